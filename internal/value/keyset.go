@@ -1,0 +1,92 @@
+package value
+
+// A KeySet numbers distinct rows 0, 1, 2... in the order that it first meets
+// them. It is the hash table behind joins, grouping and the vault's loaders.
+// NULL equals NULL.
+type KeySet struct {
+	keys   []*Vector
+	slots  []uint64 // the top half of a key's hash, over its number plus one
+	n      int
+	hashes []uint64
+}
+
+// NewKeySet returns an empty set with room for capacity keys.
+func NewKeySet(capacity int) *KeySet {
+	size := 8
+	for size < 2*capacity {
+		size *= 2
+	}
+	return &KeySet{slots: make([]uint64, size)}
+}
+
+// Len returns the number of distinct keys.
+func (s *KeySet) Len() int { return s.n }
+
+// Keys returns the distinct keys by number, or nil before the first Add.
+func (s *KeySet) Keys() []*Vector { return s.keys }
+
+// Add returns the number of each of the n rows of columns, adding those that
+// are new. It reuses buffer.
+func (s *KeySet) Add(columns []*Vector, n int, buffer []int32) []int32 {
+	if s.keys == nil {
+		s.keys = make([]*Vector, len(columns))
+		for c, v := range columns {
+			s.keys[c] = NewVector(v.typ, max(len(s.slots)/2, min(n, 128)))
+		}
+	}
+	s.hashes = HashRows(columns, n, s.hashes)
+	numbers := append(buffer[:0], make([]int32, n)...)
+	for i, h := range s.hashes {
+		at := s.seek(h, columns, i)
+		if s.slots[at] != 0 {
+			numbers[i] = int32(s.slots[at]) - 1
+			continue
+		}
+		for c, v := range columns {
+			s.keys[c].AppendRow(v, i)
+		}
+		numbers[i] = int32(s.n)
+		s.n++
+		s.slots[at] = h>>32<<32 | uint64(s.n)
+		if 2*s.n > len(s.slots) {
+			s.grow()
+		}
+	}
+	return numbers
+}
+
+// Find returns the number of each of the n rows of columns, or -1 for one that
+// is absent. It reuses buffer, and is safe to call from many goroutines.
+func (s *KeySet) Find(columns []*Vector, n int, buffer []int32) []int32 {
+	numbers := append(buffer[:0], make([]int32, n)...)
+	for i, h := range HashRows(columns, n, nil) {
+		numbers[i] = int32(s.slots[s.seek(h, columns, i)]) - 1
+	}
+	return numbers
+}
+
+// seek returns the slot that holds row i of columns, or the empty one where it belongs.
+func (s *KeySet) seek(h uint64, columns []*Vector, i int) int {
+	mask := len(s.slots) - 1
+	for at := int(h>>32) & mask; ; at = (at + 1) & mask {
+		slot := s.slots[at]
+		if slot == 0 || slot>>32 == h>>32 && EqualRows(s.keys, int(uint32(slot))-1, columns, i) {
+			return at
+		}
+	}
+}
+
+func (s *KeySet) grow() {
+	old := s.slots
+	s.slots = make([]uint64, 4*len(old))
+	mask := len(s.slots) - 1
+	for _, slot := range old {
+		if slot != 0 {
+			at := int(slot>>32) & mask
+			for s.slots[at] != 0 {
+				at = (at + 1) & mask
+			}
+			s.slots[at] = slot
+		}
+	}
+}
