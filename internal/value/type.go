@@ -6,7 +6,13 @@
 // almost always zero, so a column of them is usually a plain []int64.
 package value
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/firnlib/firn/internal/fault"
+)
 
 // A Kind is a family of types.
 type Kind uint8
@@ -107,4 +113,41 @@ func (t Type) String() string {
 // or bytes, so that their vectors can be compared, hashed and mixed directly.
 func (t Type) Alike(u Type) bool {
 	return t.Kind == u.Kind && (t.Kind != Number || t.Scale == u.Scale)
+}
+
+// Check reports a size that Snowflake does not allow.
+func (t Type) Check() error {
+	within := func(what string, n, least, most int) error {
+		if n < least || n > most {
+			return fault.Invalid("Invalid %s: %d. Must be between %d and %d.", what, n, least, most)
+		}
+		return nil
+	}
+	switch t.Kind {
+	case Number:
+		return cmp.Or(
+			within("number precision", t.Precision, 1, MaxPrecision),
+			within("number scale", t.Scale, 0, min(t.Precision, MaxScale)))
+	case Text:
+		return within("character length", t.Length, 1, MaxTextLength)
+	case Binary:
+		return within("binary length", t.Length, 1, MaxBinaryLength)
+	case Time, TimestampNTZ, TimestampLTZ, TimestampTZ:
+		return within("timestamp scale", t.Scale, 0, MaxTimeScale)
+	}
+	return within("data type", int(t.Kind), int(Null), int(Array))
+}
+
+// Type returns the narrowest type that holds v.
+func (v Value) Type() Type {
+	switch v.kind {
+	case Number:
+		_, m := v.magnitude()
+		return NumberType(min(max(m.digits(), v.Scale()+1), MaxPrecision), v.Scale())
+	case Text:
+		return TextType(max(utf8.RuneCountInString(v.bytes), 1))
+	case Binary:
+		return Type{Kind: Binary, Length: max(len(v.bytes), 1)}
+	}
+	return v.kind.Type()
 }
