@@ -1,0 +1,68 @@
+package clock
+
+import (
+	"cmp"
+	"container/heap"
+	"time"
+)
+
+// A Timer is a call that is due at a time.
+type Timer struct {
+	clock  *Clock
+	at     int64
+	serial uint64
+	index  int // in the heap; -1 once fired or stopped
+	fire   func()
+}
+
+// At has Advance call fire at t, or at its next step if t has passed. Timers of
+// one time fire in the order that they were set. fire must not wait.
+func (c *Clock) At(t time.Time, fire func()) *Timer { return c.at(t.UnixNano(), fire) }
+
+func (c *Clock) at(at int64, fire func()) *Timer {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.serial++
+	t := &Timer{clock: c, at: at, serial: c.serial, index: -1, fire: fire}
+	if !c.closed {
+		heap.Push(&c.timers, t)
+	}
+	return t
+}
+
+// Stop keeps t from firing. It does nothing to a nil or spent timer.
+func (t *Timer) Stop() {
+	if t == nil {
+		return
+	}
+	t.clock.mu.Lock()
+	defer t.clock.mu.Unlock()
+	if t.index >= 0 {
+		heap.Remove(&t.clock.timers, t.index)
+	}
+}
+
+type timerHeap []*Timer
+
+func (h timerHeap) Len() int { return len(h) }
+
+func (h timerHeap) Less(i, j int) bool {
+	return cmp.Or(cmp.Compare(h[i].at, h[j].at), cmp.Compare(h[i].serial, h[j].serial)) < 0
+}
+
+func (h timerHeap) Swap(i, j int) {
+	h[i], h[j] = h[j], h[i]
+	h[i].index, h[j].index = i, j
+}
+
+func (h *timerHeap) Push(x any) {
+	t := x.(*Timer)
+	t.index, *h = len(*h), append(*h, t)
+}
+
+func (h *timerHeap) Pop() any {
+	last := len(*h) - 1
+	t := (*h)[last]
+	t.index, (*h)[last], *h = -1, nil, (*h)[:last]
+	return t
+}

@@ -1,0 +1,107 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/firnlib/firn/internal/clock"
+	"github.com/firnlib/firn/internal/fault"
+)
+
+// A lock passes from its holder to its waiters in the order that they came.
+type lock struct {
+	id      ID
+	holder  *Tx
+	label   string // the holder's, when it took the lock
+	waiters []waiter
+}
+
+type waiter struct {
+	tx      *Tx
+	granted *clock.Signal
+}
+
+// Lock holds id against other transactions until tx ends, waiting for it if need
+// be. kind and name describe the object in errors, as in "table", "ORDERS".
+//
+// The running statement then moves on to the newest version, so that it sees
+// what the last holder committed.
+func (tx *Tx) Lock(id ID, kind, name string) error {
+	if tx.done {
+		return errFinished()
+	}
+	s := tx.store
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l := s.locks[id]
+	switch {
+	case l == nil:
+		l = &lock{id: id}
+		s.locks[id] = l
+		l.grant(tx)
+	case l.holder == tx:
+		return nil
+	default:
+		if err := tx.await(l, kind+" '"+name+"'"); err != nil {
+			return fault.In(err, name, "", 0)
+		}
+	}
+	tx.refresh()
+	return nil
+}
+
+func (l *lock) grant(tx *Tx) {
+	if tx.number == 0 {
+		tx.number = tx.store.counters.transactions.Add(1)
+	}
+	l.holder, l.label, tx.held, tx.awaiting = tx, tx.Label, append(tx.held, l), nil
+}
+
+// await is called and returns with store.mu held.
+func (tx *Tx) await(l *lock, object string) error {
+	for next := l; next != nil; next = next.holder.awaiting {
+		if next.holder == tx {
+			return fault.New(ErrDeadlock, "Deadlock detected. %s", l.describe(object)).Code(628, "40P01")
+		}
+	}
+	if tx.LockTimeout <= 0 {
+		return fault.New(ErrLocked, "%s Waiting for locks is not allowed.", l.describe(object)).Code(626, "57014")
+	}
+	s, from, granted := tx.store, l.holder.process, clock.NewSignal()
+	l.waiters, tx.awaiting = append(l.waiters, waiter{tx, granted}), l
+	s.mu.Unlock()
+	err := s.clock.Await(tx.ctx, granted, from, tx.LockTimeout)
+	s.mu.Lock()
+	if l.holder == tx {
+		return nil
+	}
+	l.waiters, tx.awaiting = slices.DeleteFunc(l.waiters, func(w waiter) bool { return w.tx == tx }), nil
+	if errors.Is(err, clock.ErrTimeout) {
+		return fault.New(ErrLocked, "%s The wait passed its timeout of %v.", l.describe(object), tx.LockTimeout).Code(627, "57014")
+	}
+	return fault.New(ErrLocked, "%s The wait ended: %w", l.describe(object), err)
+}
+
+func (l *lock) describe(object string) string {
+	who := "A statement"
+	if l.label != "" {
+		who = "Statement '" + l.label + "'"
+	}
+	return fmt.Sprintf("%s has locked %s in transaction %d and this lock has not yet been released.",
+		who, object, l.holder.number)
+}
+
+func (tx *Tx) unlockAll() {
+	for _, l := range tx.held {
+		if len(l.waiters) == 0 {
+			delete(tx.store.locks, l.id)
+			continue
+		}
+		next := l.waiters[0]
+		l.waiters = l.waiters[1:]
+		l.grant(next.tx)
+		next.granted.Fire()
+	}
+	tx.held = nil
+}

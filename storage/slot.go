@@ -1,0 +1,62 @@
+package storage
+
+import (
+	"cmp"
+	"iter"
+	"sync/atomic"
+
+	"github.com/firnlib/firn/internal/immutable"
+)
+
+// A Slot is an ordered map that every store keeps in its root, so that it is
+// transactional and forks in constant time. Values must never change once set.
+//
+// Writes are applied by key to the newest root at commit, and the last commit
+// wins. A writer that depends on what it read takes a [Tx.Lock] first.
+type Slot[K cmp.Ordered, V any] struct{ index int }
+
+var slotCount atomic.Int32
+
+// NewSlot returns a slot that is empty in every store. Call it once, for a package variable.
+func NewSlot[K cmp.Ordered, V any]() Slot[K, V] { return Slot[K, V]{int(slotCount.Add(1)) - 1} }
+
+// Get returns the value at key.
+func (s Slot[K, V]) Get(tx *Tx, key K) (V, bool) { return s.in(tx.current()).Get(key) }
+
+// All yields the entries in order of key.
+func (s Slot[K, V]) All(tx *Tx) iter.Seq2[K, V] { return s.in(tx.current()).All() }
+
+// From yields the entries at or after key, in order.
+func (s Slot[K, V]) From(tx *Tx, key K) iter.Seq2[K, V] { return s.in(tx.current()).From(key) }
+
+// Set puts value at key.
+func (s Slot[K, V]) Set(tx *Tx, key K, value V) {
+	tx.record(func(r *root) { s.set(r, key, value) })
+}
+
+// Delete removes key.
+func (s Slot[K, V]) Delete(tx *Tx, key K) { tx.record(func(r *root) { s.delete(r, key) }) }
+
+func (s Slot[K, V]) in(r *root) (m immutable.Map[K, V]) {
+	if s.index < len(r.slots) && r.slots[s.index] != nil {
+		m = r.slots[s.index].(immutable.Map[K, V])
+	}
+	return m
+}
+
+// get, set and delete act on a root directly; the last two only on one that is not yet published.
+func (s Slot[K, V]) get(r *root, key K) V {
+	value, _ := s.in(r).Get(key)
+	return value
+}
+
+func (s Slot[K, V]) set(r *root, key K, value V) { r.slots[s.index] = s.in(r).Set(key, value) }
+
+func (s Slot[K, V]) delete(r *root, key K) { r.slots[s.index] = s.in(r).Delete(key) }
+
+// writable returns a copy of r whose slots can be replaced.
+func (r *root) writable() *root {
+	w := &root{version: r.version, slots: make([]any, slotCount.Load())}
+	copy(w.slots, r.slots)
+	return w
+}
