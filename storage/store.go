@@ -84,7 +84,7 @@ func New(options ...Option) *Store {
 	for _, option := range options {
 		option(&c)
 	}
-	settings := *value.DefaultSettings
+	settings := value.DefaultSettings
 	if c.location != nil {
 		settings.Location = c.location
 	}
