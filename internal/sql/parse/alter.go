@@ -1,0 +1,195 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/firnlib/firn/internal/sql/ast"
+)
+
+func (p *parser) alter(at ast.Pos, verb string) ast.Stmt {
+	s := &ast.Alter{Pos: at}
+	if s.Kind = p.acceptAny("SESSION", "ACCOUNT"); s.Kind == "" {
+		s.Kind = p.kind(verb)
+		s.IfExists = p.accept("IF", "EXISTS")
+		current := s.Kind == "WAREHOUSE" && (p.is("SET") || p.is("SUSPEND") || p.is("RESUME") || p.is("ABORT", "ALL"))
+		if !current {
+			s.Object = p.object(s.Kind)
+		}
+	}
+	p.refuse("ALTER "+s.Kind+" ... ", "ADD SEARCH OPTIMIZATION", "DROP SEARCH OPTIMIZATION", "ADD DATA METRIC FUNCTION",
+		"DROP DATA METRIC FUNCTION", "SET AGGREGATION POLICY", "SET JOIN POLICY", "SET CONTACT", "ADD PARTITION (", "DROP PARTITION LOCATION",
+		"ENABLE REPLICATION", "ENABLE FAILOVER", "ADD ALLOWED_VALUES", "DROP ALLOWED_VALUES", "SET MASKING POLICY", "UNSET MASKING POLICY",
+		"ALTER CONSTRAINT", "MODIFY CONSTRAINT", "RECLUSTER", "RESET PASSWORD")
+	if hasColumns(s.Kind) {
+		s.Actions = p.tableActions()
+	}
+	if s.Actions == nil {
+		s.Actions = []ast.Action{p.action(s.Kind)}
+	}
+	return s
+}
+
+// action parses a change that is not about columns, keys or policies.
+func (p *parser) action(kind string) ast.Action {
+	a := ast.Action{Pos: p.here()}
+	a.Verb = p.acceptAny("SET BODY", "SET", "UNSET", "RENAME TO", "SWAP WITH", "SUSPEND RECLUSTER", "RESUME RECLUSTER", "SUSPEND", "RESUME",
+		"REFRESH", "ABORT ALL QUERIES", "DROP CLUSTERING KEY", "ENABLE MANAGED ACCESS", "DISABLE MANAGED ACCESS", "REMOVE WHEN",
+		"ADD AFTER", "REMOVE AFTER", "MODIFY AS", "MODIFY WHEN", "ADD ACCOUNTS", "REMOVE ACCOUNTS", "ADD ACCOUNT", "REMOVE ACCOUNT", "ADD FILES", "REMOVE FILES")
+	switch at := p.here(); a.Verb {
+	case "":
+		if !p.is("CLUSTER", "BY") && (kind != "SEQUENCE" || !p.is("INCREMENT")) {
+			p.expected("a change to the " + strings.ToLower(kind) + ", such as SET")
+		}
+		a.Verb, a.Options = "SET", p.someOptions()
+	case "SET":
+		if p.accept("SECURE") {
+			a.Options = ast.Options{{Pos: at, Name: "SECURE"}}
+		} else {
+			a.Options = p.someOptions()
+		}
+	case "UNSET":
+		a.Options = p.unsetOptions()
+	case "RENAME TO", "SWAP WITH":
+		a.Names = []ast.Name{p.name()}
+	case "RESUME":
+		if p.accept("IF", "SUSPENDED") {
+			a.Options = ast.Options{{Pos: at, Name: "IF SUSPENDED"}}
+		}
+	case "REFRESH":
+		if p.tok.kind == stringToken {
+			a.Options = ast.Options{p.optionValue(ast.Option{Pos: at, Name: "SUBPATH"})}
+		} else if p.accept("COPY", "SESSION") {
+			a.Options = ast.Options{{Pos: at, Name: "COPY SESSION"}}
+		}
+		a.Options = append(a.Options, p.options()...)
+	case "ADD AFTER", "REMOVE AFTER":
+		a.Names = list(p, (*parser).nameOrString)
+	case "MODIFY AS":
+		a.Body = p.body()
+	case "SET BODY":
+		p.expect("->")
+		a.When = p.source()
+	case "MODIFY WHEN":
+		a.When = p.source()
+	case "ADD ACCOUNTS", "REMOVE ACCOUNTS", "ADD ACCOUNT", "REMOVE ACCOUNT":
+		p.expect("=")
+		a.Verb, a.Names, a.Options = strings.TrimSuffix(a.Verb, "S")+"S", list(p, (*parser).name), p.options()
+	case "ADD FILES", "REMOVE FILES":
+		p.expect("(")
+		a.Options = p.plainValues()
+		p.expect(")")
+	}
+	return a
+}
+
+// tableActions parses changes to columns, keys and policies. It returns nil if something else comes next.
+func (p *parser) tableActions() []ast.Action {
+	a := ast.Action{Pos: p.here()}
+	switch {
+	case p.is("ADD", "FILES", "("), p.is("DROP", "CLUSTERING", "KEY"):
+		return nil
+	case p.is("ADD", "ROW"), p.is("DROP", "ROW"), p.is("DROP", "ALL"):
+		return list(p, (*parser).rowPolicyAction)
+	case p.accept("ADD"):
+		if p.atConstraint() {
+			a.Verb, a.Constraints = "ADD CONSTRAINT", []ast.Constraint{p.constraint("")}
+			return []ast.Action{a}
+		}
+		return p.columnActions((*parser).addColumn)
+	case p.accept("DROP"):
+		if p.atConstraint() {
+			a.Verb, a.Constraints = "DROP CONSTRAINT", []ast.Constraint{p.droppedConstraint()}
+			return []ast.Action{a}
+		}
+		ifExists := false
+		return p.columnActions(func(p *parser) ast.Action {
+			ifExists = p.accept("IF", "EXISTS") || ifExists
+			return ast.Action{Pos: p.here(), Verb: "DROP COLUMN", IfExists: ifExists, Column: p.columnName()}
+		})
+	case p.is("RENAME", "COLUMN"), p.is("RENAME", "CONSTRAINT"):
+		a.Verb, a.Column = p.acceptAny("RENAME COLUMN", "RENAME CONSTRAINT"), p.columnName()
+		p.expect("TO")
+		a.Names = []ast.Name{p.name()}
+		return []ast.Action{a}
+	case p.accept("ALTER"), p.accept("MODIFY"):
+		return p.columnActions((*parser).alterColumn)
+	}
+	return nil
+}
+
+func (p *parser) columnName() ast.ColumnDef { return ast.ColumnDef{Pos: p.here(), Name: p.ident()} }
+
+// columnActions parses a list, perhaps in parentheses, whose items may each start with COLUMN.
+func (p *parser) columnActions(action func(*parser) ast.Action) []ast.Action {
+	item := func(p *parser) ast.Action {
+		p.accept("COLUMN")
+		return action(p)
+	}
+	if p.accept("COLUMN"); p.is("(") {
+		return enclosed(p, item)
+	}
+	return list(p, item)
+}
+
+func (p *parser) addColumn() ast.Action {
+	a := ast.Action{Pos: p.here(), Verb: "ADD COLUMN"}
+	ifNotExists := p.accept("IF", "NOT", "EXISTS")
+	a.Column = p.columnDef(&a.Constraints)
+	if a.Column.IfNotExists = ifNotExists; a.Column.Type.Name == "" && a.Column.Computed == nil {
+		p.expected("a data type")
+	}
+	return a
+}
+
+func (p *parser) alterColumn() ast.Action {
+	a := ast.Action{Pos: p.here(), Column: p.columnName()}
+	p.refuse("", "SET PROJECTION POLICY", "UNSET PROJECTION POLICY")
+	a.Verb = p.acceptAny("SET NOT NULL", "NOT NULL", "DROP NOT NULL", "NULL", "DROP DEFAULT", "SET DEFAULT", "SET MASKING POLICY", "UNSET MASKING POLICY")
+	switch {
+	case a.Verb == "NOT NULL":
+		a.Verb = "SET NOT NULL"
+	case a.Verb == "NULL":
+		a.Verb = "DROP NOT NULL"
+	case a.Verb == "SET DEFAULT":
+		a.Column.Default = p.source()
+	case a.Verb == "SET MASKING POLICY":
+		a.Column.Mask, a.Options = p.maskingPolicy(), p.options()
+	case a.Verb != "":
+	case p.accept("UNSET"):
+		a.Verb, a.Options = "UNSET COLUMN", ast.Options{{Pos: p.here(), Name: "COMMENT"}}
+		if !p.accept("COMMENT") {
+			a.Options = p.unsetOptions()
+		}
+	case p.is("COMMENT"), p.is("SET", "TAG"):
+		p.accept("SET")
+		a.Verb, a.Options = "SET COLUMN", ast.Options{p.keywordOption(ast.Option{Pos: p.here()})}
+	default:
+		p.acceptAny("SET DATA TYPE", "TYPE")
+		a.Verb, a.Column.Type = "SET TYPE", p.dataType()
+	}
+	return a
+}
+
+func (p *parser) droppedConstraint() ast.Constraint {
+	c := ast.Constraint{Pos: p.here()}
+	if p.accept("CONSTRAINT") {
+		c.Name = p.ident()
+	} else {
+		c.Kind, c.Columns = p.expectAny("PRIMARY KEY", "UNIQUE", "FOREIGN KEY"), p.optionalIdents()
+	}
+	if at := p.here(); p.is("CASCADE") || p.is("RESTRICT") {
+		c.Options = ast.Options{{Pos: at, Name: p.take()}}
+	}
+	return c
+}
+
+func (p *parser) rowPolicyAction() ast.Action {
+	a := ast.Action{Pos: p.here(), Verb: p.expectAny("ADD ROW ACCESS POLICY", "DROP ROW ACCESS POLICY", "DROP ALL ROW ACCESS POLICIES")}
+	switch a.Verb {
+	case "ADD ROW ACCESS POLICY":
+		a.Policy = p.rowPolicy()
+	case "DROP ROW ACCESS POLICY":
+		a.Policy = &ast.Policy{Name: p.name()}
+	}
+	return a
+}

@@ -1,0 +1,199 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/firnlib/firn/internal/sql/ast"
+)
+
+func (p *parser) create(at ast.Pos, verb string) ast.Stmt {
+	c := &ast.Create{Pos: at, OrReplace: p.accept("OR", "REPLACE")}
+	c.OrAlter = !c.OrReplace && p.accept("OR", "ALTER")
+	p.modifiers(c)
+	c.Kind = p.kind(verb)
+	if c.IfNotExists = p.accept("IF", "NOT", "EXISTS"); c.IfNotExists && (c.OrReplace || c.OrAlter) {
+		syntaxError(at, "options IF NOT EXISTS and OR REPLACE or OR ALTER are incompatible")
+	}
+	c.Name = p.name()
+	switch {
+	case isRoutine(c.Kind):
+		c.Params = enclosedOrEmpty(p, (*parser).param)
+	case strings.HasSuffix(c.Kind, "POLICY"):
+		p.policyDefinition(c)
+	}
+	for more := true; more; {
+		more = p.createClause(c) || p.option(&c.Options)
+	}
+	if p.accept("AS") {
+		p.createBody(c)
+	} else if c.Kind == "TABLE" && p.atQuery() {
+		p.expected("AS")
+	}
+	p.checkComplete(c)
+	return c
+}
+
+func (p *parser) modifiers(c *ast.Create) {
+	for {
+		switch p.acceptAny("LOCAL", "GLOBAL", "TEMP", "TEMPORARY", "VOLATILE", "TRANSIENT", "SECURE", "RECURSIVE") {
+		case "":
+			return
+		case "TEMP", "TEMPORARY", "VOLATILE":
+			c.Temporary = true
+		case "TRANSIENT":
+			c.Transient = true
+		case "SECURE":
+			c.Secure = true
+		case "RECURSIVE":
+			c.Recursive = true
+		}
+	}
+}
+
+func hasColumns(kind string) bool {
+	return strings.HasSuffix(kind, "TABLE") || strings.HasSuffix(kind, "VIEW")
+}
+
+// createClause parses a clause that has a field of its own, and reports whether there was one.
+func (p *parser) createClause(c *ast.Create) bool {
+	p.refuse("", "WITH AGGREGATION POLICY", "WITH JOIN POLICY", "WITH CONTACT", "IMMUTABLE WHERE", "BACKFILL FROM", "AS REPLICA OF", "FROM LISTING", "IGNORE TABLES")
+	switch {
+	case p.accept("CLONE"):
+		c.Clone, c.At = p.name(), p.travel()
+	case hasColumns(c.Kind):
+		return p.tableClause(c)
+	case c.Kind == "STREAM" && c.On.Kind == "" && p.accept("ON"):
+		p.refuse("streams on an ", "EVENT TABLE", "ICEBERG TABLE")
+		c.On = p.object(p.expectAny("TABLE", "VIEW", "STAGE", "DYNAMIC TABLE", "EXTERNAL TABLE"))
+		c.At = p.travel()
+	case c.Kind == "TASK" && c.After == nil && p.accept("AFTER"):
+		c.After = list(p, (*parser).nameOrString)
+	case c.Kind == "TASK" && c.When == nil && p.accept("WHEN"):
+		c.When = p.source()
+	case c.Kind == "DATABASE" && p.accept("FROM", "SHARE"):
+		c.Share = p.name()
+	case c.Kind == "TAG" && p.is("ALLOWED_VALUES"):
+		c.Options = append(c.Options, ast.Option{Pos: p.here(), Name: p.take(), Kind: ast.ListOption, List: p.plainValues()})
+	case isRoutine(c.Kind) && c.Returns == nil && p.accept("RETURNS"):
+		c.Returns = p.returns()
+	case p.is("WITH") && p.peek(1).key != "MANAGED":
+		p.next()
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) plainValues() ast.Options {
+	return list(p, func(p *parser) ast.Option { return p.optionValue(ast.Option{Pos: p.here()}) })
+}
+
+func (p *parser) tableClause(c *ast.Create) bool {
+	switch {
+	case c.Columns == nil && p.accept("("):
+		for more := true; more; more = p.accept(",") {
+			if p.atConstraint() {
+				c.Constraints = append(c.Constraints, p.constraint(""))
+			} else {
+				c.Columns = append(c.Columns, p.columnDef(&c.Constraints))
+			}
+		}
+		p.expect(")")
+	case c.Kind == "TABLE" && p.accept("LIKE"):
+		c.Like = p.name()
+	case p.accept("USING", "TEMPLATE"):
+		c.Template = p.query()
+	case p.acceptAny("WITH ROW ACCESS POLICY", "ROW ACCESS POLICY") != "":
+		c.RowPolicy = p.rowPolicy()
+	default:
+		return false
+	}
+	return true
+}
+
+// createBody parses what follows AS.
+func (p *parser) createBody(c *ast.Create) {
+	start := p.tok.start
+	switch {
+	case hasColumns(c.Kind):
+		c.Query = p.query()
+	case isRoutine(c.Kind) && !p.atBlock():
+		c.Text = p.str()
+		return
+	case isRoutine(c.Kind), c.Kind == "TASK":
+		c.Body = p.body()
+	case c.Kind == "PIPE":
+		enclosed := p.accept("(")
+		c.Body = p.body()
+		if _, ok := c.Body.Stmt.(*ast.Load); !ok {
+			syntaxError(c.Body.Pos, "unexpected statement in a pipe, expected COPY INTO a table")
+		}
+		if c.Text = c.Body.Text; enclosed {
+			p.expect(")")
+		}
+		return
+	default:
+		syntaxError(p.here(), "unexpected AS in CREATE %s", c.Kind)
+	}
+	c.Text = p.since(start)
+}
+
+// body parses a statement that is stored to be run later, outside any block now open.
+func (p *parser) body() *ast.Statement {
+	blocks := p.blocks
+	p.blocks = 0
+	s := p.statement()
+	p.blocks = blocks
+	return &s
+}
+
+func (p *parser) checkComplete(c *ast.Create) {
+	switch {
+	case !c.Clone.IsZero():
+	case c.Kind == "STREAM" && c.On.Kind == "":
+		p.expected("ON")
+	case isRoutine(c.Kind) && c.Returns == nil:
+		p.expected("RETURNS")
+	case c.Kind == "TABLE" && c.Columns == nil && c.Query == nil && c.Template == nil && c.Like.IsZero():
+		p.expected("columns, AS, LIKE or CLONE")
+	case c.Text == "" && (c.Kind == "TASK" || c.Kind == "PIPE" || c.Kind == "DYNAMIC TABLE" || strings.HasSuffix(c.Kind, "VIEW")):
+		p.expected("an option or AS")
+	case c.Kind == "TABLE" && c.Query == nil:
+		for _, column := range c.Columns {
+			if column.Type.Name == "" && column.Computed == nil {
+				syntaxError(column.Pos, "column %s has no data type", column.Name)
+			}
+		}
+	}
+}
+
+func (p *parser) policyDefinition(c *ast.Create) {
+	p.expect("AS")
+	c.Params = enclosed(p, (*parser).param)
+	p.expect("RETURNS")
+	c.Returns = p.returns()
+	p.expect("->")
+	body := p.source()
+	c.Expr, c.Text = body.Expr, body.Text
+}
+
+func (p *parser) param() ast.Param {
+	param := ast.Param{Name: p.ident()}
+	param.Out = strings.HasPrefix(p.acceptAny("IN", "INPUT", "OUT", "OUTPUT"), "OUT")
+	param.Type = p.dataType()
+	if p.accept("DEFAULT") {
+		param.Default = p.source()
+	}
+	return param
+}
+
+func (p *parser) returns() *ast.Returns {
+	r := &ast.Returns{Table: p.accept("TABLE")}
+	if r.Table {
+		r.Columns = enclosedOrEmpty(p, (*parser).param)
+	} else {
+		r.Type = p.dataType()
+	}
+	r.NotNull = p.acceptAny("NOT NULL", "NULL") == "NOT NULL"
+	return r
+}

@@ -1,0 +1,231 @@
+package parse
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/sql/ast"
+)
+
+// The kinds of object, with each phrase before any that it starts with.
+var (
+	objectKinds = []string{
+		"TABLE", "VIEW", "STREAM", "TASK", "SCHEMA", "DATABASE ROLE", "DATABASE", "SEQUENCE", "WAREHOUSE", "STAGE", "PIPE",
+		"FILE FORMAT", "FUNCTION", "PROCEDURE", "ROLE", "USER", "SHARE", "TAG", "DYNAMIC TABLE", "EXTERNAL TABLE",
+		"MATERIALIZED VIEW", "EXTERNAL FUNCTION", "MASKING POLICY", "ROW ACCESS POLICY", "RESOURCE MONITOR",
+		"STORAGE INTEGRATION", "NOTIFICATION INTEGRATION", "API INTEGRATION", "INTEGRATION",
+	}
+	unsupportedKinds = []string{
+		"AGENT", "AGGREGATE FUNCTION", "AGGREGATION POLICY", "ALERT", "APPLICATION PACKAGE", "APPLICATION ROLE", "APPLICATION",
+		"AUTHENTICATION POLICY", "BACKUP POLICY", "BACKUP SET", "CATALOG INTEGRATION", "COMPUTE POOL", "CONNECTION", "CONTACT",
+		"CORTEX SEARCH SERVICE", "DATA METRIC FUNCTION", "DATASET", "DBT PROJECT", "DYNAMIC ICEBERG TABLE", "EVENT TABLE",
+		"EXTERNAL ACCESS INTEGRATION", "EXTERNAL VOLUME", "FAILOVER GROUP", "GIT REPOSITORY", "HYBRID TABLE", "ICEBERG TABLE",
+		"IMAGE REPOSITORY", "INDEX", "INTERACTIVE TABLE", "JOIN POLICY", "LISTING", "MANAGED ACCOUNT", "MCP SERVER", "MODEL", "NETWORK POLICY",
+		"NETWORK RULE", "NOTEBOOK", "PACKAGES POLICY", "PASSWORD POLICY", "PRIVACY POLICY", "PROJECTION POLICY",
+		"REPLICATION GROUP", "SECRET", "SECURITY INTEGRATION", "SEMANTIC VIEW", "SERVICE", "SESSION POLICY", "SNAPSHOT",
+		"STORAGE LIFECYCLE POLICY", "STREAMLIT",
+	}
+	// listedKinds can be shown, but are not objects.
+	listedKinds = []string{
+		"OBJECT", "COLUMN", "PARAMETER", "VARIABLE", "TRANSACTION", "LOCK", "PRIMARY KEY", "UNIQUE KEY", "IMPORTED KEY",
+		"USER FUNCTION", "USER PROCEDURE", "GRANT", "FUTURE GRANT",
+	}
+
+	pluralKinds            = plurals(slices.Concat(listedKinds, objectKinds))
+	unsupportedPluralKinds = plurals(slices.Concat(unsupportedKinds, []string{"ACCOUNT", "REGION", "ORGANIZATION ACCOUNT", "EXPORTED KEY"}))
+)
+
+func plurals(kinds []string) []string {
+	for i, kind := range kinds {
+		switch {
+		case strings.HasSuffix(kind, "CY"), strings.HasSuffix(kind, "RY"):
+			kinds[i] = kind[:len(kind)-1] + "IES"
+		case strings.HasSuffix(kind, "X"):
+			kinds[i] = kind + "ES"
+		default:
+			kinds[i] = kind + "S"
+		}
+	}
+	return kinds
+}
+
+func (p *parser) kind(verb string) string {
+	kind := p.acceptAny(objectKinds...)
+	if kind == "" {
+		p.refuse(verb+" ", unsupportedKinds...)
+		p.refuse(verb+" ", "ACCOUNT")
+		p.expected("a kind of object, such as TABLE")
+	}
+	return kind
+}
+
+// pluralKind parses TABLES and its like, and returns the singular.
+func (p *parser) pluralKind(verb string) string {
+	kind := p.acceptAny(pluralKinds...)
+	if kind == "" {
+		p.refuse(verb+" ", unsupportedPluralKinds...)
+		p.expected("a kind of object, such as TABLES")
+	}
+	if stem, ok := strings.CutSuffix(kind, "IES"); ok {
+		return stem + "Y"
+	}
+	return strings.TrimSuffix(kind, "S")
+}
+
+func isRoutine(kind string) bool { return kind == "PROCEDURE" || strings.HasSuffix(kind, "FUNCTION") }
+
+// object parses the name, and any signature, of an object of a known kind.
+func (p *parser) object(kind string) ast.Object {
+	o := ast.Object{Kind: kind, Name: p.name()}
+	if isRoutine(kind) && p.is("(") {
+		o.Signature = enclosedOrEmpty(p, func(p *parser) ast.Type {
+			if next := p.peek(1); next.isIdent() && next.key != "PRECISION" && next.key != "VARYING" && next.key != "WITHOUT" {
+				p.ident() // the parameter's name
+			}
+			return p.dataType()
+		})
+	}
+	return o
+}
+
+func (p *parser) drop(at ast.Pos, verb string) ast.Stmt {
+	kind := p.kind(verb)
+	d := &ast.Drop{Pos: at, IfExists: p.accept("IF", "EXISTS"), Object: p.object(kind)}
+	d.Cascade = p.accept("CASCADE")
+	d.Restrict = !d.Cascade && p.accept("RESTRICT")
+	return d
+}
+
+func (p *parser) undrop(at ast.Pos, verb string) ast.Stmt {
+	return &ast.Undrop{Pos: at, Object: p.object(p.kind(verb))}
+}
+
+func (p *parser) describe(at ast.Pos, _ string) ast.Stmt {
+	if p.accept("RESULT") {
+		return &ast.Describe{Pos: at, Object: ast.Object{Kind: "RESULT", Name: ast.Name{Pos: p.here(), Dynamic: p.expr()}}}
+	}
+	p.refuse("DESCRIBE ", "TRANSACTION", "SEARCH OPTIMIZATION")
+	return &ast.Describe{Pos: at, Object: p.object(p.kind("DESCRIBE")), Options: p.options()}
+}
+
+func (p *parser) comment(at ast.Pos, _ string) ast.Stmt {
+	c := &ast.Comment{Pos: at, IfExists: p.accept("IF", "EXISTS")}
+	p.expect("ON")
+	kind := p.acceptAny("COLUMN")
+	if kind == "" {
+		kind = p.kind("COMMENT ON")
+	}
+	c.Object = p.object(kind)
+	p.expect("IS")
+	c.Text = p.str()
+	return c
+}
+
+func (p *parser) show(at ast.Pos, verb string) ast.Stmt {
+	s := &ast.Show{Pos: at, Terse: p.accept("TERSE"), Kind: p.pluralKind(verb), History: p.accept("HISTORY"), Limit: -1}
+	if p.accept("LIKE") {
+		pattern := p.str()
+		s.Like = &pattern
+	}
+	if s.Relation = p.acceptAny("IN", "FOR", "ON", "TO", "OF"); s.Relation != "" {
+		if s.Relation == "FOR" {
+			s.Relation = "IN"
+		}
+		if s.Relation != "IN" && !strings.HasSuffix(s.Kind, "GRANT") {
+			syntaxError(at, "unexpected '%s', expected IN", s.Relation)
+		}
+		s.Scope = p.scope()
+	}
+	if p.accept("STARTS", "WITH") {
+		s.StartsWith = p.str()
+	}
+	s.RootOnly = p.accept("ROOT", "ONLY")
+	if p.accept("LIMIT") {
+		if p.is("-") {
+			p.expected("a number of rows")
+		}
+		if s.Limit = p.integer(); p.accept("FROM") {
+			s.From = p.str()
+		}
+	}
+	return s
+}
+
+func (p *parser) scope() ast.Object {
+	if kind := p.acceptAny("ACCOUNT", "SESSION"); kind != "" {
+		return ast.Object{Kind: kind}
+	}
+	kind := ""
+	if p.peek(1).key != "." {
+		kind = p.acceptAny(objectKinds...)
+	}
+	if kind != "" && (!p.tok.isIdent() || p.is("STARTS", "WITH") || p.is("ROOT", "ONLY") || p.is("LIMIT")) {
+		return ast.Object{Kind: kind}
+	}
+	return p.object(kind)
+}
+
+func (p *parser) grant(at ast.Pos, verb string) ast.Stmt {
+	g := &ast.Grant{Pos: at, Revoke: verb == "REVOKE"}
+	g.GrantOption = g.Revoke && p.accept("GRANT", "OPTION", "FOR")
+	p.refuse(verb+" ", "APPLICATION ROLE", "CALLER", "INHERITED CALLER")
+	if kind := p.acceptAny("ROLE", "DATABASE ROLE"); kind != "" {
+		g.Roles = list(p, func(p *parser) ast.Object { return p.object(kind) })
+	} else {
+		g.Privileges = list(p, (*parser).privilege)
+		p.expect("ON")
+		p.grantTarget(g, verb+" ON")
+	}
+	if g.Revoke {
+		p.expect("FROM")
+	} else {
+		p.expect("TO")
+	}
+	p.refuse(verb+" to an ", "APPLICATION ROLE", "APPLICATION")
+	kind := p.acceptAny("ROLE", "DATABASE ROLE", "USER", "SHARE")
+	if kind == "" {
+		kind = "ROLE"
+	}
+	g.To = p.object(kind)
+	if g.Revoke {
+		g.Cascade = p.acceptAny("CASCADE", "RESTRICT") == "CASCADE"
+		return g
+	}
+	g.GrantOption = p.accept("WITH", "GRANT", "OPTION")
+	if g.Current = p.acceptAny("COPY", "REVOKE"); g.Current != "" {
+		p.expect("CURRENT", "GRANTS")
+	}
+	return g
+}
+
+func (p *parser) privilege() string {
+	if p.accept("ALL") {
+		p.accept("PRIVILEGES")
+		return "ALL"
+	}
+	var words []string
+	for p.tok.kind == wordToken && !p.is("ON") && !p.is("TO") && !p.is("FROM") {
+		words = append(words, strings.Join(p.parts(p.take()), "."))
+	}
+	if words == nil {
+		p.expected("a privilege")
+	}
+	return strings.Join(words, " ")
+}
+
+func (p *parser) grantTarget(g *ast.Grant, verb string) {
+	if g.Bulk = p.acceptAny("ALL", "FUTURE"); g.Bulk != "" {
+		g.On.Kind = p.pluralKind(verb)
+		p.expect("IN")
+		g.In = p.object(p.expectAny("SCHEMA", "DATABASE"))
+		return
+	}
+	switch next := p.peek(1).key; {
+	case p.accept("ACCOUNT"):
+		g.On.Kind = "ACCOUNT"
+	case next == "." || next == "TO" || next == "FROM":
+		g.On = p.object("TABLE")
+	default:
+		g.On = p.object(p.kind(verb))
+	}
+}

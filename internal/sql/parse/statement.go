@@ -1,0 +1,181 @@
+package parse
+
+import "github.com/firnlib/firn/internal/sql/ast"
+
+// statement parses one statement, without its semicolon.
+func (p *parser) statement() ast.Statement { return p.recorded((*parser).sqlStatement) }
+
+// recorded runs rule and keeps the place, text and bind count of what it parsed.
+func (p *parser) recorded(rule func(*parser) ast.Stmt) ast.Statement {
+	defer p.leave(p.enter())
+	s := ast.Statement{Pos: p.here()}
+	start, binds, rows := p.tok.start, p.binds, p.rows
+	p.binds, p.rows = 0, nil
+	s.Stmt = rule(p)
+	s.Text, s.Binds = p.since(start), p.binds
+	p.checkRows()
+	p.binds, p.rows = binds, rows
+	if p.is("->>") {
+		p.unsupported("the pipe operator ->>")
+	}
+	return s
+}
+
+func (p *parser) sqlStatement() ast.Stmt {
+	at, key := p.here(), p.tok.key
+	switch {
+	case p.atQuery(), key == "(":
+		return p.query()
+	case p.atBlock():
+		return p.block()
+	}
+	rule := statementRule(key)
+	if rule == nil {
+		p.expected("a statement")
+	}
+	p.next()
+	return rule(p, at, key)
+}
+
+// statementRule returns the rule for what follows a statement's first word.
+func statementRule(key string) func(p *parser, at ast.Pos, key string) ast.Stmt {
+	switch key {
+	case "INSERT":
+		return (*parser).insert
+	case "UPDATE":
+		return (*parser).update
+	case "DELETE":
+		return (*parser).delete
+	case "MERGE":
+		return (*parser).merge
+	case "TRUNCATE":
+		return (*parser).truncate
+	case "COPY":
+		return (*parser).copyInto
+	case "PUT", "GET", "LIST", "LS", "REMOVE", "RM":
+		return (*parser).files
+	case "BEGIN", "START", "COMMIT", "ROLLBACK":
+		return (*parser).transaction
+	case "SET":
+		return (*parser).set
+	case "UNSET":
+		return (*parser).unset
+	case "USE":
+		return (*parser).use
+	case "CALL":
+		return (*parser).callProcedure
+	case "EXECUTE":
+		return (*parser).execute
+	case "EXPLAIN":
+		return (*parser).explain
+	case "CREATE":
+		return (*parser).create
+	case "ALTER":
+		return (*parser).alter
+	case "DROP":
+		return (*parser).drop
+	case "UNDROP":
+		return (*parser).undrop
+	case "DESCRIBE", "DESC":
+		return (*parser).describe
+	case "COMMENT":
+		return (*parser).comment
+	case "SHOW":
+		return (*parser).show
+	case "GRANT", "REVOKE":
+		return (*parser).grant
+	}
+	return nil
+}
+
+func (p *parser) transaction(at ast.Pos, key string) ast.Stmt {
+	t := &ast.Transaction{Pos: at, Verb: key}
+	switch key {
+	case "START":
+		p.expect("TRANSACTION")
+		t.Verb = "BEGIN"
+	case "BEGIN":
+		p.acceptAny("WORK", "TRANSACTION")
+	default:
+		p.accept("WORK")
+	}
+	if t.Verb == "BEGIN" && p.accept("NAME") {
+		t.Name = p.ident()
+	}
+	return t
+}
+
+func (p *parser) set(at ast.Pos, _ string) ast.Stmt {
+	s := &ast.Set{Pos: at, Names: oneOrEnclosed(p, (*parser).ident)}
+	p.expect("=")
+	value := p.expr()
+	s.Values = p.fields(value)
+	if _, query := value.(*ast.Subquery); !query && len(s.Values) != len(s.Names) {
+		syntaxError(value.Position(), "unexpected %d values, expected %d", len(s.Values), len(s.Names))
+	}
+	return s
+}
+
+func (p *parser) unset(at ast.Pos, _ string) ast.Stmt {
+	return &ast.Unset{Pos: at, Names: oneOrEnclosed(p, (*parser).ident)}
+}
+
+func (p *parser) use(at ast.Pos, _ string) ast.Stmt {
+	u := &ast.Use{Pos: at, Kind: p.acceptAny("DATABASE", "SCHEMA", "WAREHOUSE", "ROLE", "SECONDARY ROLES")}
+	switch {
+	case u.Kind != "SECONDARY ROLES":
+		u.Name = p.nameOrString()
+	case p.is("ALL"), p.is("NONE"):
+		u.Name = ast.Name{Pos: p.here(), Parts: []string{p.take()}}
+	default:
+		u.Roles = list(p, (*parser).name)
+	}
+	return u
+}
+
+// nameOrString parses a name where Snowflake also takes one in single quotes.
+func (p *parser) nameOrString() ast.Name {
+	if p.tok.kind == stringToken {
+		return ast.Name{Pos: p.here(), Dynamic: p.primary()}
+	}
+	return p.name()
+}
+
+func (p *parser) callProcedure(at ast.Pos, _ string) ast.Stmt {
+	c := &ast.CallProcedure{Pos: at, Name: p.name()}
+	p.expect("(")
+	c.Args, c.ArgNames = p.arguments()
+	p.expect(")")
+	if p.blocks > 0 && p.accept("INTO") {
+		c.Into = p.variable()
+	}
+	return c
+}
+
+func (p *parser) execute(at ast.Pos, _ string) ast.Stmt {
+	p.refuse("EXECUTE ", "IMMEDIATE FROM", "ALERT", "NOTEBOOK", "DBT PROJECT", "JOB SERVICE")
+	if p.expectAny("TASK", "IMMEDIATE") == "IMMEDIATE" {
+		e := &ast.ExecuteImmediate{Pos: at, SQL: p.expr()}
+		if p.accept("USING") {
+			e.Using = enclosed(p, (*parser).expr)
+		}
+		return e
+	}
+	e := &ast.ExecuteTask{Pos: at, Name: p.name(), RetryLast: p.accept("RETRY", "LAST")}
+	if at := p.here(); p.accept("RETRY", "GRAPH", "RUN", "GROUP") {
+		e.Options = ast.Options{p.optionValue(ast.Option{Pos: at, Name: "RETRY GRAPH RUN GROUP"})}
+	} else if p.accept("USING") {
+		e.Options = p.someOptions()
+	}
+	return e
+}
+
+func (p *parser) explain(at ast.Pos, _ string) ast.Stmt {
+	e := &ast.Explain{Pos: at}
+	if p.accept("USING") {
+		e.Format = p.expectAny("TABULAR", "JSON", "TEXT")
+	}
+	e.Statement = p.statement()
+	p.binds = e.Statement.Binds
+	return e
+}
