@@ -190,3 +190,15 @@ func (v *Vector) AppendRow(from *Vector, i int) {
 		v.appendWords(from.Int(i), from.high(i))
 	}
 }
+
+// Bytes returns what FromBytes takes, for reading only. v must hold bytes and not be constant.
+func (v *Vector) Bytes() (data []byte, ends []uint32, nulls []bool) { return v.data, v.ends, v.nulls }
+
+// FromFixed returns a vector whose rows are each t.Length bytes of data; nulls may be nil.
+func FromFixed(t Type, data []byte, nulls []bool) *Vector {
+	ends := make([]uint32, len(data)/t.Length+1)
+	for i := range ends {
+		ends[i] = uint32(i * t.Length)
+	}
+	return FromBytes(t, data, ends, nulls)
+}

@@ -1,0 +1,67 @@
+package hashkey
+
+import (
+	"encoding/hex"
+
+	"github.com/firnlib/firn/internal/digest"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/value"
+)
+
+// chunkRows is how many rows are written before they are digested, while their text is still in cache.
+const chunkRows = 256
+
+// Type returns the type of a column of hashes. c must pass Check.
+func (c Config) Type() value.Type {
+	size := digest.Algorithm(c.Algorithm).Size()
+	if c.Hex {
+		return value.TextType(2 * size)
+	}
+	return value.Type{Kind: value.Binary, Length: size}
+}
+
+// SumColumns hashes the first n rows of columns, casting them to text under the
+// given settings, which may be nil. It allocates nothing for each row.
+func (p *Plan) SumColumns(columns []*value.Vector, n int, settings *value.Settings) (*value.Vector, error) {
+	if err := p.checkWidth(len(columns)); err != nil {
+		return nil, err
+	}
+	algorithm, t := digest.Algorithm(p.Config.Algorithm), p.Config.Type()
+	size := algorithm.Size()
+	w := newWriter(p, columns, settings)
+	sums := make([]byte, 0, n*size)
+	text := make([]byte, 0, 16*len(p.Parts)*min(n, chunkRows))
+	var ends [chunkRows + 1]uint32
+	var nulls []bool
+	for first := 0; first < n; first += chunkRows {
+		rows := min(chunkRows, n-first)
+		text = text[:0]
+		for i := range rows {
+			var allNull bool
+			var err error
+			if text, allNull, err = w.appendRow(text, first+i); err != nil {
+				return nil, fault.In(err, "", "", first+i+1)
+			}
+			ends[i+1] = uint32(len(text))
+			if allNull && p.AllNull != AllNullHashed {
+				if nulls == nil {
+					nulls = make([]bool, n)
+				}
+				nulls[first+i] = true
+			}
+		}
+		sums = algorithm.AppendAll(sums, text, ends[:rows+1])
+	}
+	for i, null := range nulls {
+		if null {
+			clear(sums[i*size:][:size])
+		}
+	}
+	if p.AllNull == AllNullIsZero {
+		nulls = nil
+	}
+	if p.Config.Hex {
+		sums = hex.AppendEncode(nil, sums)
+	}
+	return value.FromFixed(t, sums, nulls), nil
+}

@@ -1,0 +1,149 @@
+package hashkey
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/firnlib/firn/internal/digest"
+	"github.com/firnlib/firn/internal/fault"
+)
+
+// An Algorithm is a hash function.
+type Algorithm uint8
+
+// The algorithms.
+const (
+	MD5    = Algorithm(digest.MD5)
+	SHA1   = Algorithm(digest.SHA1)
+	SHA256 = Algorithm(digest.SHA256)
+)
+
+// AllNull says what a row hashes to when all its columns are NULL.
+type AllNull uint8
+
+// The choices for a row of NULLs.
+const (
+	AllNullHashed AllNull = iota // the hash of its NULL texts, as for any row
+	AllNullIsNull                // NULL
+	AllNullIsZero                // a digest of zero bytes
+)
+
+// Rules say how the columns of a key, or of a hashdiff, become text.
+type Rules struct {
+	Trim        bool   // take blanks off both ends, as Snowflake's TRIM does
+	EmptyIsNull bool   // treat what is then empty as NULL
+	Upper       bool   // upper-case, as Snowflake's UPPER does
+	Null        string // the text that stands for NULL; it is never quoted or upper-cased
+	// AllNull also applies to several columns that each give the NULL text.
+	AllNull AllNull
+}
+
+// An Escape replaces one text with another inside each value.
+type Escape struct{ Old, New string }
+
+// A Config says how hash keys and hashdiffs are made.
+//
+// A value is cast to text, trimmed, tested for NULL, checked against Reserved,
+// escaped, quoted, upper-cased, and rid of the Ignored characters, in that order.
+type Config struct {
+	Algorithm Algorithm
+	Hex       bool // columns hold lower-case hexadecimal VARCHAR, not BINARY
+	Separator string
+
+	Keys  Rules
+	Diffs Rules
+
+	// Tenant and CollisionCode, where set, come before each hub's business key,
+	// and are standardised like it.
+	Tenant, CollisionCode string
+
+	Quote    string   // written on both sides of each value
+	Escapes  []Escape // applied in order
+	Reserved []string // a value that contains one of these is an error
+	Ignored  string   // characters that are removed
+
+	SortDiff    bool // a hashdiff takes its columns in order of name, ignoring case
+	KeysInDiff  bool // a hashdiff starts with its parent's business keys
+	TrimDiffEnd bool // separators at the end of a hashdiff's text are cut, so a new empty column changes nothing
+
+	// Formats for dates and times. An empty one means the session's output format.
+	DateFormat, TimeFormat string
+	TimestampFormat        string // for TIMESTAMP_NTZ
+	ZonedTimestampFormat   string // for TIMESTAMP_LTZ and TIMESTAMP_TZ
+}
+
+// AutomateDV returns the defaults of AutomateDV, which are this package's too.
+func AutomateDV() Config {
+	return Config{
+		Separator: "||",
+		Keys:      Rules{Trim: true, EmptyIsNull: true, Upper: true, Null: "^^", AllNull: AllNullIsNull},
+		Diffs:     Rules{Trim: true, EmptyIsNull: true, Upper: true, Null: "^^"},
+		SortDiff:  true,
+	}
+}
+
+// Datavault4dbt returns the defaults of datavault4dbt 2.0.
+//
+// That tool replaces a quote, ^^ or || inside a value with a token that each
+// project can set. This preset refuses such a value; to hash it, add your
+// project's tokens to Escapes and clear Reserved.
+func Datavault4dbt() Config {
+	return Config{
+		Hex:       true,
+		Separator: "||",
+		Keys:      Rules{Trim: true, Upper: true, Null: "^^", AllNull: AllNullIsZero},
+		Diffs:     Rules{Trim: true, Null: "^^", AllNull: AllNullIsZero},
+		Quote:     `"`,
+		Escapes:   []Escape{{`\`, `\\`}},
+		Reserved:  []string{`"`, "^^", "||"},
+		Ignored:   "\t\n\v\r",
+	}
+}
+
+// Diepvries returns the defaults of Picnic's diepvries.
+func Diepvries() Config {
+	return Config{
+		Hex:                  true,
+		Separator:            "|~~|",
+		Keys:                 Rules{Null: "dv_unknown"},
+		KeysInDiff:           true,
+		TrimDiffEnd:          true,
+		DateFormat:           "YYYY-MM-DD",
+		TimeFormat:           "HH24:MI:SS.FF9",
+		TimestampFormat:      "YYYY-MM-DD HH24:MI:SS.FF9",
+		ZonedTimestampFormat: "YYYY-MM-DD HH24:MI:SS.FF9 TZHTZM",
+	}
+}
+
+// Cuba returns the defaults of Patrick Cuba's Data Vault templates.
+func Cuba() Config {
+	return Config{
+		Algorithm:     SHA1,
+		Separator:     "||",
+		Keys:          Rules{Trim: true, EmptyIsNull: true, Upper: true, Null: "-1"},
+		Diffs:         Rules{Trim: true, EmptyIsNull: true},
+		CollisionCode: "default",
+	}
+}
+
+// Check reports a setting that cannot work.
+func (c Config) Check() error {
+	switch c = c.orDefault(); {
+	case c.Algorithm > SHA256:
+		return fault.Invalid("hash algorithm %d is unknown", c.Algorithm)
+	case max(c.Keys.AllNull, c.Diffs.AllNull) > AllNullIsZero:
+		return fault.Invalid("the hash configuration has an unknown AllNull")
+	case c.Separator == "":
+		return fault.Invalid("the hash configuration has no separator; start from a preset such as hashkey.AutomateDV()")
+	case slices.Contains(c.Reserved, "") || slices.ContainsFunc(c.Escapes, func(e Escape) bool { return e.Old == "" }):
+		return fault.Invalid("the hash configuration escapes or reserves the empty text")
+	}
+	return nil
+}
+
+func (c Config) orDefault() Config {
+	if reflect.ValueOf(c).IsZero() {
+		return AutomateDV()
+	}
+	return c
+}

@@ -1,0 +1,93 @@
+package hashkey
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/value"
+)
+
+// A Plan is a Config applied to the columns of one hash key or hashdiff. It is
+// for reading only, and safe to use from many goroutines.
+type Plan struct {
+	Config  Config // never the zero Config
+	Columns int    // how many columns it takes
+	Parts   []Part // joined by Config.Separator
+	AllNull AllNull
+	TrimEnd bool // separators at the end of the text are cut
+}
+
+// A Part is one piece of the hashed text: a column, or a constant.
+type Part struct {
+	Column int    // which of the plan's columns, or -1 for a constant
+	Rules  Rules  // for a column
+	Text   string // for a constant, already standardised
+}
+
+// A Group is a run of columns in a hash key. A hub's key has one; a link's has one for each hub.
+type Group struct {
+	Columns       int
+	CollisionCode string // replaces that of the Config
+	Dependent     bool   // the columns are a link's dependent child keys, which take no tenant or collision code
+}
+
+// KeyPlan returns the plan for a hash key whose columns fall into the given groups.
+func (c Config) KeyPlan(groups ...Group) (*Plan, error) {
+	c = c.orDefault()
+	p := &Plan{Config: c, AllNull: c.Keys.AllNull}
+	for _, g := range groups {
+		if g.Columns < 1 {
+			return nil, fault.Invalid("a business key needs at least one column")
+		}
+		for _, prefix := range [...]string{c.Tenant, cmp.Or(g.CollisionCode, c.CollisionCode)} {
+			if prefix == "" || g.Dependent {
+				continue
+			}
+			text, _, err := c.appendPart(nil, prefix, &c.Keys)
+			if err != nil {
+				return nil, cmp.Or(c.Check(), err)
+			}
+			p.Parts = append(p.Parts, Part{Column: -1, Text: string(text)})
+		}
+		for range g.Columns {
+			p.Parts = append(p.Parts, Part{Column: p.Columns, Rules: c.Keys})
+			p.Columns++
+		}
+	}
+	return p.checked()
+}
+
+// DiffPlan returns the plan for a hashdiff. Its columns are the given number of
+// business keys, which count only under KeysInDiff, and then the named attributes.
+func (c Config) DiffPlan(keys int, attributes ...string) (*Plan, error) {
+	if keys < 0 {
+		return nil, fault.Invalid("a hashdiff cannot have %d business keys", keys)
+	}
+	c = c.orDefault()
+	p := &Plan{Config: c, Columns: keys + len(attributes), AllNull: c.Diffs.AllNull, TrimEnd: c.TrimDiffEnd}
+	for i := 0; c.KeysInDiff && i < keys; i++ {
+		p.Parts = append(p.Parts, Part{Column: i, Rules: c.Keys})
+	}
+	first := len(p.Parts)
+	for i := range attributes {
+		p.Parts = append(p.Parts, Part{Column: keys + i, Rules: c.Diffs})
+	}
+	if c.SortDiff {
+		// The tools sort lower-cased names, which puts an underscore before every letter.
+		name := func(part Part) string { return value.Lower(attributes[part.Column-keys]) }
+		slices.SortStableFunc(p.Parts[first:], func(a, b Part) int { return strings.Compare(name(a), name(b)) })
+	}
+	return p.checked()
+}
+
+func (p *Plan) checked() (*Plan, error) {
+	if len(p.Parts) == 0 {
+		return nil, fault.Invalid("a hash needs at least one column")
+	}
+	if err := p.Config.Check(); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
