@@ -1,0 +1,287 @@
+package rel
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/value"
+)
+
+// A Node is an operator of a plan.
+type Node interface {
+	// Columns returns the columns that each of its batches has, in some order.
+	Columns() []*Column
+	// Run emits the rows in batches that are not empty. It may leave out rows that hint rules out.
+	Run(x *Exec, hint Hint, emit Emit) error
+}
+
+// Emit takes a batch. An error stops the node that emitted it.
+type Emit func(*Batch) error
+
+// A Source is rows from outside the tables: VALUES, a file, a history.
+type Source struct {
+	Out     []*Column
+	Produce func(x *Exec, emit Emit) error
+	Rows    int    // an estimate
+	Name    string // what it is, for the error of a stream that cannot track it; "" if its rows never change
+}
+
+// Fixed returns a source of the rows of b.
+func Fixed(b *Batch) *Source {
+	return &Source{Out: b.Columns, Rows: b.Len, Produce: func(_ *Exec, emit Emit) error { return b.EmitTo(emit) }}
+}
+
+// Columns implements Node.
+func (s *Source) Columns() []*Column { return s.Out }
+
+// Run implements Node.
+func (s *Source) Run(x *Exec, _ Hint, emit Emit) error {
+	return s.Produce(x, func(b *Batch) error {
+		if err := x.Err(); err != nil || b.Len == 0 {
+			return err
+		}
+		return emit(b)
+	})
+}
+
+// A Filter keeps the rows for which every condition is TRUE.
+type Filter struct {
+	Input      Node
+	Conditions []Expr
+	keep       []*Column // set by Optimize
+}
+
+// Where returns the rows of n for which every condition is TRUE.
+func Where(n Node, conditions ...Expr) Node {
+	if len(conditions) == 0 {
+		return n
+	}
+	return &Filter{Input: n, Conditions: conjuncts(conditions...)}
+}
+
+// Columns implements Node.
+func (f *Filter) Columns() []*Column {
+	if f.keep != nil {
+		return f.keep
+	}
+	return f.Input.Columns()
+}
+
+// Run implements Node.
+func (f *Filter) Run(x *Exec, hint Hint, emit Emit) error {
+	keep := func(c *Column) bool { return f.keep == nil || slices.Contains(f.keep, c) }
+	return f.Input.Run(x, f.narrow(x, hint), func(b *Batch) error {
+		rows, err := passing(x, f.Conditions, b)
+		switch {
+		case err != nil || len(rows) == 0:
+			return err
+		case len(rows) == b.Len:
+			return emit(b)
+		}
+		return emit(b.gather(rows, keep))
+	})
+}
+
+// A Union is the rows of each input in turn. From[i][c] is input i's column for Out[c].
+type Union struct {
+	Inputs []Node
+	From   [][]*Column
+	Out    []*Column
+}
+
+// Append returns the rows of each of inputs, which all have the columns of the first.
+func Append(inputs ...Node) Node {
+	if len(inputs) == 1 {
+		return inputs[0]
+	}
+	out := inputs[0].Columns()
+	return &Union{inputs, slices.Repeat([][]*Column{out}, len(inputs)), out}
+}
+
+// Columns implements Node.
+func (u *Union) Columns() []*Column { return u.Out }
+
+// Run implements Node.
+func (u *Union) Run(x *Exec, hint Hint, emit Emit) error {
+	for i, input := range u.Inputs {
+		err := input.Run(x, hint.through(u.Out, Exprs(u.From[i])), func(b *Batch) error {
+			vectors := slices.Clone(b.Select(u.From[i]))
+			for c, v := range vectors {
+				vectors[c] = v.As(u.Out[c].typ)
+			}
+			return emit(&Batch{Len: b.Len, Columns: u.Out, Vectors: vectors})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A Limit skips Offset rows and keeps Count, or all the rest if Count is negative.
+type Limit struct {
+	Input         Node
+	Offset, Count int
+}
+
+// Columns implements Node.
+func (l *Limit) Columns() []*Column { return l.Input.Columns() }
+
+// Run implements Node.
+func (l *Limit) Run(x *Exec, _ Hint, emit Emit) error {
+	skip, left := l.Offset, l.Count
+	if left == 0 {
+		return nil
+	}
+	enough := errors.New("enough rows") // its own, so that nested limits are told apart
+	err := l.Input.Run(x, Hint{}, func(b *Batch) error {
+		from, to := min(skip, b.Len), b.Len
+		if skip -= from; left >= 0 {
+			to = from + min(left, to-from)
+			left -= to - from
+		}
+		if err := b.Slice(from, to).EmitTo(emit); err != nil || left != 0 {
+			return err
+		}
+		return enough
+	})
+	if errors.Is(err, enough) {
+		return nil
+	}
+	return err
+}
+
+// An Expand joins each row of Input with the rows that a table function makes of it.
+type Expand struct {
+	Input Node
+	Name  string
+	Args  []Expr
+	Out   []*Column
+	// Rows calls yield with a value for each of Out, for each row that it makes.
+	// number counts the input rows from 1.
+	Rows func(x *Exec, number int, args []value.Value, yield func(row ...value.Value) error) error
+}
+
+// Columns implements Node.
+func (e *Expand) Columns() []*Column { return slices.Concat(e.Input.Columns(), e.Out) }
+
+// Run implements Node.
+func (e *Expand) Run(x *Exec, _ Hint, emit Emit) error {
+	number, row := 0, make([]value.Value, len(e.Args))
+	return e.Input.Run(x, Hint{}, func(b *Batch) error {
+		args, err := EvalAll(x, e.Args, b)
+		if err != nil {
+			return err
+		}
+		var parents []int32
+		made := NewVectors(e.Out, 0)
+		flush := func() error {
+			out := b.Gather(parents).With(e.Out, made)
+			parents, made = nil, NewVectors(e.Out, 0)
+			if err := x.Err(); err != nil {
+				return err
+			}
+			return out.EmitTo(emit)
+		}
+		for i := range b.Len {
+			for a, v := range args {
+				row[a] = v.Get(i)
+			}
+			number++
+			err := e.Rows(x, number, row, func(values ...value.Value) error {
+				size := 0
+				for c, v := range values {
+					made[c].Append(v)
+					size += made[c].Size()
+				}
+				if parents = append(parents, int32(i)); len(parents) < BatchRows && size < 16<<20 {
+					return nil
+				}
+				return flush()
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return flush()
+	})
+}
+
+// NewVectors returns an empty vector for each of columns.
+func NewVectors(columns []*Column, capacity int) []*value.Vector {
+	vectors := make([]*value.Vector, len(columns))
+	for i, c := range columns {
+		vectors[i] = value.NewVector(c.typ, capacity)
+	}
+	return vectors
+}
+
+// A Lateral joins each row of Left with the rows of Right, which may use Left's columns.
+type Lateral struct{ Left, Right Node }
+
+// Columns implements Node.
+func (l *Lateral) Columns() []*Column { return slices.Concat(l.Left.Columns(), l.Right.Columns()) }
+
+// Run implements Node.
+func (l *Lateral) Run(x *Exec, _ Hint, emit Emit) error {
+	return l.Left.Run(x, Hint{}, func(b *Batch) error {
+		for i := range b.Len {
+			var right *Batch
+			err := x.Within(b, i, func() (err error) {
+				right, err = Collect(x, l.Right, Hint{})
+				return err
+			})
+			if err == nil {
+				err = b.Gather(slices.Repeat([]int32{int32(i)}, right.Len)).With(right.Columns, right.Vectors).EmitTo(emit)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// MaxIterations is how many rounds a recursive query may take.
+const MaxIterations = 1_000_000
+
+// A Recursive is the rows of Anchor, then those that Step makes of the last
+// round's, until a round makes none. Both have the columns Out.
+type Recursive struct {
+	Anchor, Step Node
+	Out          []*Column
+	Round        *Round
+}
+
+// A Round stands, inside the step of a Recursive, for the rows of the last round.
+type Round struct{ Name string }
+
+// Source returns the last round's rows as out, which follows the Recursive's columns.
+func (r *Round) Source(out []*Column) Node {
+	return &Source{Out: out, Rows: 1, Name: "a recursive query", Produce: func(x *Exec, emit Emit) error {
+		last := x.state[r].(*Batch)
+		return (&Batch{Len: last.Len, Columns: out, Vectors: last.Vectors}).EmitTo(emit)
+	}}
+}
+
+// Columns implements Node.
+func (r *Recursive) Columns() []*Column { return r.Out }
+
+// Run implements Node.
+func (r *Recursive) Run(x *Exec, _ Hint, emit Emit) error {
+	next := r.Anchor
+	for range MaxIterations {
+		batches, err := Batches(x, next, Hint{})
+		if err != nil || len(batches) == 0 {
+			return err
+		}
+		rows := Merged(r.Out, batches)
+		if err := rows.EmitTo(emit); err != nil {
+			return err
+		}
+		x.set(r.Round, rows)
+		next = r.Step
+	}
+	return fault.New(fault.ErrLimit, "Recursion of %s exceeded max iteration count (%d).", r.Round.Name, MaxIterations).Code(100189, "22000")
+}
