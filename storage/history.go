@@ -117,7 +117,8 @@ func (tx *Tx) Resolve(p Point, tables ...Table) (Version, error) {
 		switch {
 		case p.hasVersion && p.version > tx.Version() || p.hasTime && p.time.After(now):
 			return 0, fault.New(ErrNoHistory, "Future data is not yet available for table %s.", def.Name).Code(708, "02000")
-		case p.hasVersion && p.version <= def.created.version, !p.hasVersion && !p.time.After(def.created.time):
+		case p.hasVersion && p.version <= def.created.version && !d.isMarked(tx, p.version),
+			!p.hasVersion && !p.time.After(def.created.time):
 			cause = "before the object creation time"
 		case p.before(AtCommit(d.floor, d.floorTime)), p.hasTime && p.time.Before(now.Add(-def.Retention.Keep)):
 			cause = "beyond the allowed time travel period"
@@ -133,6 +134,17 @@ func (tx *Tx) Resolve(p Point, tables ...Table) (Version, error) {
 		}
 	}
 	return v, nil
+}
+
+// isMarked reports whether a bookmark stands at v. One that was made with its
+// table stands before the table's first version, and is a valid point all the same.
+func (d *data) isMarked(tx *Tx, v Version) bool {
+	for b := range d.bookmarks.All() {
+		if m, ok := marks.Get(tx, b); ok && m.Version == v {
+			return true
+		}
+	}
+	return false
 }
 
 func errNoHistory(def *definition, cause string) error {

@@ -21,6 +21,7 @@ type Join struct {
 	Kind        JoinKind
 	Left, Right Node
 	On          []Expr
+	Name        string // of an outer join, as in LEFT_OUTER_JOIN, for the error of a stream
 	// Closest makes a left join an ASOF join: of a row's matches, only the first by this key of Right stays.
 	Closest *SortKey
 

@@ -1,0 +1,79 @@
+package stream
+
+import (
+	"iter"
+
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+// An Action says whether a row entered or left.
+type Action string
+
+// The actions, as METADATA$ACTION spells them.
+const (
+	Insert Action = "INSERT"
+	Delete Action = "DELETE"
+)
+
+// A Change is one row of a stream.
+type Change struct {
+	Row      storage.Row
+	Action   Action
+	IsUpdate bool   // whether it is half of an update; the other half has the same RowID
+	RowID    string // 40 hex digits
+}
+
+// Changes are the rows of one read. They never change, and outlive their transaction.
+type Changes struct {
+	columns  []storage.Column
+	batches  []storage.Columns // with the metadata
+	settings *value.Settings
+}
+
+func collect(tx *storage.Tx, plan rel.Relation) (*Changes, error) {
+	settings := tx.Store().Settings()
+	batches, err := plan.Rows(rel.NewExec(tx, settings))
+	if err != nil {
+		return nil, err
+	}
+	return &Changes{plan.Schema()[:len(plan.Columns)-len(metadataNames)], batches, settings}, nil
+}
+
+// Columns describes the values of each [Change.Row].
+func (c *Changes) Columns() []storage.Column { return c.columns }
+
+// Len returns the number of changes.
+func (c *Changes) Len() (n int) {
+	for _, b := range c.batches {
+		n += b.Len
+	}
+	return n
+}
+
+// All yields the changes, every delete before any insert. Snowflake promises no order.
+func (c *Changes) All() iter.Seq[Change] {
+	return func(yield func(Change) bool) {
+		for _, b := range c.batches {
+			data, metadata := b.Vectors[:len(c.columns)], b.Vectors[len(c.columns):]
+			for i := range b.Len {
+				if !yield(Change{rowAt(data, i, c.settings), Action(metadata[0].Text(i)), metadata[1].IsTrue(i), metadata[2].Text(i)}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Batches returns the changes in columnar form, with METADATA$ACTION,
+// METADATA$ISUPDATE and METADATA$ROW_ID as three more vectors. The caller must not change them.
+func (c *Changes) Batches() []storage.Columns { return c.batches }
+
+func rowAt(vectors []*storage.Vector, i int, settings *value.Settings) storage.Row {
+	row := make(storage.Row, len(vectors))
+	for c, v := range vectors {
+		row[c] = v.Get(i).Go(settings)
+	}
+	return row
+}
