@@ -26,6 +26,7 @@ type Clock struct {
 	seed uint64
 
 	driver  chan struct{} // full while someone is running timers and processes
+	driving atomic.Value  // the goroutine that is, as a string
 	current atomic.Pointer[Process]
 
 	mu            sync.Mutex
@@ -82,7 +83,7 @@ func (c *Clock) Advance(ctx context.Context, d time.Duration) error {
 // AdvanceUntil is Advance that stops early, with the clock where it is, once
 // no process is ready and done reports true.
 func (c *Clock) AdvanceUntil(ctx context.Context, d time.Duration, done func() bool) error {
-	if c.Process(ctx) != nil {
+	if c.inside(ctx) {
 		return fault.Invalid("a task cannot advance the clock; it can wait")
 	}
 	if d < 0 || int64(d) > math.MaxInt64-c.now.Load() {
@@ -95,6 +96,11 @@ func (c *Clock) AdvanceUntil(ctx context.Context, d time.Duration, done func() b
 	}
 	defer func() { <-c.driver }()
 	return c.drive(ctx, c.deadline(d), done)
+}
+
+// inside reports whether the caller is a process or a timer, which Advance is waiting for.
+func (c *Clock) inside(ctx context.Context) bool {
+	return c.Process(ctx) != nil || len(c.driver) > 0 && c.driving.Load() == goroutine()
 }
 
 // deadline returns the time d from now, or the end of time if that is sooner.
@@ -111,6 +117,8 @@ func (c *Clock) drive(ctx context.Context, target int64, done func() bool) error
 	if closed {
 		return errClosed()
 	}
+	c.driving.Store(goroutine())
+	defer c.driving.Store("")
 	for _, hook := range before {
 		hook()
 	}
@@ -181,7 +189,7 @@ func (c *Clock) Close() {
 	for _, p := range live {
 		p.Cancel(errClosed())
 	}
-	if c.Process(context.Background()) != nil {
+	if c.inside(context.Background()) {
 		return // the Advance that is running this process unwinds the rest
 	}
 	c.driver <- struct{}{}

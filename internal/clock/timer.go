@@ -10,6 +10,7 @@ import (
 type Timer struct {
 	clock  *Clock
 	at     int64
+	rank   uint64
 	serial uint64
 	index  int // in the heap; -1 once fired or stopped
 	fire   func()
@@ -19,11 +20,18 @@ type Timer struct {
 // one time fire in the order that they were set. fire must not wait.
 func (c *Clock) At(t time.Time, fire func()) *Timer { return c.at(t.UnixNano(), fire) }
 
-func (c *Clock) at(at int64, fire func()) *Timer {
+// AtRank is At for a timer that fires after those of its time with a lower rank. That of At is 0.
+func (c *Clock) AtRank(t time.Time, rank uint64, fire func()) *Timer {
+	return c.add(t.UnixNano(), rank, fire)
+}
+
+func (c *Clock) at(at int64, fire func()) *Timer { return c.add(at, 0, fire) }
+
+func (c *Clock) add(at int64, rank uint64, fire func()) *Timer {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.serial++
-	t := &Timer{clock: c, at: at, serial: c.serial, index: -1, fire: fire}
+	t := &Timer{clock: c, at: at, rank: rank, serial: c.serial, index: -1, fire: fire}
 	if !c.closed {
 		heap.Push(&c.timers, t)
 	}
@@ -47,7 +55,7 @@ type timerHeap []*Timer
 func (h timerHeap) Len() int { return len(h) }
 
 func (h timerHeap) Less(i, j int) bool {
-	return cmp.Or(cmp.Compare(h[i].at, h[j].at), cmp.Compare(h[i].serial, h[j].serial)) < 0
+	return cmp.Or(cmp.Compare(h[i].at, h[j].at), cmp.Compare(h[i].rank, h[j].rank), cmp.Compare(h[i].serial, h[j].serial)) < 0
 }
 
 func (h timerHeap) Swap(i, j int) {

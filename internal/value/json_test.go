@@ -126,3 +126,14 @@ func BenchmarkParseJSON(b *testing.B) {
 		variant(text)
 	}
 }
+
+func TestPaths(t *testing.T) {
+	v := variant(`{"a":[{"b.c":1},[2]]}`)
+	for text, want := range map[string]string{
+		`a[0]."b.c"`: "1", `['a'][1][0]`: "2", `a[0]["b.c"]`: "1", "A": "NULL", "a.b.c": "NULL",
+		"": "!Invalid extraction path", "a.": "!Invalid", "a[-1]": "!Invalid", "a[0]b": "!Invalid", `"a`: "!Invalid",
+	} {
+		path, err := ParsePath(text)
+		check(t, want, path.Get(v), err, nil, text)
+	}
+}

@@ -1,0 +1,234 @@
+package task
+
+import (
+	"slices"
+	"time"
+
+	"github.com/firnlib/firn/internal/clock"
+)
+
+// A stamp says which attempt at which graph run something belongs to. History
+// keeps it, so it holds nothing large, and does not change once the attempt has begun.
+type stamp struct {
+	graph     *graph
+	run       uint64 // counts the root's graph runs
+	number    int    // of the attempt, from 1
+	version   int
+	from      Origin
+	config    string
+	original  instant // when the first attempt was scheduled
+	scheduled instant
+	next      instant // the root's next tick
+}
+
+// An attempt is one try at running a graph.
+type attempt struct {
+	stamp
+	lastSuccess *stamp
+	*course     // nil until it begins
+}
+
+// A course is the state of an attempt under way.
+type course struct {
+	outcome
+	waiting []int // for each node, how many parents have yet to let it go
+	running int
+
+	finalized bool
+	retries   int  // the automatic ones so far
+	retry     bool // a task has failed, and another retry is allowed
+
+	chain *int // counts the runs that have executed one another since a tick or an outside call
+	done  *clock.Signal
+	final *outcome // set, before done fires, to that of the last attempt
+}
+
+// An outcome is how far a graph run has got: all that a retry needs.
+type outcome struct {
+	of      *stamp
+	results []result
+	counted bool // as a failure in a row
+}
+
+// A result is how a node last ended. The zero result has not run.
+type result struct {
+	state State
+	value *string
+	err   error
+}
+
+const retryWindow = 14 * 24 * time.Hour
+
+func (p *progress) newAttempt(g *graph, from Origin, at time.Time, config string) *attempt {
+	a := &attempt{lastSuccess: p.lastSuccess, stamp: stamp{
+		graph: g, run: p.runs + 1, number: 1, version: p.version, from: from, config: config,
+		original: instantOf(at), scheduled: instantOf(at),
+	}}
+	if !g.root().Schedule.IsZero() {
+		a.next = instantOf(p.due)
+	}
+	return a
+}
+
+// count gives a new graph run its number.
+func (p *progress) count(a *attempt) {
+	p.runs++
+	a.run = p.runs
+}
+
+// begin puts the first attempt at a graph run in flight.
+func (s *Scheduler) begin(p *progress, a *attempt) {
+	p.count(a)
+	s.setOff(a, outcome{results: make([]result, len(a.graph.nodes))})
+}
+
+func (s *Scheduler) setOff(a *attempt, so outcome) {
+	root := a.graph.root().Task
+	own := a.stamp // a copy, or history would keep the whole course alive
+	so.of = &own
+	a.course = &course{outcome: so, waiting: make([]int, len(so.results))}
+	a.chain, a.done, a.final = new(int), clock.NewSignal(), new(outcome)
+	for i, n := range a.graph.nodes {
+		for _, parent := range n.parents {
+			if !a.releases(parent) {
+				a.waiting[i]++
+			}
+		}
+	}
+	s.alarmOf(root).attempts++
+}
+
+// releases reports whether node i has ended in a way that lets its children be considered.
+func (a *attempt) releases(i int) bool {
+	state := a.results[i].state
+	return state == Succeeded || a.graph.branching && state != 0 && (i > 0 || state.failed())
+}
+
+// retry starts the next attempt after last, from the earliest tasks that failed or were cancelled.
+func (s *Scheduler) retry(last *outcome, from Origin) *attempt {
+	a := &attempt{stamp: *last.of, lastSuccess: s.progressOf(last.of.graph.root().Task).lastSuccess}
+	a.number, a.from, a.scheduled = a.number+1, from, instantOf(s.clock.Now())
+	results, again := slices.Clone(last.results), make([]bool, len(last.results))
+	var first []int
+	for i, n := range a.graph.nodes {
+		again[i] = slices.ContainsFunc(n.parents, func(parent int) bool { return again[parent] })
+		if !again[i] && n.Finalize == 0 && results[i].state.isError() {
+			again[i], first = true, append(first, i)
+		}
+		if again[i] || n.Finalize != 0 {
+			results[i] = result{}
+		}
+	}
+	s.setOff(a, outcome{results: results, counted: last.counted})
+	for _, i := range first {
+		s.launch(s.newRun(a, i, s.clock.Now()))
+	}
+	s.proceed(a)
+	return a
+}
+
+// finish records the end of a run and starts what follows it.
+func (s *Scheduler) finish(r *Run) {
+	a, i := r.attempt, r.row.node
+	root := a.graph.root().Task
+	delete(s.flights, r.process)
+	s.log.add(r.row)
+	a.running--
+	a.results[i] = result{r.row.state, r.row.value, r.row.err}
+	if i == 0 {
+		s.alarmOf(root).rootRuns--
+	}
+	if a.releases(i) {
+		for _, child := range a.graph.nodes[i].children {
+			if a.waiting[child]--; a.waiting[child] == 0 {
+				s.launch(s.newRun(a, child, s.clock.Now()))
+			}
+		}
+	}
+	s.proceed(a)
+	if p := s.progressOf(root); p.request != nil {
+		s.serveRequest(root, p)
+		s.arm(root, p)
+	}
+}
+
+// proceed moves an attempt on if none of its tasks is running: to its finalizer, a retry or its end.
+func (s *Scheduler) proceed(a *attempt) {
+	if a.running > 0 {
+		return
+	}
+	g, rootState := a.graph, a.results[0].state
+	if g.finalizer != 0 && !a.finalized && rootState != Skipped && rootState != Cancelled {
+		a.finalized = true
+		s.launch(s.newRun(a, g.finalizer, s.clock.Now()))
+		return
+	}
+	root := g.root().Task
+	s.alarmOf(root).attempts--
+	if rootState != Skipped {
+		s.recordMisses(a)
+	}
+	if a.retry && a.state() == Failed {
+		next := s.retry(&a.outcome, FromAutomaticRetry)
+		next.retries, next.chain, next.done, next.final = a.retries+1, a.chain, a.done, a.final
+		return
+	}
+	*a.final = a.outcome
+	s.conclude(a.final)
+	a.done.Fire()
+}
+
+// conclude remembers how a graph run ended.
+func (s *Scheduler) conclude(o *outcome) {
+	root := o.of.graph.root().Task
+	p := s.progressOf(root)
+	switch o.state() {
+	case Succeeded:
+		p.failures, p.lastSuccess = 0, o.of
+	case Failed, Cancelled:
+		p.retriable = p.retriable.Set(o.of.run, o)
+	}
+	for run, old := range p.retriable.All() {
+		if s.clock.Now().Sub(old.of.original.time()) <= retryWindow {
+			break
+		}
+		p.retriable = p.retriable.Delete(run)
+	}
+	if _, triggered := s.triggered.Get(root); triggered {
+		s.recheck(root)
+	}
+}
+
+// state returns how the graph run as a whole ended.
+func (o *outcome) state() State {
+	state := o.results[0].state
+	for _, r := range o.results {
+		if r.state == Cancelled {
+			return Cancelled
+		}
+		if r.state.failed() {
+			state = Failed
+		}
+	}
+	return state
+}
+
+// cancelCopies records, in a fork, the end of the runs that its source has in flight.
+func (s *Scheduler) cancelCopies(runs []*Run) {
+	copies := map[*attempt]*outcome{}
+	var outcomes []*outcome
+	for _, r := range runs {
+		o := copies[r.attempt]
+		if o == nil {
+			o = &outcome{r.attempt.of, slices.Clone(r.attempt.results), r.attempt.counted}
+			copies[r.attempt], outcomes = o, append(outcomes, o)
+		}
+		row := r.row
+		row.state, row.err, row.completed = Cancelled, errForked, instantOf(s.clock.Now())
+		s.log.add(row)
+		o.results[row.node] = result{state: Cancelled, err: errForked}
+	}
+	for _, o := range outcomes {
+		s.conclude(o)
+	}
+}

@@ -1,0 +1,222 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/storage"
+)
+
+var (
+	// ErrTimeout is the cause of a run that passed its timeout.
+	ErrTimeout = errors.New("task timed out")
+
+	errConditionFalse = errors.New("Conditional expression for task evaluated to false.")
+	errCancelled      = fault.Invalid("SQL execution canceled").Code(604, "57014")
+	errForked         = fault.Invalid("The run was in flight when the account was forked.")
+	errGoexit         = errors.New("the task's goroutine exited before its body returned")
+)
+
+// A PanicError is the error of a run whose body or condition panicked.
+type PanicError struct {
+	Value any
+	Stack string
+}
+
+func (e *PanicError) Error() string { return fmt.Sprint("panic: ", e.Value) }
+
+// catch turns a panic into *err. It must be deferred.
+func catch(err *error) {
+	if v := recover(); v != nil {
+		*err = &PanicError{v, string(debug.Stack())}
+	}
+}
+
+func (s *Scheduler) newRun(a *attempt, node int, scheduled time.Time) *Run {
+	return &Run{scheduler: s, attempt: a, ctx: context.Background(), row: row{stamp: &a.stamp, node: node, scheduled: instantOf(scheduled)}}
+}
+
+// launch makes r ready to run.
+func (s *Scheduler) launch(r *Run) {
+	if r.attempt.running++; r.row.node == 0 {
+		s.alarmOf(r.Definition().Task).rootRuns++
+	}
+	r.row.stamp, r.row.state, r.row.started = r.attempt.of, Executing, instantOf(s.clock.Now())
+	s.number(&r.row)
+	r.process = s.clock.Go(r.fly)
+	s.flights[r.process] = r
+}
+
+// inFlight returns the runs that have been launched and have not ended, oldest first.
+func (s *Scheduler) inFlight() []*Run {
+	return slices.SortedFunc(maps.Values(s.flights), func(a, b *Run) int { return cmp.Compare(a.row.serial, b.row.serial) })
+}
+
+// fly is the whole life of a run's process.
+func (r *Run) fly(ctx context.Context) {
+	s := r.scheduler
+	s.mu.Lock()
+	r.ctx, r.row.started = ctx, instantOf(s.clock.Now())
+	s.mu.Unlock()
+	err := errGoexit
+	defer func() { r.land(err) }()
+	defer catch(&err)
+	err = r.perform()
+}
+
+func (r *Run) perform() error {
+	if !r.tested && r.ctx.Err() == nil {
+		holds, err := r.test()
+		if r.refusal = err; !holds && err == nil {
+			return errConditionFalse
+		}
+	}
+	if err := cmp.Or(context.Cause(r.ctx), r.refusal); err != nil {
+		return err
+	}
+	s, d, host := r.scheduler, r.Definition(), r.scheduler.host.Load()
+	var params Params
+	if err := r.View(func(tx *storage.Tx) error {
+		params = host.params(tx, d)
+		return host.authorize(tx, d)
+	}); err != nil {
+		return err
+	}
+	deadline, limit := r.deadline(params)
+	if !deadline.After(s.clock.Now()) {
+		return timedOut(limit)
+	}
+	if deadline.Before(endOfTime) {
+		defer s.clock.At(deadline, func() { r.process.Cancel(timedOut(limit)) }).Stop()
+	}
+	if host.Around != nil {
+		return host.Around(r, d.Run)
+	}
+	return d.Run(r)
+}
+
+// deadline returns when r times out, and the timeout that decides it.
+func (r *Run) deadline(p Params) (time.Time, time.Duration) {
+	now, d := r.scheduler.clock.Now(), r.Definition()
+	from, limit := now, longest(p.Timeout)
+	if whole := r.attempt.graph.root().Timeout; whole != 0 && d.Timeout == 0 {
+		// The finalizer starts afresh, or it could never clean up after a timeout.
+		if limit = longest(whole); d.Finalize == 0 {
+			from = r.attempt.scheduled.time()
+		}
+	}
+	if statement := longest(p.StatementTimeout); now.Add(statement).Before(from.Add(limit)) {
+		from, limit = now, statement
+	}
+	return from.Add(limit), limit
+}
+
+func timedOut(limit time.Duration) error {
+	const text = "Statement reached its statement or warehouse timeout of %d second(s) and was canceled."
+	return fault.New(ErrTimeout, text, (limit+time.Second-1)/time.Second).Code(630, "57014")
+}
+
+// test reports whether r's conditions hold.
+func (r *Run) test() (holds bool, err error) {
+	d := r.Definition()
+	if r.attempt.graph.branching && len(d.After) > 0 && d.Branching != ByPredecessorsState {
+		if holds, err = r.PredecessorsState("ALL_SUCCEEDED"); !holds {
+			return false, err
+		}
+	}
+	if !d.hasCondition() {
+		return true, nil
+	}
+	r.testing = true
+	defer func() { r.testing = false }()
+	defer catch(&err)
+	err = r.scheduler.store.View(r.ctx, func(tx *storage.Tx) (err error) {
+		holds, tx.LockTimeout = true, 0
+		if d.When != nil {
+			holds, err = d.When(tx)
+		}
+		if d.WhenRun != nil && holds && err == nil {
+			holds, err = d.WhenRun(r, tx)
+		}
+		return err
+	})
+	return holds, err
+}
+
+// land ends a run whose body returned err.
+func (r *Run) land(err error) {
+	s, state := r.scheduler, Failed
+	switch cause := context.Cause(r.ctx); {
+	case errors.Is(cause, ErrTimeout):
+		err = cause
+	case cause != nil && (err != nil || errors.Is(cause, errCancelled)):
+		state, err = Cancelled, cause
+	case err == nil:
+		state = Succeeded
+	case errors.Is(err, errConditionFalse):
+		state = Skipped
+	}
+	if state == Failed && r.countFailure() {
+		state = FailedAndAutoSuspended
+	}
+	s.mu.Lock()
+	r.row.state, r.row.err, r.row.completed = state, err, instantOf(s.clock.Now())
+	if state == Skipped {
+		r.row.reason, r.row.started = ConditionFalse, instant{}
+	}
+	s.finish(r)
+	row := r.row
+	s.mu.Unlock()
+	s.report(&row)
+}
+
+// countFailure settles what r's failure means for its graph, and reports whether it suspended the root.
+func (r *Run) countFailure() (suspended bool) {
+	s, a, root := r.scheduler, r.attempt, r.attempt.graph.root()
+	ctx := context.WithoutCancel(r.ctx)
+	params := s.params(ctx, root)
+
+	s.mu.Lock()
+	p := s.progressOf(root.Task)
+	a.retry = a.retries < params.Retries
+	counts := !a.retry && !a.counted
+	if counts {
+		a.counted, p.failures = true, p.failures+1
+	}
+	started, failures := p.started, p.failures
+	s.mu.Unlock()
+	if !counts || params.SuspendAfter <= 0 || failures < params.SuspendAfter || started == nil {
+		return false
+	}
+
+	// Should the lock not be had, the count stands and the next failure tries again.
+	err := s.store.Update(ctx, func(tx *storage.Tx) error {
+		return root.Task.change(tx, func(*Definition) error {
+			if suspended = root.Task.lockedBy(tx) == started; suspended {
+				root.Task.suspend(tx, SuspendedDueToErrors)
+			}
+			return nil
+		})
+	})
+	return suspended && err == nil
+}
+
+func (s *Scheduler) params(ctx context.Context, d *Definition) Params {
+	tx := s.store.Begin(ctx)
+	defer tx.Rollback()
+	return s.host.Load().params(tx, d)
+}
+
+// report tells the host of a row of history, if there is one.
+func (s *Scheduler) report(r *row) {
+	if ended := s.host.Load().Ended; ended != nil && r != nil {
+		ended(r.record())
+	}
+}

@@ -1,0 +1,113 @@
+package task
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/firnlib/firn/storage"
+)
+
+// What follows is for a catalog, whose schemas and owners change under the tasks in them.
+
+// A Copy names a task to clone, and where the clone goes.
+type Copy struct {
+	From   Task
+	Name   string
+	Schema storage.ID
+}
+
+// Clone makes a suspended copy of each task. Links between them join the
+// copies; a link to any other task is kept if the copy stays in that task's schema.
+func Clone(tx *storage.Tx, copies ...Copy) ([]Task, error) {
+	clones, cloneOf := make([]Task, len(copies)), map[Task]Task{}
+	err := tx.Statement(tx.Context(), func() (err error) {
+		for i, c := range copies {
+			// Parents may come later in the list, so each clone starts as an empty root.
+			if clones[i], err = Create(tx, c.Name, Spec{Run: func(*Run) error { return nil }, Schema: c.Schema}); err != nil {
+				return err
+			}
+			cloneOf[c.From] = clones[i]
+		}
+		for i, c := range copies {
+			from, err := c.From.Definition(tx)
+			if err != nil {
+				return err
+			}
+			follow := func(t Task) Task {
+				if from.Schema == c.Schema {
+					return cmp.Or(cloneOf[t], t)
+				}
+				return cloneOf[t]
+			}
+			spec := from.Spec
+			spec.Schema, spec.Finalize, spec.After = c.Schema, follow(from.Finalize), nil
+			for _, parent := range from.After {
+				spec.After = append(spec.After, follow(parent))
+			}
+			spec.After = without(spec.After, 0)
+			if err := clones[i].get(tx).respecify(tx, spec); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return clones, nil
+}
+
+// Relabel changes t's display name, for when its schema or database is renamed.
+func (t Task) Relabel(tx *storage.Tx, name string) error {
+	return t.change(tx, func(*Definition) error {
+		t.edit(tx, func(d *Definition) { d.Name = name })
+		return nil
+	})
+}
+
+// Halt suspends the tasks for a reason outside them, such as a new owner or a
+// dropped schema, and cuts their links to all other tasks. It is refused if that
+// would change a graph whose root is started and is not among them.
+func Halt(tx *storage.Tx, reason SuspendReason, tasks ...Task) error {
+	halted := map[Task]bool{}
+	for _, t := range tasks {
+		halted[t] = true
+	}
+	outside := func(t Task) bool { return !halted[t] }
+	suspend := func(d *Definition) error {
+		if g := d.Task.lockedBy(tx); g != nil && outside(g.root().Task) {
+			return d.Task.checkUnlocked(tx)
+		}
+		if d.Started {
+			d.Task.suspend(tx, reason)
+		}
+		return nil
+	}
+	cut := func(d *Definition) error {
+		for _, t := range append(slices.Clip(d.below()), d.Task) {
+			linked := t.get(tx)
+			crosses := func(above Task) bool { return above != 0 && halted[above] != halted[t] }
+			spec := linked.Spec
+			if spec.After = slices.DeleteFunc(slices.Clone(spec.After), crosses); crosses(spec.Finalize) {
+				spec.Finalize = 0
+			}
+			if len(spec.above()) == len(linked.above()) {
+				continue
+			}
+			if linked.relink(tx, spec); halted[t] {
+				t.suspend(tx, reason)
+			}
+		}
+		return nil
+	}
+	return tx.Statement(tx.Context(), func() error {
+		for _, step := range []func(*Definition) error{suspend, cut} {
+			for _, t := range tasks {
+				if err := t.change(tx, step); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,133 @@
+package task
+
+import (
+	"context"
+	"math"
+	"time"
+)
+
+// healthCheck is how long an idle triggered task goes unchecked. The check keeps its streams fresh.
+const healthCheck = 12 * time.Hour
+
+var endOfTime = time.Unix(0, math.MaxInt64)
+
+// arm sets the root's timer for the next thing that it has to do.
+func (s *Scheduler) arm(root Task, p *progress) {
+	a, at := s.alarmOf(root), p.due
+	a.timer.Stop()
+	if r := p.request; r != nil && !a.holdsBack(r.graph) && (at.IsZero() || r.at.Before(at)) {
+		at = r.at
+	}
+	if a.timer = nil; !at.IsZero() && at.Before(endOfTime) {
+		a.timer = s.clock.AtRank(at, uint64(root), a.ring)
+	}
+}
+
+// holdsBack reports whether the runs in flight keep g from starting.
+func (a *alarm) holdsBack(g *graph) bool {
+	switch root := g.root(); {
+	case root.Overlap <= NoOverlap || root.IsTriggered():
+		return a.attempts > 0
+	case root.Overlap == AllowChildOverlap:
+		return a.rootRuns > 0
+	}
+	return false
+}
+
+// stir has the triggered tasks check their conditions as soon as they may.
+func (s *Scheduler) stir() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.changed {
+		return
+	}
+	s.changed = false
+	for root := range s.triggered.All() {
+		s.recheck(root)
+	}
+}
+
+func (s *Scheduler) recheck(root Task) {
+	p := s.progressOf(root)
+	if at := later(s.clock.Now(), p.notBefore); p.due.IsZero() || at.Before(p.due) {
+		p.due = at
+		s.arm(root, p)
+	}
+}
+
+// ring does what is due for a root. Its condition is tested here, by the caller
+// of Advance, so that a tick with nothing to do costs no goroutine.
+func (s *Scheduler) ring(root Task) {
+	r := s.takeTick(root)
+	if r == nil {
+		return
+	}
+	holds, err := r.test()
+	var pause time.Duration
+	if r.attempt.from == FromTrigger && (holds || err != nil) {
+		pause = max(s.params(context.Background(), r.Definition()).TriggerInterval, minInterval)
+	}
+
+	s.mu.Lock()
+	if !holds && err == nil {
+		row := s.skipRoot(r)
+		s.mu.Unlock()
+		s.report(row)
+		return
+	}
+	defer s.mu.Unlock()
+	p := s.progressOf(root)
+	if s.alarmOf(root).holdsBack(r.attempt.graph) { // another goroutine has just executed it
+		s.missRoot(&r.attempt.stamp, StillRunning)
+		return
+	}
+	p.notBefore, p.idle = r.row.scheduled.time().Add(pause), false
+	r.tested, r.refusal = true, err
+	s.begin(p, r.attempt)
+	s.launch(r)
+}
+
+// takeTick moves the root on to its next tick, and returns the run to test for this one, if any.
+func (s *Scheduler) takeTick(root Task) *Run {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p := s.progressOf(root)
+	defer s.arm(root, p)
+	s.serveRequest(root, p)
+	if _, triggered := s.triggered.Get(root); triggered {
+		p.due = later(p.due, p.notBefore)
+	}
+	g, at := p.started, p.due
+	if at.IsZero() || at.After(s.clock.Now()) {
+		return nil
+	}
+	from, busy := FromSchedule, s.alarmOf(root).holdsBack(g)
+	if p.due = g.root().Schedule.Next(at); g.root().IsTriggered() {
+		if from, p.due = FromTrigger, at.Add(healthCheck); busy {
+			return nil // it is checked again when the run ends
+		}
+	}
+	a := p.newAttempt(g, from, at, g.root().Config)
+	if busy {
+		s.missRoot(&a.stamp, StillRunning)
+		return nil
+	}
+	return s.newRun(a, 0, at)
+}
+
+// skipRoot records a tick whose condition was false, and returns its row of history if it has one.
+func (s *Scheduler) skipRoot(r *Run) *row {
+	p := s.progressOf(r.Definition().Task)
+	if r.attempt.from == FromTrigger {
+		if !p.idle {
+			s.missRoot(&r.attempt.stamp, ConditionFalse)
+		}
+		p.idle = true
+		return nil
+	}
+	p.count(r.attempt)
+	r.row.state, r.row.reason, r.row.err, r.row.completed = Skipped, ConditionFalse, errConditionFalse, instantOf(s.clock.Now())
+	s.number(&r.row)
+	s.log.add(r.row)
+	return &r.row
+}
