@@ -173,6 +173,12 @@ func castVariant(v Value, to Type, s *Settings) (Value, error) {
 			inner = seconds
 		}
 	}
+	if inner.kind == Number && to.Kind == TimestampNTZ {
+		// Unlike a plain NUMBER, one in a VARIANT gives the session's wall clock.
+		if instant, err := FromEpoch(inner, TimestampLTZ, s); err == nil {
+			inner = instant
+		}
+	}
 	result, err := Cast(inner, to, s)
 	if err == nil || to.Kind == Text || inner.kind == to.Kind {
 		return result, err

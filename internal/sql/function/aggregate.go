@@ -1,0 +1,322 @@
+package function
+
+import (
+	"math/big"
+
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/value"
+)
+
+// clauses says what may or must come with a call, besides its arguments.
+type clauses uint8
+
+const (
+	takesWithinGroup clauses = 1 << iota
+	takesNulls               // IGNORE NULLS
+	needsOrder               // in OVER
+	noOrder                  // in OVER, and so no frame either
+	noFrame
+	wholePartition // is the frame when none is written, even with ORDER BY
+	noDistinct
+)
+
+func aggregate(names, signature string, bind func(*call) *rel.Aggregator) entry {
+	e := define(names, signature)
+	e.aggregate = bind
+	return e
+}
+
+func (e entry) having(c clauses) entry {
+	e.clauses |= c
+	return e
+}
+
+// BindAggregate binds an aggregate function to its arguments and the keys of its
+// WITHIN GROUP. COUNT(*) has no arguments. It reads the name and DISTINCT from syntax.
+func BindAggregate(env Env, syntax *ast.Call, args []rel.Expr, within []rel.SortKey) (*rel.Aggregator, error) {
+	c, e := beginOverRows(env, syntax, Aggregate, args, within)
+	if c.err != nil {
+		return nil, c.err
+	}
+	if a := e.aggregate(c); c.err == nil {
+		return a, nil
+	}
+	return nil, c.err
+}
+
+func beginOverRows(env Env, syntax *ast.Call, class Class, args []rel.Expr, within []rel.SortKey) (*call, *entry) {
+	c, e := begin(env, syntax.Name, class, args, syntax.ArgNames)
+	c.syntax, c.within = syntax, within
+	switch {
+	case c.err != nil:
+	case len(within) > 0 && e.clauses&takesWithinGroup == 0:
+		c.invalid("Function %s does not support WITHIN GROUP", c.name)
+	case syntax.Nulls != "" && e.clauses&takesNulls == 0:
+		c.invalid("Function %s does not support %s NULLS", c.name, syntax.Nulls)
+	case syntax.Distinct && (e.clauses&noDistinct != 0 || len(args) == 0):
+		c.invalid("invalid use of 'distinct' for function '%s'", c.name)
+	case syntax.Distinct && len(within) > 0 && (len(within) > 1 || !rel.Same(within[0].Expr, args[0])):
+		c.invalid("with DISTINCT, WITHIN GROUP must order by the argument of %s", c.name)
+	}
+	return c, e
+}
+
+// A fold is an aggregate function with a state of type S for each group.
+type fold[S any] struct {
+	add    func(s *S, r *row)
+	result func(s *S, r *row) value.Value
+	// column, if set, adds a whole batch at once, or reports that it cannot and changes nothing.
+	column func(states []S, groups []int32, args []*value.Vector) bool
+}
+
+// bind returns the call as an aggregate. Rows with a NULL are skipped, as a strict body skips them.
+func (f fold[S]) bind(c *call, t value.Type) *rel.Aggregator {
+	name, count, nullable := c.name, len(c.args), c.nullable
+	return &rel.Aggregator{Name: name, Result: t, Args: c.args, Distinct: c.syntax.Distinct, OrderBy: c.within,
+		New: func(x *rel.Exec) rel.Accumulator {
+			return &accumulator[S]{fold: f, row: newRow(x, name, t, count), nullable: nullable}
+		}}
+}
+
+type accumulator[S any] struct {
+	fold[S]
+	states   []S
+	row      *row
+	nullable uint64
+}
+
+func (a *accumulator[S]) Grow(n int) { a.states = append(a.states, make([]S, n-len(a.states))...) }
+
+func (a *accumulator[S]) Add(groups []int32, args []*value.Vector) error {
+	if a.column != nil && a.column(a.states, groups, args) {
+		return nil
+	}
+	for i, g := range groups {
+		if a.row.err == nil && a.row.load(args, i, a.nullable) {
+			a.add(&a.states[g], a.row)
+		}
+	}
+	return a.row.err
+}
+
+func (a *accumulator[S]) Value(group int) (value.Value, error) {
+	v := a.result(&a.states[group], a.row)
+	if len(v.Text()) > value.MaxTextLength {
+		a.row.fail(tooLong(a.row.name))
+	}
+	return v, a.row.err
+}
+
+// reducing combines each value with the result so far. It gives NULL for no values.
+func reducing(combine func(r *row, sofar, next value.Value) value.Value) fold[value.Value] {
+	return fold[value.Value]{
+		add: func(s *value.Value, r *row) {
+			if s.IsNull() {
+				*s = r.args[0]
+			} else {
+				*s = combine(r, *s, r.args[0])
+			}
+		},
+		result: func(s *value.Value, _ *row) value.Value { return *s },
+	}
+}
+
+var aggregateFunctions = []entry{
+	aggregate("COUNT", "any?...", func(c *call) *rel.Aggregator { return counting.bind(c, countType) }),
+	aggregate("APPROX_COUNT_DISTINCT APPROXIMATE_COUNT_DISTINCT HLL", "any...", func(c *call) *rel.Aggregator {
+		a := counting.bind(c, countType) // the exact count is as good an estimate as any
+		a.Distinct = true
+		return a
+	}).having(noOrder),
+	aggregate("COUNT_IF", "boolean", func(c *call) *rel.Aggregator {
+		return tallying(func(t truths) value.Value { return integer(t.yes) }).bind(c, value.NumberType(13, 0))
+	}),
+	aggregate("SUM", "numeric", func(c *call) *rel.Aggregator { return summing.bind(c, totalType(c.args[0].Type())) }),
+	aggregate("AVG", "numeric", average),
+	aggregate("MIN", "any", extremeAggregate(-1)),
+	aggregate("MAX", "any", extremeAggregate(1)),
+	aggregate("ANY_VALUE", "any", func(c *call) *rel.Aggregator {
+		return reducing(func(_ *row, first, _ value.Value) value.Value { return first }).bind(c, c.args[0].Type())
+	}),
+	truthAggregate("BOOLAND_AGG", func(t truths) bool { return t.no == 0 }),
+	truthAggregate("BOOLOR_AGG", func(t truths) bool { return t.yes > 0 }),
+	truthAggregate("BOOLXOR_AGG", func(t truths) bool { return t.yes == 1 }),
+	bitAggregate("BITAND_AGG BITANDAGG BIT_AND_AGG BIT_ANDAGG", (*big.Int).And),
+	bitAggregate("BITOR_AGG BITORAGG BIT_OR_AGG BIT_ORAGG", (*big.Int).Or),
+	bitAggregate("BITXOR_AGG BITXORAGG BIT_XOR_AGG BIT_XORAGG", (*big.Int).Xor),
+	aggregate("HASH_AGG", "any...", func(c *call) *rel.Aggregator {
+		c.nullable = allNullable
+		return fold[uint64]{
+			add:    func(s *uint64, r *row) { *s += hashOf(r.args) },
+			result: func(s *uint64, _ *row) value.Value { return value.NewInt(int64(value.Mix(0, *s))) },
+		}.bind(c, value.NumberType(19, 0))
+	}).having(noOrder),
+}
+
+// counting skips rows with a NULL, which here includes JSON's null.
+var counting = fold[int64]{
+	column: func(counts []int64, groups []int32, args []*value.Vector) bool {
+		nulls := nullsOf(args, len(groups))
+		for _, v := range args {
+			for i := 0; v.Type().Kind == value.Variant && i < len(groups); i++ {
+				if nulls == nil {
+					nulls = make([]bool, len(groups))
+				}
+				nulls[i] = nulls[i] || v.Get(i).IsJSONNull()
+			}
+		}
+		for i, g := range groups {
+			counts[g] += word(nulls == nil || !nulls[i])
+		}
+		return true
+	},
+	result: func(n *int64, _ *row) value.Value { return value.NewInt(*n) },
+}
+
+// A total is a running sum. Small numbers gather in a word, and move to rest when it would overflow.
+type total struct {
+	count, word int64
+	float       float64
+	rest        *big.Int
+}
+
+func (t *total) spill(n *big.Int) {
+	if t.rest == nil {
+		t.rest = new(big.Int)
+	}
+	t.rest.Add(t.rest, n)
+}
+
+func (t *total) addWord(n int64) {
+	sum, fits := addWords(t.word, n)
+	if !fits {
+		t.spill(big.NewInt(t.word))
+		sum = n
+	}
+	t.word, t.count = sum, t.count+1
+}
+
+func (t *total) add(v value.Value) {
+	switch {
+	case v.Kind() == value.Float:
+		t.float, t.count = t.float+v.Float(), t.count+1
+	case v.IsNarrow():
+		t.addWord(v.Int())
+	default:
+		t.spill(v.Big())
+		t.count++
+	}
+}
+
+// value returns the sum of values of the given type.
+func (t *total) value(of value.Type) (value.Value, error) {
+	switch {
+	case t.count == 0:
+		return null, nil
+	case of.Kind == value.Float:
+		return value.NewFloat(t.float), nil
+	case t.rest == nil:
+		return value.NewScaled(t.word, of.Scale), nil
+	}
+	return value.FromBig(new(big.Int).Add(t.rest, big.NewInt(t.word)), of.Scale)
+}
+
+func totalType(t value.Type) value.Type {
+	if t.Kind == value.Float {
+		return t
+	}
+	return numberType(leading(t)+12, t.Scale)
+}
+
+var summing = fold[total]{
+	add:    func(t *total, r *row) { t.add(r.args[0]) },
+	result: func(t *total, r *row) value.Value { return r.check(t.value(r.result)) },
+	column: func(totals []total, groups []int32, args []*value.Vector) bool {
+		v := args[0]
+		if !v.IsNarrow() || v.Type().Kind == value.Float {
+			return false
+		}
+		for i, g := range groups {
+			if !v.IsNull(i) {
+				totals[g].addWord(v.Int(i))
+			}
+		}
+		return true
+	},
+}
+
+func average(c *call) *rel.Aggregator {
+	of, f := c.args[0].Type(), summing
+	t := of
+	if of.Kind == value.Number {
+		if t = quotientType(totalType(of), countType); c.syntax.Over != nil {
+			t = numberType(leading(t), min(of.Scale+3, value.MaxScale))
+		}
+	}
+	f.result = func(s *total, r *row) value.Value {
+		sum := r.check(s.value(of))
+		switch sum.Kind() {
+		case value.Null:
+			return null
+		case value.Float:
+			return value.NewFloat(sum.Float() / float64(s.count))
+		}
+		return r.check(value.Div(sum, integer(s.count), t.Scale))
+	}
+	return f.bind(c, t)
+}
+
+// extremeAggregate keeps the greatest value, or with a sign of -1 the least.
+func extremeAggregate(sign int) func(*call) *rel.Aggregator {
+	f := fold[value.Value]{
+		result: func(best *value.Value, _ *row) value.Value { return *best },
+		column: func(best []value.Value, groups []int32, args []*value.Vector) bool {
+			v := args[0]
+			words := v.IsNarrow() && v.Type().Kind != value.Float
+			for i, g := range groups {
+				switch b := &best[g]; {
+				case v.IsNull(i):
+				case words && !b.IsNull() && b.IsNarrow() && (v.Int(i) > b.Int()) != (sign > 0):
+				case b.IsNull() || sign*value.Compare(v.Get(i), *b) > 0:
+					*b = v.Get(i)
+				}
+			}
+			return true
+		},
+	}
+	return func(c *call) *rel.Aggregator {
+		if k := c.kind(0); k == value.Object || k == value.Array {
+			c.failCompile(2016, "22000", "Function %s does not support %s argument type", c.name, k)
+		}
+		return f.bind(c, c.args[0].Type())
+	}
+}
+
+type truths struct{ yes, no int64 }
+
+func tallying(result func(truths) value.Value) fold[truths] {
+	return fold[truths]{
+		add: func(t *truths, r *row) { t.yes, t.no = t.yes+r.args[0].Int(), t.no+1-r.args[0].Int() },
+		result: func(t *truths, _ *row) value.Value {
+			if t.yes+t.no == 0 {
+				return null
+			}
+			return result(*t)
+		},
+	}
+}
+
+func truthAggregate(name string, holds func(truths) bool) entry {
+	return aggregate(name, "boolean", func(c *call) *rel.Aggregator {
+		return tallying(func(t truths) value.Value { return value.NewBool(holds(t)) }).bind(c, booleanType)
+	})
+}
+
+func bitAggregate(names string, op func(z, x, y *big.Int) *big.Int) entry {
+	return aggregate(names, "int", func(c *call) *rel.Aggregator {
+		return reducing(func(r *row, a, b value.Value) value.Value {
+			return r.check(value.FromBig(op(new(big.Int), a.Big(), b.Big()), 0))
+		}).bind(c, value.Number.Type())
+	})
+}

@@ -1,0 +1,214 @@
+package function
+
+import (
+	"slices"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/value"
+)
+
+// Cast is CAST and the :: operator.
+func Cast(env Env, e rel.Expr, t value.Type) (rel.Expr, error) {
+	c := newCall(env, "CAST")
+	return c.finish(c.explicit(e, t))
+}
+
+// TryCast is TRY_CAST, which takes text and gives NULL for what it cannot convert.
+func TryCast(env Env, e rel.Expr, t value.Type) (rel.Expr, error) {
+	c := newCall(env, "TRY_CAST")
+	c.try = true
+	return c.finish(c.explicit(e, t))
+}
+
+// Coerce converts e to t if Snowflake would do so unasked: for a condition, or a parameter of a routine.
+func Coerce(env Env, e rel.Expr, t value.Type) (rel.Expr, error) {
+	if !coercible(e.Type().Kind, t.Kind) {
+		return nil, cannotConvert(e.Type(), t)
+	}
+	return env.cast(e, t), nil
+}
+
+// Assign converts e for writing to a column of type t. Its errors name the column.
+func Assign(env Env, e rel.Expr, t value.Type, column string) (rel.Expr, error) {
+	from := e.Type().Kind
+	if (!coercible(from, t.Kind) || from == value.Number && t.Kind.IsTimestamp()) && (from != value.Text || t.Kind != value.Binary) {
+		return nil, fault.Invalid("SQL compilation error: Expression type does not match column data type, expecting %s but got %s for column %s",
+			t, e.Type(), column).Code(2023, "22000")
+	}
+	converted := env.cast(e, t)
+	if cast, ok := converted.(*rel.Call); ok && converted != e {
+		convert := cast.Kernel
+		cast.Kernel = func(x *rel.Exec, args []*value.Vector, n int) (*value.Vector, error) {
+			v, err := convert(x, args, n)
+			return v, fault.In(err, "", column, 0)
+		}
+	}
+	return converted, nil
+}
+
+// Unify returns exprs converted to their common type, as in CASE, UNION and VALUES.
+// That is of kind Null if they are all bare NULLs.
+func Unify(env Env, exprs []rel.Expr) ([]rel.Expr, value.Type, error) {
+	c, converted := newCall(env, ""), slices.Clone(exprs)
+	t := c.unify(converted)
+	return converted, t, c.err
+}
+
+// Comparable returns exprs converted to alike types, so that they can be compared and hashed.
+// It casts as few as it can, so that a column keeps its index.
+func Comparable(env Env, exprs ...rel.Expr) ([]rel.Expr, error) {
+	c := newCall(env, "")
+	converted := c.comparable(exprs...)
+	return converted, c.err
+}
+
+func cannotConvert(from, to value.Type) error {
+	return fault.Invalid("SQL compilation error: Can not convert parameter of type [%s] into expected type [%s]", from, to).Code(1038, "22023")
+}
+
+func coercible(from, to value.Kind) bool {
+	switch {
+	case from == to || from == value.Null:
+		return true
+	case !value.CanCast(from, to) || to == value.Binary:
+		return false
+	case from == value.Variant:
+		return true
+	case to == value.Text:
+		return !from.IsBytes()
+	case to == value.Variant:
+		return from.IsNumeric() || from == value.Boolean || from.IsSemiStructured()
+	}
+	return to != value.Array && from != value.Boolean
+}
+
+// cast converts e to t, which the caller knows to be possible.
+func (env Env) cast(e rel.Expr, t value.Type) rel.Expr {
+	if v, known := constant(e); known && e.Type() != t {
+		if v, err := value.Cast(v, t, env.Settings); err == nil {
+			return rel.NewConst(v, t)
+		}
+	}
+	return rel.Cast(e, t)
+}
+
+func (c *call) cast(e rel.Expr, t value.Type) rel.Expr { return c.env.cast(e, t) }
+
+func (c *call) explicit(e rel.Expr, t value.Type) rel.Expr {
+	switch from := e.Type(); {
+	case c.try && (t.Kind.IsSemiStructured() || from.Kind != value.Text && from.Kind != value.Null && from.Kind != t.Kind):
+		return c.failCompile(1065, "22023", "Function TRY_CAST cannot be used with arguments of types %s and %s", from, t)
+	case !value.CanCast(from.Kind, t.Kind):
+		return c.failCompile(1007, "22023", "invalid type: cannot cast %s to %s", from, t)
+	case c.try:
+		return c.fold(c.with("TRY_CAST", e).strict(t, func(r *row) value.Value { return r.check(value.Cast(r.args[0], t, r.settings)) }))
+	}
+	return c.cast(e, t)
+}
+
+// implicit returns an argument as a type alike t.
+func (c *call) implicit(e rel.Expr, t value.Type) rel.Expr {
+	switch {
+	case e.Type().Alike(t):
+		return e
+	case !coercible(e.Type().Kind, t.Kind):
+		return c.badTypes()
+	}
+	return c.cast(e, t)
+}
+
+// textAsNumber is the type of text that meets a NUMBER, unless it is a constant.
+var textAsNumber = value.NumberType(18, 5)
+
+// commonKind returns the kind that values of two kinds both become, or false.
+func commonKind(a, b value.Kind) (value.Kind, bool) {
+	switch a, b = min(a, b), max(a, b); {
+	case a == b, a == value.Null:
+		return b, true
+	case b == value.Text:
+		return a, true
+	case b == value.Variant && coercible(a, b), a == value.Variant:
+		return value.Variant, true
+	case b == value.Variant:
+		return a, a != value.Binary
+	case a.IsNumeric():
+		return b, b <= value.Boolean
+	}
+	return b, b.IsTimestamp() && (a == value.Date || a.IsTimestamp())
+}
+
+func (c *call) commonType(exprs []rel.Expr) value.Type {
+	var t value.Type
+	for _, e := range exprs {
+		k, ok := commonKind(t.Kind, e.Type().Kind)
+		if !ok {
+			c.note(cannotConvert(e.Type(), t.Kind.Type()))
+			return t.Kind.Type()
+		}
+		t.Kind = k
+	}
+	whole := 0
+	for _, e := range exprs {
+		u := e.Type()
+		if u.Kind == value.Text && t.Kind == value.Number {
+			u = numericReading(e, textAsNumber)
+		} else if u.Kind != t.Kind && u.Kind != value.Null {
+			u = t.Kind.Type()
+		}
+		whole, t.Scale, t.Length = max(whole, leading(u)), max(t.Scale, u.Scale), max(t.Length, u.Length)
+	}
+	if t.Kind == value.Number {
+		return numberType(whole, t.Scale)
+	}
+	return t
+}
+
+// unify converts exprs, in place, to their common type.
+func (c *call) unify(exprs []rel.Expr) value.Type {
+	t := c.commonType(exprs)
+	if c.err == nil {
+		for i, e := range exprs {
+			exprs[i] = c.cast(e, t)
+		}
+	}
+	return t
+}
+
+func (c *call) comparable(exprs ...rel.Expr) []rel.Expr {
+	exprs = slices.Clone(exprs)
+	has := func(test func(value.Kind) bool) bool {
+		return slices.ContainsFunc(exprs, func(e rel.Expr) bool { return test(e.Type().Kind) })
+	}
+	t := c.commonType(exprs)
+	numbers := t.Kind == value.Variant && has(value.Kind.IsNumeric)
+	if t.Kind == value.Variant && has(func(k value.Kind) bool { return k == value.Boolean }) {
+		t = booleanType
+	}
+	for i, e := range exprs {
+		switch k := e.Type().Kind; {
+		case c.err != nil:
+		case !value.CanCast(k, t.Kind):
+			c.note(cannotConvert(e.Type(), t))
+		case numbers && t.Kind == value.Variant && (k == value.Variant || k == value.Text):
+			exprs[i] = c.fold(c.with("NUMBER IN VARIANT", e).strict(t, numberInVariant))
+		case !e.Type().Alike(t):
+			exprs[i] = c.cast(e, t)
+		}
+	}
+	return exprs
+}
+
+// numberInVariant prepares a VARIANT to be compared with a number, without rounding it to any one type.
+func numberInVariant(r *row) value.Value {
+	v := r.args[0].Unwrap()
+	if v.Kind() == value.Text {
+		if n, err := value.ParseNumber(v.Text()); err == nil {
+			v = n
+		}
+	}
+	if !v.Kind().IsNumeric() {
+		v = r.check(value.Cast(r.args[0], value.Float.Type(), r.settings))
+	}
+	return value.Wrap(v)
+}

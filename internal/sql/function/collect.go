@@ -1,0 +1,188 @@
+package function
+
+import (
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/value"
+)
+
+// These aggregate functions keep every value of a group.
+var collectingFunctions = []entry{
+	aggregate("LISTAGG", "text, text?!", listAgg).having(takesWithinGroup | noOrder),
+	aggregate("ARRAY_AGG ARRAYAGG", "any", func(c *call) *rel.Aggregator { return arrayAgg.bind(c, value.Array.Type()) }).having(takesWithinGroup),
+	aggregate("ARRAY_UNIQUE_AGG", "any", func(c *call) *rel.Aggregator {
+		a := arrayAgg.bind(c, value.Array.Type())
+		a.Distinct = true
+		return a
+	}).having(noOrder),
+	aggregate("ARRAY_UNION_AGG", "array", func(c *call) *rel.Aggregator { return collecting(arrayUnion).bind(c, value.Array.Type()) }).having(noOrder),
+	aggregate("OBJECT_AGG OBJECTAGG", "text, variant", func(c *call) *rel.Aggregator {
+		return collecting(func(r *row, values []value.Value) value.Value {
+			var fields []value.Field
+			for pair := range slices.Chunk(values, 2) {
+				fields = append(fields, value.Field{Key: pair[0].Text(), Value: pair[1]})
+			}
+			return r.check(value.NewObject(fields...))
+		}).bind(c, value.Object.Type())
+	}).having(noOrder),
+	aggregate("MODE", "any", func(c *call) *rel.Aggregator { return collecting(mode).bind(c, c.args[0].Type()) }).having(noOrder | noDistinct),
+	aggregate("MEDIAN", "numeric", func(c *call) *rel.Aggregator { return c.interpolated(big.NewRat(1, 2)) }).having(noOrder),
+	aggregate("PERCENTILE_CONT", "numeric", func(c *call) *rel.Aggregator {
+		fraction, descending := c.percentile()
+		if descending {
+			fraction.Sub(big.NewRat(1, 1), fraction)
+		}
+		return c.interpolated(fraction)
+	}).having(takesWithinGroup | noOrder | noDistinct),
+	aggregate("PERCENTILE_DISC", "numeric", discretePercentile).having(takesWithinGroup | noOrder | noDistinct),
+	aggregate("MIN_BY", "any!, any, int?", extremeBy(-1)).having(noDistinct),
+	aggregate("MAX_BY", "any!, any, int?", extremeBy(1)).having(noDistinct),
+}
+
+// collecting gathers the arguments of each row, one row after another.
+func collecting(result func(r *row, values []value.Value) value.Value) fold[[]value.Value] {
+	return fold[[]value.Value]{
+		add:    func(s *[]value.Value, r *row) { *s = append(*s, r.args...) },
+		result: func(s *[]value.Value, r *row) value.Value { return result(r, *s) },
+	}
+}
+
+var arrayAgg = collecting(func(_ *row, values []value.Value) value.Value { return value.NewArray(values...) })
+
+func listAgg(c *call) *rel.Aggregator {
+	separator := ""
+	if len(c.args) == 2 {
+		separator = c.constant(1).Text()
+	}
+	width := len(c.args)
+	return collecting(func(r *row, values []value.Value) value.Value {
+		parts, size := make([]string, len(values)/width), 0
+		for i := range parts {
+			parts[i] = values[i*width].Text()
+			size += len(parts[i]) + len(separator)
+		}
+		if !r.fits(size, 1) {
+			return null
+		}
+		return value.NewText(strings.Join(parts, separator))
+	}).bind(c, value.Text.Type())
+}
+
+// arrayUnion has each value as often as the array that has it most.
+func arrayUnion(_ *row, arrays []value.Value) value.Value {
+	var union []value.Value
+	kept := bag{}
+	for _, array := range arrays {
+		seen := bag{}
+		for _, v := range array.Elements() {
+			if seen.add(v, 1) > kept.add(v, 0) {
+				kept.add(v, 1)
+				union = append(union, v)
+			}
+		}
+	}
+	return value.NewArray(union...)
+}
+
+func mode(_ *row, values []value.Value) (commonest value.Value) {
+	counts, most := bag{}, 0
+	for _, v := range values {
+		if n := counts.add(v, 1); n > most {
+			commonest, most = v, n
+		}
+	}
+	return commonest
+}
+
+// percentile reads the fraction, and makes the key of WITHIN GROUP the call's argument.
+func (c *call) percentile() (fraction *big.Rat, descending bool) {
+	v := c.constant(0)
+	if fraction = exact(v); v.IsNull() || fraction == nil || fraction.Sign() < 0 || v.ToFloat() > 1 || len(c.within) != 1 {
+		c.invalid("%s needs a percentile from 0 to 1, and WITHIN GROUP with one key", c.name)
+		return new(big.Rat), false
+	}
+	// The fraction stays among the arguments, where it tells two calls apart.
+	key := c.within[0]
+	c.args = []rel.Expr{c.asNumeric(key.Expr, value.Float.Type()), c.args[0]}
+	return fraction, key.Desc
+}
+
+// ranked gives result the first argument's values in ascending order, if there are any.
+func ranked(result func(r *row, sorted []value.Value) value.Value) fold[[]value.Value] {
+	f := collecting(func(r *row, values []value.Value) value.Value {
+		if len(values) == 0 {
+			return null
+		}
+		slices.SortFunc(values, value.Compare)
+		return result(r, values)
+	})
+	f.add = func(s *[]value.Value, r *row) { *s = append(*s, r.args[0]) }
+	return f
+}
+
+func (c *call) interpolated(fraction *big.Rat) *rel.Aggregator {
+	t := c.args[0].Type()
+	if t.Kind == value.Number {
+		t = numberType(leading(t), min(t.Scale+3, value.MaxScale))
+	}
+	return ranked(func(r *row, sorted []value.Value) value.Value {
+		place := new(big.Rat).Mul(fraction, big.NewRat(int64(len(sorted)-1), 1))
+		i := new(big.Int).Quo(place.Num(), place.Denom()).Int64()
+		below, above := sorted[i], sorted[i+word(!place.IsInt())]
+		low, high := exact(below), exact(above)
+		if low == nil || high == nil {
+			return value.NewFloat(below.Float() + above.Float()) // an infinity or NaN prevails
+		}
+		place.Sub(place, big.NewRat(i, 1))
+		return r.check(fromExact(high.Sub(high, low).Mul(high, place).Add(high, low), t))
+	}).bind(c, t)
+}
+
+func discretePercentile(c *call) *rel.Aggregator {
+	fraction, descending := c.percentile()
+	return ranked(func(_ *row, sorted []value.Value) value.Value {
+		place := new(big.Rat).Mul(fraction, big.NewRat(int64(len(sorted)), 1))
+		i := max(new(big.Int).Quo(place.Num(), place.Denom()).Int64()-word(place.IsInt()), 0)
+		if descending {
+			i = int64(len(sorted)) - 1 - i
+		}
+		return sorted[i]
+	}).bind(c, c.args[0].Type())
+}
+
+// extremeBy gives the value whose key is greatest, or with a sign of -1 least; or an array of so many such.
+func extremeBy(sign int) func(*call) *rel.Aggregator {
+	type candidate struct{ value, key value.Value }
+	return func(c *call) *rel.Aggregator {
+		t, limit, many := c.args[0].Type(), 1, len(c.args) == 3
+		if many {
+			if t, limit = value.Array.Type(), c.count(2); limit < 1 || limit > 1000 {
+				c.invalid("%s returns from 1 to 1000 values", c.name)
+			}
+		}
+		return fold[[]candidate]{
+			add: func(best *[]candidate, r *row) {
+				i := len(*best)
+				for i > 0 && sign*value.Compare(r.args[1], (*best)[i-1].key) > 0 {
+					i--
+				}
+				if i < limit {
+					*best = slices.Insert((*best)[:min(len(*best), limit-1)], i, candidate{r.args[0], r.args[1]})
+				}
+			},
+			result: func(best *[]candidate, _ *row) value.Value {
+				values := make([]value.Value, len(*best)+1)
+				for i, b := range *best {
+					values[i] = b.value
+				}
+				if many {
+					return value.NewArray(values[:len(*best)]...)
+				}
+				return values[0]
+			},
+		}.bind(c, t)
+	}
+}

@@ -1,0 +1,147 @@
+package function
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/value"
+)
+
+type signature struct {
+	params   []param
+	required int
+	variadic bool // the last parameter repeats
+	result   string
+}
+
+type param struct {
+	word     string
+	nullable bool // even a strict body sees its NULL
+}
+
+// parseSignature reads "a, b?, c... -> result". A question mark makes a parameter
+// optional, an exclamation mark lets its NULL through, and dots repeat it.
+//
+// A parameter is the name of a type, to which the argument is coerced, or one of
+//
+//	any       as it comes
+//	int       a whole NUMBER
+//	numeric   a NUMBER or FLOAT
+//	string    VARCHAR, or BINARY if any of the call's strings is
+//	json      VARCHAR, into which an OBJECT or ARRAY is printed
+//	datetime  a DATE, TIME or timestamp
+//	moment    the same, or text or a VARIANT read as a timestamp
+//
+// The result is a type, perhaps with a size, or int, string, or same for that of the first argument.
+func parseSignature(text string) (s signature) {
+	params, result, _ := strings.Cut(text, "->")
+	s.result = strings.TrimSpace(result)
+	for word := range strings.FieldsSeq(params) {
+		s.params = append(s.params, param{strings.TrimRight(word, "?!.,"), strings.Contains(word, "!")})
+		s.variadic = strings.HasSuffix(word, "...")
+		if !strings.Contains(word, "?") {
+			s.required++
+		}
+	}
+	return s
+}
+
+func (s signature) param(i int) param { return s.params[min(i, len(s.params)-1)] }
+
+var kindsByWord = map[string]value.Kind{
+	"text": value.Text, "json": value.Text, "binary": value.Binary, "int": value.Number, "number": value.Number, "float": value.Float,
+	"boolean": value.Boolean, "date": value.Date, "time": value.Time, "timestamp_ntz": value.TimestampNTZ,
+	"timestamp_ltz": value.TimestampLTZ, "timestamp_tz": value.TimestampTZ, "variant": value.Variant, "object": value.Object, "array": value.Array,
+}
+
+// coerce converts the arguments to a signature, and sets the result type.
+func (c *call) coerce(s signature) {
+	if n := len(c.args); n < s.required {
+		c.failCompile(938, "22023", "not enough arguments for function [%s], expected %d, got %d", c.name, s.required, n)
+	} else if n > len(s.params) && !s.variadic {
+		c.failCompile(939, "22023", "too many arguments for function [%s], expected %d, got %d", c.name, len(s.params), n)
+	}
+	if c.err != nil {
+		return
+	}
+	stringType := value.Text.Type()
+	for i := range c.args {
+		if s.param(i).word == "string" && c.kind(i) == value.Binary {
+			stringType = value.Binary.Type()
+		}
+	}
+	converted := make([]rel.Expr, len(c.args))
+	for i, arg := range c.args {
+		converted[i] = c.convert(arg, s.param(i).word, stringType)
+		if s.param(i).nullable {
+			c.nullable |= 1 << i
+		}
+	}
+	c.args = converted
+	switch word, size, sized := strings.Cut(s.result, "("); {
+	case word == "same":
+		c.result = c.args[0].Type()
+	case word == "string":
+		c.result = stringType
+	case word == "int":
+		c.result = countType
+	case sized:
+		n, _ := strconv.Atoi(strings.TrimSuffix(size, ")"))
+		if c.result = (value.Type{Kind: kindsByWord[word], Length: n}); word == "number" {
+			c.result = value.NumberType(n, 0)
+		}
+	default:
+		c.result = kindsByWord[word].Type()
+	}
+}
+
+func (c *call) convert(arg rel.Expr, word string, stringType value.Type) rel.Expr {
+	switch k := arg.Type().Kind; {
+	case word == "any":
+		return arg
+	case word == "string":
+		return c.implicit(arg, stringType)
+	case word == "numeric":
+		return c.asNumeric(arg, value.Float.Type())
+	case word == "datetime" && !isMoment(k) && k != value.Null:
+		return c.failCompile(2016, "22000", "Function %s does not support %s argument type", c.name, arg.Type())
+	case word == "moment", word == "datetime":
+		return c.asMoment(arg)
+	case word == "json" && k.IsSemiStructured():
+		return c.cast(arg, value.Text.Type())
+	}
+	return c.implicit(arg, kindsByWord[word].Type())
+}
+
+func (c *call) asMoment(e rel.Expr) rel.Expr {
+	switch k := e.Type().Kind; {
+	case isMoment(k):
+		return e
+	case k == value.Number:
+		return c.badTypes()
+	}
+	return c.implicit(e, value.TimestampNTZ.Type())
+}
+
+// asNumeric returns e as a NUMBER or FLOAT. Text that is not a constant number takes the type given.
+func (c *call) asNumeric(e rel.Expr, ofText value.Type) rel.Expr {
+	switch e.Type().Kind {
+	case value.Number, value.Float:
+		return e
+	case value.Null:
+		return c.cast(e, countType)
+	case value.Text:
+		return c.cast(e, numericReading(e, ofText))
+	}
+	return c.implicit(e, value.Float.Type())
+}
+
+func numericReading(text rel.Expr, otherwise value.Type) value.Type {
+	if v, known := constant(text); known {
+		if n, err := value.ParseNumber(v.Text()); err == nil {
+			return n.Type()
+		}
+	}
+	return otherwise
+}

@@ -1,0 +1,115 @@
+package function
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/value"
+)
+
+var statisticalFunctions = []entry{
+	aggregate("VARIANCE VARIANCE_SAMP VAR_SAMP", "numeric", variance(1, false)),
+	aggregate("VARIANCE_POP VAR_POP", "numeric", variance(0, false)),
+	aggregate("STDDEV STDDEV_SAMP", "numeric", variance(1, true)),
+	aggregate("STDDEV_POP", "numeric", variance(0, true)),
+	statistic("SKEW", "float", func(m *moments) (float64, bool) {
+		return m.n * math.Sqrt(m.n-1) / (m.n - 2) * m.y3 / math.Pow(m.yy, 1.5), m.n > 2 && m.yy != 0
+	}),
+	statistic("KURTOSIS", "float", func(m *moments) (float64, bool) {
+		return (m.n - 1) / ((m.n - 2) * (m.n - 3)) * (m.n*(m.n+1)*m.y4/(m.yy*m.yy) - 3*(m.n-1)), m.n > 3 && m.yy != 0
+	}),
+	statistic("COVAR_POP", "float, float", func(m *moments) (float64, bool) { return m.xy / m.n, true }),
+	statistic("COVAR_SAMP", "float, float", func(m *moments) (float64, bool) { return m.xy / (m.n - 1), m.n > 1 }),
+	statistic("CORR", "float, float", func(m *moments) (float64, bool) { return m.xy / math.Sqrt(m.xx*m.yy), m.xx*m.yy != 0 }),
+	statistic("REGR_AVGX", "float, float", func(m *moments) (float64, bool) { return m.x, true }),
+	statistic("REGR_AVGY", "float, float", func(m *moments) (float64, bool) { return m.y, true }),
+	statistic("REGR_SXX", "float, float", func(m *moments) (float64, bool) { return m.xx, true }),
+	statistic("REGR_SYY", "float, float", func(m *moments) (float64, bool) { return m.yy, true }),
+	statistic("REGR_SXY", "float, float", func(m *moments) (float64, bool) { return m.xy, true }),
+	statistic("REGR_SLOPE", "float, float", func(m *moments) (float64, bool) { return m.xy / m.xx, m.xx != 0 }),
+	statistic("REGR_INTERCEPT", "float, float", func(m *moments) (float64, bool) { return m.y - m.x*m.xy/m.xx, m.xx != 0 }),
+	statistic("REGR_R2", "float, float", func(m *moments) (float64, bool) {
+		if m.yy == 0 {
+			return 1, m.xx != 0
+		}
+		return m.xy * m.xy / (m.xx * m.yy), m.xx != 0
+	}),
+	aggregate("REGR_COUNT", "float, float", func(c *call) *rel.Aggregator { return counting.bind(c, countType) }),
+}
+
+// moments are the means of y and x (the first and last argument) and the sums of the
+// powers of their deviations, updated for each row so that large means lose no digits.
+type moments struct{ n, y, x, yy, xx, xy, y3, y4 float64 }
+
+func (m *moments) add(r *row) {
+	y, x := r.float(0), r.float(len(r.args)-1)
+	m.n++
+	dy, dx := y-m.y, x-m.x
+	step := dy / m.n
+	growth := dy * step * (m.n - 1)
+	m.y, m.x = m.y+step, m.x+dx/m.n
+	m.y4 += growth*step*step*(m.n*m.n-3*m.n+3) + 6*step*step*m.yy - 4*step*m.y3
+	m.y3 += growth*step*(m.n-2) - 3*step*m.yy
+	m.yy, m.xx, m.xy = m.yy+growth, m.xx+dx*(x-m.x), m.xy+dx*(y-m.y)
+}
+
+func ofMoments(result func(*moments) (x float64, defined bool)) fold[moments] {
+	return fold[moments]{add: (*moments).add, result: func(m *moments, _ *row) value.Value {
+		if x, defined := result(m); defined && m.n > 0 {
+			return value.NewFloat(x)
+		}
+		return null
+	}}
+}
+
+func statistic(name, signature string, result func(*moments) (float64, bool)) entry {
+	return aggregate(name, signature, func(c *call) *rel.Aggregator { return ofMoments(result).bind(c, value.Float.Type()) })
+}
+
+// variance divides by the count less lost. That of NUMBERs is exact and then rounded, and
+// a standard deviation is the root of the rounded value, as on Snowflake.
+func variance(lost int64, root bool) func(*call) *rel.Aggregator {
+	type sums struct {
+		n             int64
+		plain, square big.Int
+	}
+	return func(c *call) *rel.Aggregator {
+		of := c.args[0].Type()
+		if of.Kind == value.Float {
+			return ofMoments(func(m *moments) (float64, bool) {
+				v := m.yy / (m.n - float64(lost))
+				if root {
+					v = math.Sqrt(v)
+				}
+				return v, m.n > float64(lost)
+			}).bind(c, of)
+		}
+		rounded := numberType(value.MaxPrecision, quotientType(productType(of, of), countType).Scale)
+		t := rounded
+		if root {
+			t = value.Float.Type()
+		}
+		return fold[sums]{
+			add: func(s *sums, r *row) {
+				x := r.args[0].Big()
+				s.n++
+				s.plain.Add(&s.plain, x)
+				s.square.Add(&s.square, x.Mul(x, x))
+			},
+			result: func(s *sums, r *row) value.Value {
+				if s.n <= lost {
+					return null
+				}
+				spread := new(big.Int).Mul(&s.square, big.NewInt(s.n))
+				spread.Sub(spread, new(big.Int).Mul(&s.plain, &s.plain))
+				divisor := powerOfTen(2 * of.Scale)
+				v := r.check(fromExact(new(big.Rat).SetFrac(spread, divisor.Mul(divisor, big.NewInt(s.n*(s.n-lost)))), rounded))
+				if root {
+					return value.NewFloat(math.Sqrt(v.ToFloat()))
+				}
+				return v
+			},
+		}.bind(c, t)
+	}
+}

@@ -1,0 +1,115 @@
+package function
+
+import (
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/value"
+)
+
+// Literal returns a literal as a constant of its narrowest type.
+func Literal(l *ast.Literal) (*rel.Const, error) {
+	var v value.Value
+	var err error
+	switch l.Kind {
+	case ast.Boolean:
+		v = value.NewBool(l.Text == "TRUE")
+	case ast.String:
+		v = value.NewText(l.Text)
+	case ast.Binary:
+		v, err = value.ParseBinary(l.Text, value.Hex)
+	case ast.Number:
+		if v, err = value.ParseNumber(l.Text); (err != nil || v.Sign() == 0) && !isWhole(l.Text) {
+			// What a NUMBER cannot hold, such as 1e300 or 1e-300, is a FLOAT.
+			if f, failed := value.ParseFloat(l.Text); failed == nil && (err != nil || f.Float() != 0) {
+				v, err = f, nil
+			}
+		}
+	case ast.Default:
+		err = fault.Invalid("SQL compilation error: DEFAULT is not allowed here")
+	}
+	if err != nil {
+		return nil, fault.At(err, l.Line, l.Col)
+	}
+	return rel.Literal(v), nil
+}
+
+func isWhole(number string) bool {
+	for _, c := range number {
+		if c != '-' && (c < '0' || c > '9') {
+			return false
+		}
+	}
+	return true
+}
+
+// Type resolves a data type as it is written.
+func Type(env Env, written ast.Type) (value.Type, error) {
+	t, sizes, err := namedType(env, written.Name)
+	switch args := written.Args; {
+	case err != nil:
+	case len(args) > sizes:
+		err = fault.New(fault.ErrSyntax, "SQL compilation error: type %s takes at most %d sizes", written.Name, sizes).Code(1003, "42000")
+	case len(args) == 0:
+	case t.Kind == value.Number:
+		t.Precision = args[0]
+		if len(args) == 2 {
+			t.Scale = args[1]
+		}
+	case t.Kind.IsBytes():
+		t.Length = args[0]
+	case t.Kind != value.Float:
+		t.Scale = args[0]
+	}
+	if err == nil {
+		err = t.Check()
+	}
+	return t, fault.At(err, written.Line, written.Col)
+}
+
+// namedType returns the type of a bare name, and how many sizes may follow it.
+func namedType(env Env, name string) (t value.Type, sizes int, err error) {
+	var k value.Kind
+	switch name {
+	case "NUMBER", "DECIMAL", "DEC", "NUMERIC":
+		k, sizes = value.Number, 2
+	case "INT", "INTEGER", "BIGINT", "SMALLINT", "TINYINT", "BYTEINT":
+		k = value.Number
+	case "FLOAT":
+		k, sizes = value.Float, 1
+	case "FLOAT4", "FLOAT8", "DOUBLE", "REAL":
+		k = value.Float
+	case "VARCHAR", "STRING", "TEXT", "VARCHAR2", "NVARCHAR", "NVARCHAR2":
+		k, sizes = value.Text, 1
+	case "CHAR", "CHARACTER", "NCHAR":
+		return value.TextType(1), 1, nil
+	case "BINARY", "VARBINARY":
+		k, sizes = value.Binary, 1
+	case "BOOLEAN":
+		k = value.Boolean
+	case "DATE":
+		k = value.Date
+	case "TIME":
+		k, sizes = value.Time, 1
+	case "TIMESTAMP":
+		k, sizes = env.Settings.OrDefault().TimestampKind, 1
+	case "TIMESTAMP_NTZ", "TIMESTAMPNTZ", "DATETIME":
+		k, sizes = value.TimestampNTZ, 1
+	case "TIMESTAMP_LTZ", "TIMESTAMPLTZ":
+		k, sizes = value.TimestampLTZ, 1
+	case "TIMESTAMP_TZ", "TIMESTAMPTZ":
+		k, sizes = value.TimestampTZ, 1
+	case "VARIANT":
+		k = value.Variant
+	case "OBJECT":
+		k = value.Object
+	case "ARRAY":
+		k = value.Array
+	case "GEOGRAPHY", "GEOMETRY", "VECTOR", "MAP", "FILE", "DECFLOAT", "UUID":
+		err = fault.Unsupported("the data type %s", name)
+	default:
+		hint := fault.Suggest(name, []string{"NUMBER", "INTEGER", "FLOAT", "VARCHAR", "STRING", "BINARY", "BOOLEAN", "DATE", "TIMESTAMP", "VARIANT"})
+		err = fault.Invalid("SQL compilation error: Unsupported data type '%s'.%s", name, hint).Code(2040, "42601")
+	}
+	return k.Type(), sizes, err
+}

@@ -1,0 +1,225 @@
+package function
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/firnlib/firn/internal/digest"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/value"
+)
+
+// This file holds the functions that pipelines call on every row, written for whole columns.
+
+// A kernel computes n rows of type t from whole columns.
+type kernel func(t value.Type, args []*value.Vector, n int) (*value.Vector, error)
+
+func (c *call) vectorized(t value.Type, k kernel) *rel.Call {
+	return &rel.Call{Name: c.name, Result: t, Args: c.args, Kernel: func(_ *rel.Exec, args []*value.Vector, n int) (*value.Vector, error) {
+		return k(t, args, n)
+	}}
+}
+
+// bytesOf returns the bytes of s, for reading only.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
+// nullsOf marks the rows in which any argument is NULL. It returns nil if there can be none.
+func nullsOf(args []*value.Vector, n int) (nulls []bool) {
+	for _, v := range args {
+		if v.MayHaveNulls() {
+			if nulls == nil {
+				nulls = make([]bool, n)
+			}
+			for i := range nulls {
+				nulls[i] = nulls[i] || v.IsNull(i)
+			}
+		}
+	}
+	return nulls
+}
+
+func word(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// comparing gives results[0], [1] or [2] as the first argument is less than, equal to or greater than the second.
+func comparing(results [3]int64) kernel {
+	return func(t value.Type, args []*value.Vector, n int) (*value.Vector, error) {
+		a, b, words := args[0], args[1], make([]int64, n)
+		if a.IsNarrow() && b.IsNarrow() && a.Type().Kind != value.Float {
+			for i := range words {
+				words[i] = results[1+cmp.Compare(a.Int(i), b.Int(i))]
+			}
+		} else {
+			for i := range words {
+				words[i] = results[1+value.CompareRows(a, i, b, i)]
+			}
+		}
+		return value.FromWords(t, words, nullsOf(args, n)), nil
+	}
+}
+
+func between(t value.Type, args []*value.Vector, n int) (*value.Vector, error) {
+	words, nulls := make([]int64, n), nullsOf(args, n)
+	x, low, high := args[0], args[1], args[2]
+	for i := range words {
+		outside := !x.IsNull(i) && (!low.IsNull(i) && value.CompareRows(x, i, low, i) < 0 || value.CompareRows(x, i, high, i) > 0)
+		if words[i] = word(!outside); outside && nulls != nil {
+			nulls[i] = false
+		}
+	}
+	return value.FromWords(t, words, nulls), nil
+}
+
+// testEach makes a kernel of a test that is never NULL.
+func testEach(test func(args []*value.Vector, i int) bool) kernel {
+	return func(t value.Type, args []*value.Vector, n int) (*value.Vector, error) {
+		words := make([]int64, n)
+		for i := range words {
+			words[i] = word(test(args, i))
+		}
+		return value.FromWords(t, words, nil), nil
+	}
+}
+
+// nullIf gives the first argument, or NULL where the other two are equal.
+func nullIf(_ value.Type, args []*value.Vector, n int) (*value.Vector, error) {
+	var rows []int32
+	for i := range n {
+		if !args[1].IsNull(i) && value.CompareRows(args[1], i, args[2], i) == 0 {
+			if rows == nil {
+				rows = rel.Sequence(n)
+			}
+			rows[i] = -1
+		}
+	}
+	if rows == nil {
+		return args[0], nil
+	}
+	return args[0].Gather(rows), nil
+}
+
+// coalesce evaluates each argument only for the rows that those before it left NULL.
+func coalesce(t value.Type) func(*rel.Exec, []rel.Expr, *rel.Batch) (*value.Vector, error) {
+	return func(x *rel.Exec, args []rel.Expr, b *rel.Batch) (*value.Vector, error) {
+		open, source := rel.Sequence(b.Len), make([]int32, b.Len)
+		var parts []*value.Vector
+		for offset := 0; len(open) > 0 && len(args) > 0; args = args[1:] {
+			v, err := rel.EvalRows(x, args[0], b, open)
+			if err != nil {
+				return nil, err
+			}
+			if len(open) == b.Len && !v.MayHaveNulls() {
+				return v.As(t), nil
+			}
+			still := open[:0]
+			for i, row := range open {
+				if source[row] = int32(offset + i); v.IsNull(i) {
+					still = append(still, row)
+				}
+			}
+			parts, offset, open = append(parts, v), offset+v.Len(), still
+		}
+		return value.Concat(t, parts...).Gather(source), nil
+	}
+}
+
+// A wordOp computes on two scaled integers, and reports whether the result is exact.
+type wordOp func(a, b int64) (int64, bool)
+
+func addWords(a, b int64) (int64, bool)      { return a + b, (a+b > a) == (b > 0) }
+func subtractWords(a, b int64) (int64, bool) { return a - b, (a-b < a) == (b > 0) }
+
+func multiplyWords(a, b int64) (int64, bool) {
+	return a * b, bits.Len64(uint64(max(a, -a)))+bits.Len64(uint64(max(b, -b))) < 64
+}
+
+func remainderOfWords(a, b int64) (int64, bool) {
+	if b == 0 {
+		return 0, false
+	}
+	return a % b, true
+}
+
+// onWords tries op first, and leaves a batch that it cannot do to the general kernel.
+func onWords(t value.Type, op wordOp, general rel.Kernel) rel.Kernel {
+	return func(x *rel.Exec, args []*value.Vector, n int) (*value.Vector, error) {
+		a, b, words, nulls := args[0], args[1], make([]int64, n), nullsOf(args, n)
+		exact := a.IsNarrow() && b.IsNarrow()
+		for i := 0; i < n && exact; i++ {
+			if nulls == nil || !nulls[i] {
+				words[i], exact = op(a.Int(i), b.Int(i))
+			}
+		}
+		if !exact {
+			return general(x, args, n)
+		}
+		return value.FromWords(t, words, nulls), nil
+	}
+}
+
+// mapText makes a kernel of a function that appends its result for one string.
+func mapText(f func(dst []byte, s string) []byte) kernel {
+	return func(t value.Type, args []*value.Vector, n int) (*value.Vector, error) {
+		v, data, ends := args[0], make([]byte, 0, args[0].Size()), make([]uint32, n+1)
+		for i := range n {
+			if !v.IsNull(i) {
+				data = f(data, v.Text(i))
+			}
+			ends[i+1] = uint32(len(data))
+		}
+		return value.FromBytes(t, data, ends, nullsOf(args, n)), nil
+	}
+}
+
+func digests(a digest.Algorithm) kernel {
+	return func(t value.Type, args []*value.Vector, _ int) (*value.Vector, error) { return a.Column(args[0]).As(t), nil }
+}
+
+// concatenation joins the arguments. If separated, the first goes between the others.
+func (c *call) concatenation(separated bool) rel.Expr {
+	order := rel.Sequence(len(c.args))
+	if separated {
+		order = nil
+		for i := range int32(len(c.args) - 1) {
+			order = append(order, 0, i+1)
+		}
+		order = order[1:]
+	}
+	t, name := c.kind(0).Type(), c.name
+	total := 0
+	for _, a := range order {
+		total += c.args[a].Type().Length
+	}
+	t.Length = max(min(total, t.Length), slices.MaxFunc(c.args, func(a, b rel.Expr) int { return a.Type().Length - b.Type().Length }).Type().Length)
+	return c.vectorized(t, func(t value.Type, args []*value.Vector, n int) (*value.Vector, error) {
+		ends, nulls, size := make([]uint32, n+1), nullsOf(args, n), 0
+		for i := range n {
+			if nulls == nil || !nulls[i] {
+				for _, a := range order {
+					size += len(args[a].Text(i))
+				}
+			}
+			if size-int(ends[i]) > value.MaxTextLength {
+				return nil, tooLong(name)
+			} else if used := rel.Budget(size); size > rel.MemoryBudget {
+				return nil, used.Spend(0, nil)
+			}
+			ends[i+1] = uint32(size)
+		}
+		data := make([]byte, 0, size)
+		for i := range n {
+			if ends[i+1] > ends[i] {
+				for _, a := range order {
+					data = append(data, args[a].Text(i)...)
+				}
+			}
+		}
+		return value.FromBytes(t, data, ends, nulls), nil
+	})
+}

@@ -1,0 +1,281 @@
+package function
+
+import (
+	"slices"
+
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/value"
+)
+
+// BindWindow binds a window or aggregate function that has OVER, given its
+// arguments and the keys of its WITHIN GROUP and of the window's ORDER BY. The
+// result has the frame that syntax gives, or the function's default one.
+func BindWindow(env Env, syntax *ast.Call, args []rel.Expr, within, order []rel.SortKey) (*rel.WindowFunc, error) {
+	c, e := beginOverRows(env, syntax, Window, args, within)
+	switch frame := syntax.Over.Frame; {
+	case c.err != nil:
+	case len(order) == 0 && (frame != nil || e.clauses&needsOrder != 0):
+		c.failCompile(2061, "42601", "Window function type [%s] or its frame requires ORDER BY in window specification", c.name)
+	case len(order) > 0 && (syntax.Distinct || e.clauses&noOrder != 0) && !isWholePartition(frame):
+		c.invalid("Cumulative and sliding window frames are unsupported for function %s, and with DISTINCT", c.name)
+	case frame != nil && e.clauses&noFrame != 0:
+		c.invalid("Function %s does not take a window frame", c.name)
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	var f *rel.WindowFunc
+	if e.window != nil {
+		f = e.window(c)
+	} else {
+		f = e.aggregate(c).Over()
+	}
+	if frame := syntax.Over.Frame; frame != nil {
+		f.Frame = rel.Frame{Range: frame.Range, Start: c.bound(frame, frame.Start, order), End: c.bound(frame, frame.End, order)}
+	} else if len(order) > 0 && e.clauses&wholePartition == 0 {
+		f.Frame = rel.Frame{Range: true, End: rel.Bound{Bounded: true}}
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	return f, nil
+}
+
+func isWholePartition(f *ast.Frame) bool {
+	return f != nil && f.Start.Kind == ast.UnboundedPreceding && f.End.Kind == ast.UnboundedFollowing
+}
+
+func (c *call) bound(frame *ast.Frame, b ast.Bound, order []rel.SortKey) rel.Bound {
+	if b.Offset == nil {
+		return rel.Bound{Bounded: b.Kind == ast.CurrentRow}
+	}
+	offset := c.frameOffset(b.Offset)
+	n, isNumber := constant(offset)
+	switch key := order[0]; {
+	case c.err != nil:
+	case !frame.Range && isNumber && n.Scale() == 0 && b.Kind == ast.Preceding:
+		return rel.Bound{Bounded: true, Rows: -clampInt(n)}
+	case !frame.Range && isNumber && n.Scale() == 0:
+		return rel.Bound{Bounded: true, Rows: clampInt(n)}
+	case !frame.Range || len(order) > 1 || key.Expr.Type().Kind.IsBytes():
+		c.invalid("Invalid window frame: ROWS needs a whole offset, and RANGE one sort key that is a number, date or timestamp")
+	default:
+		op := "+"
+		if (b.Kind == ast.Preceding) != key.Desc {
+			op = "-"
+		}
+		limit := c.bind(op, key.Expr, offset)
+		if limit.Type().Kind != key.Expr.Type().Kind {
+			c.invalid("Invalid window frame: the offset does not suit a sort key of type %s", key.Expr.Type())
+		}
+		return rel.Bound{Bounded: true, Value: limit}
+	}
+	return rel.Bound{}
+}
+
+func (c *call) frameOffset(e ast.Expr) rel.Expr {
+	if interval, ok := e.(*ast.Call); ok && interval.Name == "INTERVAL" && len(interval.Args) == 1 {
+		if text, ok := interval.Args[0].(*ast.Literal); ok {
+			return c.bind("INTERVAL", rel.Literal(value.NewText(text.Text)))
+		}
+	}
+	if l, ok := e.(*ast.Literal); ok && l.Kind == ast.Number {
+		if n, err := Literal(l); err == nil && n.Value.Kind() == value.Number && n.Value.Sign() >= 0 {
+			return n
+		}
+	}
+	return c.invalid("Invalid window frame: an offset must be a constant that is not negative")
+}
+
+// A partitionBody starts on a partition, and returns what gives the value of each of its rows in turn.
+type partitionBody func(r *row, p *rel.WindowRows) func(i int) value.Value
+
+func (c *call) over(t value.Type, b partitionBody) *rel.WindowFunc {
+	name := c.name
+	return &rel.WindowFunc{Name: name, Result: t, Args: c.args, Compute: func(x *rel.Exec, p *rel.WindowRows, out *value.Vector) error {
+		r := newRow(x, name, t, 0)
+		next := b(r, p)
+		for i := p.From; i < p.To && r.err == nil; i++ {
+			out.Append(next(i))
+		}
+		return r.err
+	}}
+}
+
+func window(names, signature string, bind func(*call) *rel.WindowFunc) entry {
+	e := define(names, signature)
+	e.window = bind
+	return e.having(needsOrder | noDistinct | wholePartition)
+}
+
+func ranking(name, signature string, b partitionBody) entry {
+	return window(name, signature, func(c *call) *rel.WindowFunc { return c.over(c.result, b) })
+}
+
+// byPeers makes a function of where a row's ties start and end among the n rows of its partition.
+func byPeers(f func(from, to, n int) value.Value) partitionBody {
+	return func(_ *row, p *rel.WindowRows) func(int) value.Value {
+		return func(i int) value.Value {
+			from, to := p.Peers(i)
+			return f(from-p.From, to-p.From, p.To-p.From)
+		}
+	}
+}
+
+// events counts the rows so far for which happens is true.
+func events(happens func(p *rel.WindowRows, i int) bool) partitionBody {
+	return func(_ *row, p *rel.WindowRows) func(int) value.Value {
+		var n int64
+		return func(i int) value.Value {
+			n += word(happens(p, i))
+			return integer(n)
+		}
+	}
+}
+
+var windowFunctions = []entry{
+	ranking("ROW_NUMBER", "-> int", events(func(*rel.WindowRows, int) bool { return true })),
+	ranking("RANK", "-> int", byPeers(func(from, _, _ int) value.Value { return integer(from + 1) })),
+	ranking("DENSE_RANK", "-> int", events(func(p *rel.WindowRows, i int) bool { from, _ := p.Peers(i); return from == i })),
+	ranking("PERCENT_RANK", "-> float", byPeers(func(from, _, n int) value.Value { return value.NewFloat(float64(from) / float64(max(n-1, 1))) })),
+	ranking("CUME_DIST", "-> float", byPeers(func(_, to, n int) value.Value { return value.NewFloat(float64(to) / float64(n)) })),
+	ranking("CONDITIONAL_TRUE_EVENT", "boolean -> int", events(func(p *rel.WindowRows, i int) bool { return p.Args[0].IsTrue(i) })).having(noFrame),
+	ranking("CONDITIONAL_CHANGE_EVENT", "any -> int", changeEvents).having(noFrame),
+	window("NTILE", "int -> int", ntile).having(noFrame),
+	window("LAG", "any, int?, any?", shifted(-1)).having(takesNulls | noFrame),
+	window("LEAD", "any, int?, any?", shifted(1)).having(takesNulls | noFrame),
+	window("FIRST_VALUE", "any", func(c *call) *rel.WindowFunc { return c.nth(1, false) }).having(takesNulls),
+	window("LAST_VALUE", "any", func(c *call) *rel.WindowFunc { return c.nth(1, true) }).having(takesNulls),
+	window("NTH_VALUE", "any, int", func(c *call) *rel.WindowFunc { return c.nth(c.positive(1), c.syntax.FromLast) }).having(takesNulls),
+	{names: []string{"RATIO_TO_REPORT"}, signature: parseSignature("numeric"), window: ratioToReport, clauses: noDistinct | noFrame | wholePartition},
+}
+
+func (c *call) positive(i int) int {
+	if c.count(i) < 1 {
+		c.invalid("argument %d to function %s must be positive", i+1, c.name)
+	}
+	return c.count(i)
+}
+
+// changeEvents counts the changes between one value and the next, passing over NULLs.
+func changeEvents(r *row, p *rel.WindowRows) func(int) value.Value {
+	var last value.Value
+	return events(func(p *rel.WindowRows, i int) bool {
+		before, v := last, p.Args[0].Get(i)
+		if !v.IsNull() {
+			last = v
+		}
+		return !before.IsNull() && value.Compare(before, last) != 0
+	})(r, p)
+}
+
+func ntile(c *call) *rel.WindowFunc {
+	buckets := c.positive(0)
+	return c.over(c.result, func(_ *row, p *rel.WindowRows) func(int) value.Value {
+		size, larger := (p.To-p.From)/buckets, (p.To-p.From)%buckets
+		return func(i int) value.Value {
+			if i -= p.From; i < larger*(size+1) {
+				return integer(i/(size+1) + 1)
+			}
+			return integer((i-larger)/size + 1)
+		}
+	})
+}
+
+// counted returns the rows of a partition that count: all, or those that are not NULL.
+func counted(p *rel.WindowRows, ignoreNulls bool) []int {
+	rows := make([]int, 0, p.To-p.From)
+	for i := p.From; i < p.To; i++ {
+		if !ignoreNulls || !p.Args[0].IsNull(i) {
+			rows = append(rows, i)
+		}
+	}
+	return rows
+}
+
+func (c *call) ignoresNulls() bool {
+	if c.syntax.Nulls == "IGNORE" {
+		c.name += " IGNORE NULLS"
+	}
+	return c.syntax.Nulls == "IGNORE"
+}
+
+func shifted(direction int) func(*call) *rel.WindowFunc {
+	return func(c *call) *rel.WindowFunc {
+		offset, results := rel.Expr(rel.Literal(integer(1))), []rel.Expr{c.args[0], c.optional(2)}
+		if len(c.args) > 1 {
+			offset = c.args[1]
+		}
+		t, ignore := c.unify(results), c.ignoresNulls()
+		c.args = append(results, offset)
+		return c.over(t, func(_ *row, p *rel.WindowRows) func(int) value.Value {
+			rows := counted(p, ignore)
+			return func(i int) value.Value {
+				by := direction * clampInt(p.Args[2].Get(i))
+				at, counts := slices.BinarySearch(rows, i)
+				if by > 0 && !counts {
+					at--
+				}
+				switch at += by; {
+				case p.Args[2].IsNull(i):
+					return null
+				case by == 0:
+					return p.Args[0].Get(i)
+				case at < 0 || at >= len(rows):
+					return p.Args[1].Get(i)
+				}
+				return p.Args[0].Get(rows[at])
+			}
+		})
+	}
+}
+
+func (c *call) nth(n int, fromLast bool) *rel.WindowFunc {
+	ignore := c.ignoresNulls()
+	if c.syntax.FromLast {
+		c.name += " FROM LAST"
+	}
+	return c.over(c.args[0].Type(), func(_ *row, p *rel.WindowRows) func(int) value.Value {
+		rows := counted(p, ignore)
+		return func(i int) value.Value {
+			from, to := p.Frame(i)
+			from, _ = slices.BinarySearch(rows, from)
+			to, _ = slices.BinarySearch(rows, to)
+			switch {
+			case n > to-from:
+				return null
+			case fromLast:
+				return p.Args[0].Get(rows[to-n])
+			}
+			return p.Args[0].Get(rows[from+n-1])
+		}
+	})
+}
+
+func ratioToReport(c *call) *rel.WindowFunc {
+	of := c.args[0].Type()
+	t := of
+	if of.Kind == value.Number {
+		t = quotientType(of, of)
+	}
+	return c.over(t, func(r *row, p *rel.WindowRows) func(int) value.Value {
+		var all total
+		for _, i := range counted(p, true) {
+			all.add(p.Args[0].Get(i))
+		}
+		sum := r.check(all.value(of))
+		return func(i int) value.Value {
+			switch v := p.Args[0].Get(i); {
+			case v.IsNull():
+				return null
+			case sum.ToFloat() == 0:
+				return divisionByZero(r)
+			case t.Kind == value.Float:
+				return value.NewFloat(v.Float() / sum.Float())
+			default:
+				return r.check(value.Div(v, sum, t.Scale))
+			}
+		}
+	})
+}
