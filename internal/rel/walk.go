@@ -92,9 +92,22 @@ func Same(a, b Expr) bool {
 		return ok && *a == *b
 	case *Call:
 		b, ok := b.(*Call)
+		if ok && len(a.Binds) > 0 && len(a.Binds) == len(b.Binds) {
+			b = rebind(b, a.Binds)
+		}
 		return ok && a.Name == b.Name && a.Result == b.Result && a.Detail == b.Detail && slices.EqualFunc(a.Args, b.Args, Same)
 	}
 	return false
+}
+
+// rebind returns call with other columns in place of those that it binds, to be compared and not run.
+func rebind(call *Call, binds []*Column) *Call {
+	return Rewrite(call, func(e Expr) Expr {
+		if c, ok := e.(*Column); ok && slices.Contains(call.Binds, c) {
+			return binds[slices.Index(call.Binds, c)]
+		}
+		return nil
+	}).(*Call)
 }
 
 // Rewrite returns e with each outermost part for which replace returns an

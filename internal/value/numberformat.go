@@ -119,7 +119,9 @@ func (m *numberModel) add(element, upper string) bool {
 	return true
 }
 
-func (m *numberModel) signed() bool { return m.leadingSign || strings.Contains(m.before+m.after, signPlace) }
+func (m *numberModel) signed() bool {
+	return m.leadingSign || strings.Contains(m.before+m.after, signPlace)
+}
 
 func isPlace(slot string) bool { return slot != "," && slot[0] != '"' }
 

@@ -68,7 +68,9 @@ func (c *call) failCompile(number int, state, format string, args ...any) rel.Ex
 	return c.note(fault.Invalid("SQL compilation error: "+format, args...).Code(number, state))
 }
 
-func (c *call) invalid(format string, args ...any) rel.Expr { return c.failCompile(0, "", format, args...) }
+func (c *call) invalid(format string, args ...any) rel.Expr {
+	return c.failCompile(0, "", format, args...)
+}
 
 func (c *call) badTypes() rel.Expr {
 	types := make([]string, min(len(c.args), 20))

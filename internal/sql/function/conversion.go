@@ -96,7 +96,9 @@ func toText(c *call) rel.Expr {
 	case k.IsNumeric():
 		return c.strict(t, c.formatted(func(r *row, f *value.NumberFormat) value.Value { return value.NewText(f.Print(r.args[0])) }))
 	case isMoment(k):
-		return c.strict(t, func(r *row) value.Value { return value.NewText(string(value.AppendTime(nil, r.args[0], r.text(1), r.settings))) })
+		return c.strict(t, func(r *row) value.Value {
+			return value.NewText(string(value.AppendTime(nil, r.args[0], r.text(1), r.settings)))
+		})
 	case k == value.Binary:
 		return c.strict(t, func(r *row) value.Value {
 			text := value.AppendBinary(nil, r.text(0), r.binaryFormat())

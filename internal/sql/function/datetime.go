@@ -83,9 +83,9 @@ var dateFunctions = []entry{
 	custom("CURRENT_DATE", "", func(c *call) rel.Expr { return c.now(value.Date) }),
 	custom("SYSDATE", "", func(c *call) rel.Expr { return c.now(value.TimestampNTZ) }),
 	operator("INTERVAL", "text", func(c *call) rel.Expr {
- c.steps(c.word(0))
- return operand(c.name, c.word(0), nil)
-}),
+		c.steps(c.word(0))
+		return operand(c.name, c.word(0), nil)
+	}),
 }
 
 // now returns the statement's time as a value of kind k.

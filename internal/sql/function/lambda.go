@@ -52,11 +52,11 @@ func apply(x *rel.Exec, body rel.Expr, b *rel.Batch, rows []int32, params []*rel
 	}
 	// Only the columns that the body uses are repeated: the array itself would cost its length squared.
 	used := &rel.Batch{Len: b.Len}
-	for _, column := range rel.Uses(body) {
-		if v := b.Vector(column); v != nil {
+	rel.Uses(body, func(column *rel.Column) {
+		if v := b.Vector(column); v != nil && used.Vector(column) == nil {
 			used.Columns, used.Vectors = append(used.Columns, column), append(used.Vectors, v)
 		}
-	}
+	})
 	if err := x.Err(); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package function
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/firnlib/firn/internal/fault"
@@ -139,28 +138,9 @@ func get(r *row) value.Value {
 
 // follow walks a path such as a."b c"[0]['d'] from v.
 func (r *row) follow(v value.Value, path string) value.Value {
-	for rest := path; rest != ""; rest = strings.TrimLeft(rest, ".:") {
-		key, ok := "", true
-		switch {
-		case rest[0] == '"':
-			key, rest, ok = strings.Cut(rest[1:], `"`)
-		case strings.HasPrefix(rest, "['"), strings.HasPrefix(rest, `["`):
-			key, rest, ok = strings.Cut(rest[2:], rest[1:2]+"]")
-		case rest[0] == '[':
-			key, rest, ok = strings.Cut(rest[1:], "]")
-			i, err := strconv.Atoi(strings.TrimSpace(key))
-			if ok = ok && err == nil && i >= 0; ok {
-				v = v.Element(i)
-				continue
-			}
-		default:
-			end := strings.IndexAny(rest+".", ".:[")
-			key, rest, ok = rest[:end], rest[end:], end > 0
-		}
-		if !ok {
-			return r.fail(fault.Value("Invalid extraction path '%.256s'", path).Code(1840, "22023"))
-		}
-		v = v.Field(key)
+	steps, err := value.ParsePath(path)
+	if err != nil {
+		return r.fail(err)
 	}
-	return v
+	return steps.Get(v)
 }

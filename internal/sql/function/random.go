@@ -20,7 +20,9 @@ var randomFunctions = []entry{
 			return c.volatile(func(r *row, _ int64) value.Value { return value.NewInt(int64(r.exec.Random().Uint64())) })
 		}
 		seed := uint64(c.count(0))
-		return c.volatile(func(_ *row, n int64) value.Value { return value.NewInt(int64(value.Mix(value.Mix(0, seed), uint64(n)))) })
+		return c.volatile(func(_ *row, n int64) value.Value {
+			return value.NewInt(int64(value.Mix(value.Mix(0, seed), uint64(n))))
+		})
 	}),
 	custom("UUID_STRING", "text?, text? -> text(36)", func(c *call) rel.Expr {
 		switch len(c.args) {

@@ -174,7 +174,9 @@ type Env struct {
 }
 
 // Bind applies a scalar function, or an operator by its canonical name in package ast.
-func Bind(env Env, name string, args []rel.Expr) (rel.Expr, error) { return BindNamed(env, name, args, nil) }
+func Bind(env Env, name string, args []rel.Expr) (rel.Expr, error) {
+	return BindNamed(env, name, args, nil)
+}
 
 // BindNamed is [Bind] for a call with names, as in ast.Call.ArgNames.
 func BindNamed(env Env, name string, args []rel.Expr, names []string) (rel.Expr, error) {

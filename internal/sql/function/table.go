@@ -79,8 +79,10 @@ func flatten(c *call) *rel.Expand {
 	return &rel.Expand{Name: c.name, Args: c.args, Out: out, Rows: func(_ *rel.Exec, number int, args []value.Value, yield yielder) error {
 		f, r := blank, row{args: args}
 		f.number, f.yield = integer(number), yield
-		path := r.textOr(1, "")
-		this := r.follow(args[0], path)
+		this, path := args[0], r.textOr(1, "")
+		if path != "" {
+			this = r.follow(this, path)
+		}
 		if r.err != nil {
 			return r.err
 		}

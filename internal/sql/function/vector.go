@@ -178,7 +178,9 @@ func mapText(f func(dst []byte, s string) []byte) kernel {
 }
 
 func digests(a digest.Algorithm) kernel {
-	return func(t value.Type, args []*value.Vector, _ int) (*value.Vector, error) { return a.Column(args[0]).As(t), nil }
+	return func(t value.Type, args []*value.Vector, _ int) (*value.Vector, error) {
+		return a.Column(args[0]).As(t), nil
+	}
 }
 
 // concatenation joins the arguments. If separated, the first goes between the others.
