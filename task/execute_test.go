@@ -2,6 +2,7 @@ package task_test
 
 import (
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -130,8 +131,11 @@ func TestManyGoroutines(t *testing.T) {
 		})
 	}
 	group.Wait()
+	// A resume that commits late can be due before a run that has already started.
+	records := w.records()
+	slices.SortFunc(records, func(a, b task.Record) int { return a.Started.Compare(b.Started) })
 	var free time.Time
-	for _, r := range w.records() {
+	for _, r := range records {
 		if r.Definition.Task == root {
 			require.False(t, r.Started.Before(free), "two runs of the root overlap")
 			free = r.Completed
@@ -143,7 +147,7 @@ func BenchmarkGraph(b *testing.B) {
 	for _, n := range []int{100, 1000} {
 		b.Run(strconv.Itoa(n), func(b *testing.B) {
 			for b.Loop() {
-				w := newWorld(b)
+				w := newWorld(quietCleanup{b})
 				tasks := []task.Task{w.create("ROOT", task.Spec{Schedule: minutely})}
 				for i := 1; i < n; i++ {
 					tasks = append(tasks, w.child("T", succeed, tasks[i/10], tasks[max(i-50, 0)]))
