@@ -35,17 +35,17 @@ const (
 )
 
 // elements lists the format elements by first letter, longest first.
-var elements = [26][]element{
-	'A' - 'A': {{meridiem, 2, "AM"}},
-	'D' - 'A': {{dayOfMonth, 2, "DD"}, {dayName, 0, "DY"}, {dayOfMonth, 1, "D"}},
-	'F' - 'A': {{fraction, 9, "FF"}},
-	'H' - 'A': {{hour24, 2, "HH24"}, {hour12, 2, "HH12"}, {hour24, 1, "H24"}, {hour12, 1, "H12"}, {hour24, 2, "HH"}, {hour24, 1, "H"}},
-	'M' - 'A': {{monthName, 0, "MMMM"}, {monthShortName, 0, "MON"}, {monthNumber, 2, "MM"}, {minute, 2, "MI"}, {monthNumber, 1, "MO"}, {minute, 1, "ME"}},
-	'P' - 'A': {{meridiem, 2, "PM"}, {meridiem, 1, "P"}},
-	'S' - 'A': {{second, 2, "SS"}, {second, 1, "S"}},
-	'T' - 'A': {{zoneHour, 2, "TZH"}, {zoneMinute, 2, "TZM"}},
-	'U' - 'A': {{fullYear, 4, "UUUU"}},
-	'Y' - 'A': {{fullYear, 4, "YYYY"}, {shortYear, 2, "YY"}, {shortYear, 1, "Y"}},
+var elements = ['Z' + 1][]element{
+	'A': {{meridiem, 2, "AM"}},
+	'D': {{dayOfMonth, 2, "DD"}, {dayName, 0, "DY"}, {dayOfMonth, 1, "D"}},
+	'F': {{fraction, 9, "FF"}},
+	'H': {{hour24, 2, "HH24"}, {hour12, 2, "HH12"}, {hour24, 1, "H24"}, {hour12, 1, "H12"}, {hour24, 2, "HH"}, {hour24, 1, "H"}},
+	'M': {{monthName, 0, "MMMM"}, {monthShortName, 0, "MON"}, {monthNumber, 2, "MM"}, {minute, 2, "MI"}, {monthNumber, 1, "MO"}, {minute, 1, "ME"}},
+	'P': {{meridiem, 2, "PM"}, {meridiem, 1, "P"}},
+	'S': {{second, 2, "SS"}, {second, 1, "S"}},
+	'T': {{zoneHour, 2, "TZH"}, {zoneMinute, 2, "TZM"}},
+	'U': {{fullYear, 4, "UUUU"}},
+	'Y': {{fullYear, 4, "YYYY"}, {shortYear, 2, "YY"}, {shortYear, 1, "Y"}},
 }
 
 func isAuto(format string) bool { return format == "" || strings.EqualFold(format, "AUTO") }
@@ -60,7 +60,7 @@ func cutElement(format string) (e element, rest string) {
 		e.text, rest, _ = strings.Cut(format[1:], `"`)
 		return e, rest
 	}
-	if letter := format[0]&^0x20 - 'A'; letter < 26 {
+	if letter := format[0] &^ 0x20; letter <= 'Z' {
 		for _, e := range elements[letter] {
 			if hasPrefixFold(format, e.text) {
 				rest = format[len(e.text):]
