@@ -260,7 +260,7 @@ func (m *numberModel) exponentDigits(exponent int) string {
 	case width < 0:
 		return ""
 	case width == 0:
-		return m.exponent[:1] + strconv.Itoa(exponent)
+		return (m.exponent[:1] + strconv.Itoa(exponent) + "   ")[:5]
 	default:
 		sign, digits := "+", string(appendPadded(nil, max(exponent, -exponent), width))
 		if exponent < 0 {

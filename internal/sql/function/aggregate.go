@@ -129,9 +129,9 @@ var aggregateFunctions = []entry{
 		a.Distinct = true
 		return a
 	}).having(noOrder),
-	aggregate("COUNT_IF", "boolean", func(c *call) *rel.Aggregator {
+	aggregate("COUNT_IF", "condition!", func(c *call) *rel.Aggregator {
 		return tallying(func(t truths) value.Value { return integer(t.yes) }).bind(c, value.NumberType(13, 0))
-	}),
+	}).having(noDistinct),
 	aggregate("SUM", "numeric", func(c *call) *rel.Aggregator { return summing.bind(c, totalType(c.args[0].Type())) }),
 	aggregate("AVG", "numeric", average),
 	aggregate("MIN", "any", extremeAggregate(-1)),
@@ -149,7 +149,7 @@ var aggregateFunctions = []entry{
 		c.nullable = allNullable
 		return fold[uint64]{
 			add:    func(s *uint64, r *row) { *s += hashOf(r.args) },
-			result: func(s *uint64, _ *row) value.Value { return value.NewInt(int64(value.Mix(0, *s))) },
+			result: func(s *uint64, _ *row) value.Value { return value.NewInt(int64(*s)) },
 		}.bind(c, value.NumberType(19, 0))
 	}).having(noOrder),
 }
@@ -250,7 +250,9 @@ func average(c *call) *rel.Aggregator {
 	of, f := c.args[0].Type(), summing
 	t := of
 	if of.Kind == value.Number {
-		if t = quotientType(totalType(of), countType); c.syntax.Over != nil {
+		t = quotientType(totalType(of), countType)
+		// Snowflake keeps fewer digits in a window, unless that has ORDER BY and no frame.
+		if w := c.syntax.Over; w != nil && (w.OrderBy == nil || w.Frame != nil) {
 			t = numberType(leading(t), min(of.Scale+3, value.MaxScale))
 		}
 	}

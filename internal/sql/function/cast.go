@@ -97,14 +97,23 @@ func (c *call) cast(e rel.Expr, t value.Type) rel.Expr { return c.env.cast(e, t)
 
 func (c *call) explicit(e rel.Expr, t value.Type) rel.Expr {
 	switch from := e.Type(); {
-	case c.try && (t.Kind.IsSemiStructured() || from.Kind != value.Text && from.Kind != value.Null && from.Kind != t.Kind):
-		return c.failCompile(1065, "22023", "Function TRY_CAST cannot be used with arguments of types %s and %s", from, t)
+	case !c.canTry(from, t):
+		return nullLiteral
 	case !value.CanCast(from.Kind, t.Kind):
 		return c.failCompile(1007, "22023", "invalid type: cannot cast %s to %s", from, t)
 	case c.try:
 		return c.fold(c.with("TRY_CAST", e).strict(t, func(r *row) value.Value { return r.check(value.Cast(r.args[0], t, r.settings)) }))
 	}
 	return c.cast(e, t)
+}
+
+// canTry fails a TRY_ conversion of anything but text, unless it changes nothing.
+func (c *call) canTry(from, to value.Type) bool {
+	unchanged := from == to || from.Kind == value.Null || from.Kind.IsSemiStructured() && to.Kind == value.Variant
+	if c.try && !unchanged && (from.Kind != value.Text || to.Kind.IsSemiStructured()) {
+		c.failCompile(1065, "22023", "Function TRY_CAST cannot be used with arguments of types %s and %s", from, to)
+	}
+	return c.err == nil
 }
 
 // implicit returns an argument as a type alike t.
@@ -123,6 +132,9 @@ var textAsNumber = value.NumberType(18, 5)
 
 // commonKind returns the kind that values of two kinds both become, or false.
 func commonKind(a, b value.Kind) (value.Kind, bool) {
+	if a == value.Text && b == value.Boolean { // of these two the first decides
+		return a, true
+	}
 	switch a, b = min(a, b), max(a, b); {
 	case a == b, a == value.Null:
 		return b, true
@@ -152,7 +164,7 @@ func (c *call) commonType(exprs []rel.Expr) value.Type {
 	for _, e := range exprs {
 		u := e.Type()
 		if u.Kind == value.Text && t.Kind == value.Number {
-			u = numericReading(e, textAsNumber)
+			u = numericReading(e)
 		} else if u.Kind != t.Kind && u.Kind != value.Null {
 			u = t.Kind.Type()
 		}
@@ -182,7 +194,7 @@ func (c *call) comparable(exprs ...rel.Expr) []rel.Expr {
 	}
 	t := c.commonType(exprs)
 	numbers := t.Kind == value.Variant && has(value.Kind.IsNumeric)
-	if t.Kind == value.Variant && has(func(k value.Kind) bool { return k == value.Boolean }) {
+	if (t.Kind == value.Variant || t.Kind == value.Text) && has(func(k value.Kind) bool { return k == value.Boolean }) {
 		t = booleanType
 	}
 	for i, e := range exprs {

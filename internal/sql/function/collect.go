@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/rel"
 	"github.com/firnlib/firn/internal/value"
 )
@@ -29,7 +30,11 @@ var collectingFunctions = []entry{
 		}).bind(c, value.Object.Type())
 	}).having(noOrder),
 	aggregate("MODE", "any", func(c *call) *rel.Aggregator { return collecting(mode).bind(c, c.args[0].Type()) }).having(noOrder | noDistinct),
-	aggregate("MEDIAN", "numeric", func(c *call) *rel.Aggregator { return c.interpolated(big.NewRat(1, 2)) }).having(noOrder),
+	aggregate("MEDIAN", "any", func(c *call) *rel.Aggregator {
+		c.args[0] = c.asRanked(c.args[0])
+		return c.interpolated(big.NewRat(1, 2))
+	}).having(noOrder),
+	aggregate("APPROX_PERCENTILE", "float, numeric", func(c *call) *rel.Aggregator { return c.interpolated(c.fraction(1)) }).having(noOrder),
 	aggregate("PERCENTILE_CONT", "numeric", func(c *call) *rel.Aggregator {
 		fraction, descending := c.percentile()
 		if descending {
@@ -97,17 +102,35 @@ func mode(_ *row, values []value.Value) (commonest value.Value) {
 	return commonest
 }
 
+func (c *call) fraction(i int) *big.Rat {
+	v := c.constant(i)
+	if v.IsNull() || !(v.ToFloat() >= 0 && v.ToFloat() <= 1) {
+		c.invalid("the percentile of %s must be from 0 to 1", c.name)
+		return new(big.Rat)
+	}
+	return exact(v)
+}
+
 // percentile reads the fraction, and makes the key of WITHIN GROUP the call's argument.
 func (c *call) percentile() (fraction *big.Rat, descending bool) {
-	v := c.constant(0)
-	if fraction = exact(v); v.IsNull() || fraction == nil || fraction.Sign() < 0 || v.ToFloat() > 1 || len(c.within) != 1 {
-		c.invalid("%s needs a percentile from 0 to 1, and WITHIN GROUP with one key", c.name)
-		return new(big.Rat), false
+	if fraction = c.fraction(0); len(c.within) != 1 {
+		c.invalid("%s needs WITHIN GROUP with one key", c.name)
+		return fraction, false
 	}
 	// The fraction stays among the arguments, where it tells two calls apart.
-	key := c.within[0]
-	c.args = []rel.Expr{c.asNumeric(key.Expr, value.Float.Type()), c.args[0]}
-	return fraction, key.Desc
+	c.args = []rel.Expr{c.asRanked(c.within[0].Expr), c.args[0]}
+	return fraction, c.within[0].Desc
+}
+
+// asRanked returns the number of which a percentile is taken.
+func (c *call) asRanked(e rel.Expr) rel.Expr {
+	switch e.Type().Kind {
+	case value.Text: // Snowflake would order it as text and then round it
+		return c.note(fault.Unsupported("%s of a VARCHAR; cast it to a number", c.name))
+	case value.Variant:
+		return c.cast(e, value.NumberType(9, 0))
+	}
+	return c.asNumeric(e, value.Float.Type())
 }
 
 // ranked gives result the first argument's values in ascending order, if there are any.

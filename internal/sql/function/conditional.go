@@ -11,7 +11,7 @@ var conditionalFunctions = []entry{
 	operator("CASE", "any, any...", func(c *call) rel.Expr { return c.choose(c.args...) }),
 	operator("CASE OF", "any, any, any...", matching("=")),
 	custom("DECODE", "any, any, any...", matching("EQUAL_NULL")),
-	custom("IFF", "any, any, any", func(c *call) rel.Expr { return c.choose(c.args...) }),
+	custom("IFF", "condition, any, any", func(c *call) rel.Expr { return c.choose(c.args...) }),
 	custom("NVL2", "any, any, any", func(c *call) rel.Expr { return c.choose(c.bind("IS NULL", c.args[0]), c.args[2], c.args[1]) }),
 	custom("COALESCE", "any, any...", (*call).coalesce),
 	custom("IFNULL NVL", "any, any", (*call).coalesce),
@@ -22,10 +22,10 @@ var conditionalFunctions = []entry{
 	custom("LEAST", "any...", func(c *call) rel.Expr { return c.strict(c.unify(c.args), extreme(-1)) }),
 	custom("GREATEST_IGNORE_NULLS", "any...", func(c *call) rel.Expr { return c.lenient(c.unify(c.args), extreme(1)) }),
 	custom("LEAST_IGNORE_NULLS", "any...", func(c *call) rel.Expr { return c.lenient(c.unify(c.args), extreme(-1)) }),
-	custom("BOOLAND", "any, any", onNumbers("AND")),
-	custom("BOOLOR", "any, any", onNumbers("OR")),
-	custom("BOOLXOR", "any, any", onNumbers("<>")),
-	custom("BOOLNOT", "any", onNumbers("NOT")),
+	custom("BOOLAND", "int, int", onNumbers("AND")),
+	custom("BOOLOR", "int, int", onNumbers("OR")),
+	custom("BOOLXOR", "int, int", onNumbers("<>")),
+	custom("BOOLNOT", "int", onNumbers("NOT")),
 	lenient("REGR_VALX", "float, float -> float", func(r *row) value.Value { return ifPresent(r.args[0], r.args[1]) }),
 	lenient("REGR_VALY", "float, float -> float", func(r *row) value.Value { return ifPresent(r.args[1], r.args[0]) }),
 }
@@ -115,9 +115,7 @@ func extreme(sign int) body {
 func onNumbers(name string) func(*call) rel.Expr {
 	return func(c *call) rel.Expr {
 		for i, arg := range c.args {
-			if c.kind(i) != value.Boolean {
-				c.args[i] = c.cast(c.implicit(arg, value.Number.Type()), booleanType)
-			}
+			c.args[i] = c.cast(arg, booleanType)
 		}
 		return c.bind(name, c.args...)
 	}

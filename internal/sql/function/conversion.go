@@ -83,8 +83,16 @@ func (c *call) formatted(use func(r *row, f *value.NumberFormat) value.Value) bo
 	}
 }
 
-func (c *call) readNumber(t value.Type) rel.Expr {
+// readsText prepares the first argument to be read by a format.
+func (c *call) readsText(to value.Type) {
+	if k := c.kind(0); c.canTry(c.args[0].Type(), to) && k != value.Text && k != value.Variant && k != value.Null {
+		c.badTypes()
+	}
 	c.args[0] = c.implicit(c.args[0], value.Text.Type())
+}
+
+func (c *call) readNumber(t value.Type) rel.Expr {
+	c.readsText(t)
 	return c.strict(t, c.formatted(func(r *row, f *value.NumberFormat) value.Value { return r.check(f.Read(r.text(0), t)) }))
 }
 
@@ -123,7 +131,7 @@ func toBinary(c *call) rel.Expr {
 	if len(c.args) == 1 {
 		return castTo(value.Binary)(c)
 	}
-	c.args[0] = c.implicit(c.args[0], value.Text.Type())
+	c.readsText(value.Binary.Type())
 	return c.strict(value.Binary.Type(), func(r *row) value.Value { return r.check(value.ParseBinary(r.text(0), r.binaryFormat())) })
 }
 
@@ -135,7 +143,7 @@ func (c *call) toMoment(k value.Kind) rel.Expr {
 	switch from := c.kind(0); {
 	case len(c.args) == 1:
 		return c.explicit(c.args[0], k.Type())
-	case c.kind(1) == value.Number && (from == value.Number || from == value.Null):
+	case c.kind(1) == value.Number && k.IsTimestamp() && !c.try && (from == value.Number || from == value.Null):
 		scale := c.count(1)
 		if scale < 0 || scale > value.MaxTimeScale {
 			return c.invalid("the scale of %s must be from 0 to 9", c.name)
@@ -143,10 +151,10 @@ func (c *call) toMoment(k value.Kind) rel.Expr {
 		return c.strict(k.Type(), func(r *row) value.Value {
 			return r.check(value.FromEpoch(r.check(value.Mul(r.args[0], value.NewScaled(1, scale), value.MaxTimeScale)), k, r.settings))
 		})
-	case from != value.Text && from != value.Variant && from != value.Null || c.kind(1) != value.Text && c.kind(1) != value.Null:
+	case c.kind(1) != value.Text && c.kind(1) != value.Null:
 		return c.badTypes()
 	}
-	c.args[0] = c.implicit(c.args[0], value.Text.Type())
+	c.readsText(k.Type())
 	return c.strict(k.Type(), func(r *row) value.Value {
 		for format := range strings.SplitSeq(r.text(1), "|") {
 			if v, err := value.ParseTime(r.text(0), k, format, r.settings); err == nil {

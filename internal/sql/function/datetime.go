@@ -23,10 +23,10 @@ var dateFunctions = []entry{
 		unit := c.part(0, nanosecond)
 		return c.strict(c.moved(c.args[2].Type(), unit), func(r *row) value.Value { return r.moment(r.add(r.time(2), unit, r.int(1))) })
 	}),
-	custom("DATEDIFF TIMEDIFF TIMESTAMPDIFF", "text, moment, moment", func(c *call) rel.Expr {
+	custom("DATEDIFF TIMEDIFF TIMESTAMPDIFF", "text, any, any", func(c *call) rel.Expr {
 		unit := c.part(0, nanosecond)
-		if (c.kind(1) == value.Time) != (c.kind(2) == value.Time) {
-			return c.badTypes()
+		if !isMoment(c.kind(1)) && !isMoment(c.kind(2)) {
+			c.args[1] = c.asMoment(c.args[1])
 		}
 		c.moved(c.unify(c.args[1:]), unit)
 		return c.strict(value.Number.Type(), func(r *row) value.Value { return r.boundaries(unit, r.time(1), r.time(2)) })
@@ -39,7 +39,8 @@ var dateFunctions = []entry{
 		}
 		return c.strict(c.args[1].Type(), func(r *row) value.Value { return r.moment(truncate(r.time(1), unit, r.settings)) })
 	}),
-	custom("LAST_DAY", "date, text?", func(c *call) rel.Expr {
+	custom("LAST_DAY", "datetime, text?", func(c *call) rel.Expr {
+		c.args[0] = c.implicit(c.args[0], value.Date.Type())
 		unit := month
 		if len(c.args) == 2 {
 			unit = c.part(1, week)
@@ -58,7 +59,7 @@ var dateFunctions = []entry{
 			return r.moment(r.add(r.time(0), month, r.int(1)))
 		})
 	}),
-	custom("MONTHS_BETWEEN", "moment, moment", func(c *call) rel.Expr {
+	custom("MONTHS_BETWEEN", "datetime, datetime", func(c *call) rel.Expr {
 		c.moved(c.unify(c.args), month)
 		return c.strict(value.NumberType(27, 6), monthsBetween)
 	}),

@@ -14,7 +14,6 @@ var likeFunctions = []entry{
 	operator("LIKE ANY", "text, text, text...", likeEach("OR", false)),
 	operator("LIKE ALL", "text, text, text...", likeEach("AND", false)),
 	operator("ILIKE ANY", "text, text, text...", likeEach("OR", true)),
-	operator("ILIKE ALL", "text, text, text...", likeEach("AND", true)),
 }
 
 func likeEach(connective string, fold bool) func(*call) rel.Expr {

@@ -19,10 +19,15 @@ var numericFunctions = []entry{
 		}
 		return r.args[0]
 	}),
-	strict("SIGN", "float -> number(2)", func(r *row) value.Value { return integer(value.Compare(r.args[0], value.NewFloat(0))) }),
-	custom("ROUND", "numeric, int?, text?", rounding(math.Round, halfAway)).named("EXPR", "SCALE", "ROUNDING_MODE"),
-	custom("CEIL", "numeric, int?", rounding(math.Ceil, func(_, rest, _ *big.Int) bool { return rest.Sign() > 0 })),
-	custom("FLOOR", "numeric, int?", rounding(math.Floor, func(_, rest, _ *big.Int) bool { return rest.Sign() < 0 })),
+	custom("SIGN", "numeric -> number(2)", func(c *call) rel.Expr {
+		if c.kind(0) == value.Number {
+			return c.strict(c.result, func(r *row) value.Value { return integer(r.args[0].Sign()) })
+		}
+		return c.strict(value.Float.Type(), func(r *row) value.Value { return value.NewFloat(float64(value.Compare(r.args[0], value.NewFloat(0)))) })
+	}),
+	custom("ROUND", "any, int?, text?", rounding(math.Round, halfAway)).named("EXPR", "SCALE", "ROUNDING_MODE"),
+	custom("CEIL", "any, int?", rounding(math.Ceil, func(_, rest, _ *big.Int) bool { return rest.Sign() > 0 })),
+	custom("FLOOR", "any, int?", rounding(math.Floor, func(_, rest, _ *big.Int) bool { return rest.Sign() < 0 })),
 	custom("TRUNC TRUNCATE", "any, any?", func(c *call) rel.Expr {
 		if isMoment(c.kind(0)) && len(c.args) == 2 {
 			return c.bind("DATE_TRUNC", c.args[1], c.args[0])
@@ -65,7 +70,7 @@ var numericFunctions = []entry{
 	}),
 }
 
-var numericTruncation = parseSignature("numeric, int?")
+var numericTruncation = parseSignature("any, int?")
 
 func floating(name string, f func(float64) float64) entry {
 	return strict(name, "float -> float", func(r *row) value.Value { return r.real(f(r.float(0))) })
@@ -109,6 +114,11 @@ func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.Ne
 
 func rounding(float func(float64) float64, rule roundingRule) func(*call) rel.Expr {
 	return func(c *call) rel.Expr {
+		ofText := value.Float.Type()
+		if len(c.args) > 1 {
+			ofText = textAsNumber
+		}
+		c.args[0] = c.asNumeric(c.args[0], ofText)
 		t, rule := c.args[0].Type(), rule
 		if len(c.args) == 3 {
 			mode := c.word(2)
@@ -132,11 +142,14 @@ func rounding(float func(float64) float64, rule roundingRule) func(*call) rel.Ex
 			})
 		}
 		// The result keeps its scale unless the places are known now.
-		scale := t.Scale
+		scale, digits := t.Scale, max(t.Precision+1, 18)
 		if places, known := constant(c.optional(1)); known {
-			scale = min(max(clampInt(places), 0), scale)
+			n := clampInt(places)
+			if scale, digits = min(max(n, 0), scale), t.Precision; n < t.Scale {
+				digits += 1 + max(-n-leading(t), 0)
+			}
 		}
-		return c.strict(numberType(t.Precision-t.Scale+1, scale), func(r *row) value.Value {
+		return c.strict(numberType(digits-scale, scale), func(r *row) value.Value {
 			v, places := r.args[0], max(r.intOr(1, 0), -value.MaxPrecision-1)
 			if places >= v.Scale() {
 				return v
@@ -177,13 +190,13 @@ func widthBucket(r *row) value.Value {
 	switch {
 	case buckets < 1:
 		return r.invalid(3, "the number of buckets must be positive")
-	case x == nil || low == nil || high == nil || low.Cmp(high) >= 0:
-		return r.invalid(1, "the values must be finite, and the minimum less than the maximum")
-	case x.Cmp(low) < 0:
+	case x == nil || low == nil || high == nil || low.Cmp(high) == 0:
+		return r.invalid(1, "the values must be finite, and the ends of the range must differ")
+	case x.Sub(x, low).Quo(x, high.Sub(high, low)).Sign() < 0:
 		return integer(0)
-	case x.Cmp(high) >= 0:
+	case x.Cmp(big.NewRat(1, 1)) >= 0:
 		return integer(buckets + 1)
 	}
-	x.Sub(x, low).Quo(x, high.Sub(high, low)).Mul(x, big.NewRat(int64(buckets), 1))
+	x.Mul(x, big.NewRat(int64(buckets), 1))
 	return integer(new(big.Int).Quo(x.Num(), x.Denom()).Int64() + 1)
 }

@@ -47,7 +47,7 @@ var objectFunctions = []entry{
 		return found
 	}),
 	strict("GET_PATH", "variant, text -> variant", func(r *row) value.Value { return r.follow(r.args[0], r.text(1)) }),
-	strict("JSON_EXTRACT_PATH_TEXT", "json, text -> text", func(r *row) value.Value {
+	strict("JSON_EXTRACT_PATH_TEXT", "text, text -> text", func(r *row) value.Value {
 		return r.check(value.Cast(r.follow(parseJSON(r, false), r.text(1)), r.result, r.settings))
 	}),
 }

@@ -27,9 +27,9 @@ type param struct {
 //
 //	any       as it comes
 //	int       a whole NUMBER
+//	condition a BOOLEAN, to which nothing is coerced
 //	numeric   a NUMBER or FLOAT
 //	string    VARCHAR, or BINARY if any of the call's strings is
-//	json      VARCHAR, into which an OBJECT or ARRAY is printed
 //	datetime  a DATE, TIME or timestamp
 //	moment    the same, or text or a VARIANT read as a timestamp
 //
@@ -50,8 +50,8 @@ func parseSignature(text string) (s signature) {
 func (s signature) param(i int) param { return s.params[min(i, len(s.params)-1)] }
 
 var kindsByWord = map[string]value.Kind{
-	"text": value.Text, "json": value.Text, "binary": value.Binary, "int": value.Number, "number": value.Number, "float": value.Float,
-	"boolean": value.Boolean, "date": value.Date, "time": value.Time, "timestamp_ntz": value.TimestampNTZ,
+	"text": value.Text, "binary": value.Binary, "int": value.Number, "number": value.Number, "float": value.Float,
+	"boolean": value.Boolean, "condition": value.Boolean, "date": value.Date, "time": value.Time, "timestamp_ntz": value.TimestampNTZ,
 	"timestamp_ltz": value.TimestampLTZ, "timestamp_tz": value.TimestampTZ, "variant": value.Variant, "object": value.Object, "array": value.Array,
 }
 
@@ -100,6 +100,8 @@ func (c *call) convert(arg rel.Expr, word string, stringType value.Type) rel.Exp
 	switch k := arg.Type().Kind; {
 	case word == "any":
 		return arg
+	case word == "condition" && k != value.Boolean && k != value.Null:
+		return c.badTypes()
 	case word == "string":
 		return c.implicit(arg, stringType)
 	case word == "numeric":
@@ -108,8 +110,6 @@ func (c *call) convert(arg rel.Expr, word string, stringType value.Type) rel.Exp
 		return c.failCompile(2016, "22000", "Function %s does not support %s argument type", c.name, arg.Type())
 	case word == "moment", word == "datetime":
 		return c.asMoment(arg)
-	case word == "json" && k.IsSemiStructured():
-		return c.cast(arg, value.Text.Type())
 	}
 	return c.implicit(arg, kindsByWord[word].Type())
 }
@@ -124,7 +124,7 @@ func (c *call) asMoment(e rel.Expr) rel.Expr {
 	return c.implicit(e, value.TimestampNTZ.Type())
 }
 
-// asNumeric returns e as a NUMBER or FLOAT. Text that is not a constant number takes the type given.
+// asNumeric returns e as a NUMBER or FLOAT. Text becomes the kind given.
 func (c *call) asNumeric(e rel.Expr, ofText value.Type) rel.Expr {
 	switch e.Type().Kind {
 	case value.Number, value.Float:
@@ -132,16 +132,21 @@ func (c *call) asNumeric(e rel.Expr, ofText value.Type) rel.Expr {
 	case value.Null:
 		return c.cast(e, countType)
 	case value.Text:
-		return c.cast(e, numericReading(e, ofText))
+		if ofText.Kind == value.Number {
+			ofText = numericReading(e)
+			ofText.Precision = max(ofText.Precision, textAsNumber.Precision)
+		}
+		return c.cast(e, ofText)
 	}
 	return c.implicit(e, value.Float.Type())
 }
 
-func numericReading(text rel.Expr, otherwise value.Type) value.Type {
+// numericReading returns the type that text takes when it meets a NUMBER.
+func numericReading(text rel.Expr) value.Type {
 	if v, known := constant(text); known {
 		if n, err := value.ParseNumber(v.Text()); err == nil {
 			return n.Type()
 		}
 	}
-	return otherwise
+	return textAsNumber
 }

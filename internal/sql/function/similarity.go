@@ -72,24 +72,29 @@ func jaroWinkler(r *row) value.Value {
 	return integer(int(100*(score+0.1*float64(prefix)*(1-score)) + 1e-9))
 }
 
-func soundex(r *row) value.Value {
+// soundex codes a word. With firstCounts, a letter that sounds like the first and follows it is left out.
+func soundex(firstCounts bool) body {
 	const codes = "0123012-02245501262301-202" // A to Z; a vowel (0) separates equal codes, H and W (-) do not
-	var out []rune
-	var last byte
-	for _, c := range strings.ToUpper(r.text(0)) {
-		code := byte('0')
-		if 'A' <= c && c <= 'Z' {
-			code = codes[c-'A']
+	return func(r *row) value.Value {
+		var out []rune
+		var last byte
+		for _, c := range r.text(0) {
+			code := byte('-')
+			if lower := c | 0x20; 'a' <= lower && lower <= 'z' {
+				code = codes[lower-'a']
+			}
+			switch {
+			case out == nil:
+				if out = append(out, c); !firstCounts {
+					continue
+				}
+			case code == '-':
+				continue
+			case code != '0' && code != last:
+				out = append(out, rune(code))
+			}
+			last = code
 		}
-		switch {
-		case out == nil:
-			out = append(out, c)
-		case code == '-':
-			continue
-		case code != '0' && code != last:
-			out = append(out, rune(code))
-		}
-		last = code
+		return value.NewText(string(slices.Concat(out, []rune("0000"))[:4]))
 	}
-	return value.NewText(string(slices.Concat(out, []rune("0000"))[:4]))
 }

@@ -82,7 +82,9 @@ var stringFunctions = []entry{
 	strict("STRTOK_TO_ARRAY", "text, text? -> array", func(r *row) value.Value { return textArray(tokens(r)) }),
 	strict("EDITDISTANCE", "text, text, int? -> int", editDistance),
 	strict("JAROWINKLER_SIMILARITY", "text, text -> int", jaroWinkler),
-	strict("SOUNDEX", "text -> text", soundex),
+	strict("SOUNDEX", "text -> text(7)", soundex(true)),
+	strict("SOUNDEX_P123", "text -> text(7)", soundex(false)),
+	strict("PARSE_URL", "text, int? -> object", parseURL),
 }
 
 // length counts characters, or the bytes of a BINARY.

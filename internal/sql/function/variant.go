@@ -10,7 +10,7 @@ import (
 )
 
 var variantFunctions = slices.Concat(
-	withTry(strict("PARSE_JSON", "json, text? -> variant", func(r *row) value.Value {
+	withTry(strict("PARSE_JSON", "text, text? -> variant", func(r *row) value.Value {
 		parameters := r.textOr(1, "s")
 		if strings.Trim(parameters, "ds") != "" {
 			return r.invalid(1, "the parameter must be d or s")
@@ -18,7 +18,7 @@ var variantFunctions = slices.Concat(
 		return parseJSON(r, strings.HasSuffix(parameters, "d"))
 	})),
 	[]entry{
-		strict("CHECK_JSON", "json -> text", func(r *row) value.Value {
+		strict("CHECK_JSON", "text -> text", func(r *row) value.Value {
 			if _, err := value.ParseJSON(r.text(0), value.JSONOptions{}); err != nil {
 				return value.NewText(strings.TrimPrefix(fault.From(err).Message, "Error parsing JSON: "))
 			}

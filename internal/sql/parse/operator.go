@@ -148,6 +148,9 @@ func (p *parser) predicate(left ast.Expr) ast.Expr {
 	case "IN":
 		e = p.in(at, left)
 	case "LIKE", "ILIKE":
+		if negated && (p.is("ANY") || p.is("ALL")) || op == "ILIKE" && p.is("ALL") {
+			p.expected("a pattern (the only lists are LIKE ANY, LIKE ALL and ILIKE ANY)")
+		}
 		e = p.like(at, op, left)
 	case "RLIKE", "REGEXP":
 		e = operator(at, "RLIKE", left, p.binary(addLevel))
