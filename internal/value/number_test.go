@@ -67,3 +67,21 @@ func TestArithmeticAgreesWithFractions(t *testing.T) {
 		agrees(q.Sub(x, q.Mul(q, y)))(Mod(a, b, scale))
 	}
 }
+
+func FuzzNumberFormat(f *testing.F) {
+	for _, model := range []string{`$9,999.00`, `S0XXX`, `FM9D9EEEE`, `TM9%|999MI`, `">"B9-9"<"`} {
+		f.Add(model, "-12.5")
+	}
+	f.Fuzz(func(t *testing.T, model, text string) {
+		format, err := ParseNumberFormat(model)
+		if err != nil {
+			return
+		}
+		if v, err := format.Read(text, NumberType(20, 4)); err == nil {
+			require.True(t, v.Fits(20))
+		}
+		if v, err := ParseFloat(text); err == nil {
+			require.Less(t, len(format.Print(v)), len(model)+1000)
+		}
+	})
+}

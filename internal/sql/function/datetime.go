@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/rel"
 	"github.com/firnlib/firn/internal/value"
 )
@@ -205,6 +206,9 @@ func convertTimezone(c *call) rel.Expr {
 	if len(c.args) == 2 {
 		c.args[1] = c.implicit(c.args[1], value.TimestampTZ.Type())
 		return c.strict(value.TimestampTZ.Type(), func(r *row) value.Value { return r.moment(r.time(1).In(r.zone(0))) })
+	}
+	if c.kind(2) == value.TimestampTZ {
+		return c.note(fault.Unsupported("CONVERT_TIMEZONE with a source time zone and a TIMESTAMP_TZ, which has its own"))
 	}
 	c.args[1], c.args[2] = c.implicit(c.args[1], value.Text.Type()), c.implicit(c.args[2], value.TimestampNTZ.Type())
 	return c.strict(value.TimestampNTZ.Type(), func(r *row) value.Value { return r.moment(value.InZone(r.time(2), r.zone(0)).In(r.zone(1))) })
