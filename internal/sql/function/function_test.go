@@ -31,7 +31,7 @@ func TestNamesAreUnique(t *testing.T) {
 
 func TestNotFound(t *testing.T) {
 	require.ErrorIs(t, function.NotFound("ST_AREA"), fault.ErrUnsupported)
-	assert.ErrorContains(t, function.NotFound("COALESE"), "Did you mean COALESCE?")
+	assert.ErrorContains(t, function.NotFound("COALESCY"), "Did you mean COALESCE?")
 }
 
 func awkwardValues(t *testing.T) []value.Value {
