@@ -21,7 +21,7 @@ func (tx *Tx) reshape(t Table, change func(def *definition) error) error {
 		next := *old
 		next.Columns = slices.Clone(old.Columns)
 		if err = change(&next); err == nil {
-			err = checkNames(next.Columns)
+			err = CheckNames(next.Columns)
 		}
 		if err != nil {
 			return fault.In(err, old.Name, "", 0)

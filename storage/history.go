@@ -96,6 +96,9 @@ func AtCommit(v Version, t time.Time) Point { return Point{v, t, true, true} }
 // IsZero reports whether p is the zero Point, which is no point at all.
 func (p Point) IsZero() bool { return !p.hasVersion && !p.hasTime }
 
+// Precedes reports whether p is known to be no later than t.
+func (p Point) Precedes(t time.Time) bool { return p.hasTime && !p.time.After(t) }
+
 // before reports whether p is earlier than q, which has a version and a time, or is zero.
 func (p Point) before(q Point) bool {
 	if p.hasVersion {

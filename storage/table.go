@@ -67,7 +67,7 @@ func (tx *Tx) CreateTable(name string, columns ...Column) (t Table, err error) {
 			}
 			def.Columns = append(def.Columns, c)
 		}
-		if err := checkNames(def.Columns); err != nil {
+		if err := CheckNames(def.Columns); err != nil {
 			return err
 		}
 		t = tx.install(def, nil)
@@ -108,7 +108,8 @@ func (tx *Tx) statementStart() Point {
 	return AtCommit(tx.Version(), tx.now.Add(-tx.store.clock.Step()))
 }
 
-func checkNames(columns []Column) error {
+// CheckNames fails if two columns have one name.
+func CheckNames(columns []Column) error {
 	seen := make(map[string]bool, len(columns))
 	for _, c := range columns {
 		if seen[c.Name] {

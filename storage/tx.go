@@ -53,6 +53,13 @@ func (s *Store) Begin(ctx context.Context) *Tx {
 	}
 }
 
+// Successor starts a transaction that counts as having begun when tx did, so that streams give it no newer changes.
+func (tx *Tx) Successor(ctx context.Context) *Tx {
+	next := tx.store.Begin(ctx)
+	next.start = tx.start
+	return next
+}
+
 // Store returns the store that tx belongs to.
 func (tx *Tx) Store() *Store { return tx.store }
 

@@ -58,7 +58,7 @@ func (c *Changes) All() iter.Seq[Change] {
 		for _, b := range c.batches {
 			data, metadata := b.Vectors[:len(c.columns)], b.Vectors[len(c.columns):]
 			for i := range b.Len {
-				if !yield(Change{rowAt(data, i, c.settings), Action(metadata[0].Text(i)), metadata[1].IsTrue(i), metadata[2].Text(i)}) {
+				if !yield(Change{rel.GoRow(data, i, c.settings), Action(metadata[0].Text(i)), metadata[1].IsTrue(i), metadata[2].Text(i)}) {
 					return
 				}
 			}
@@ -69,11 +69,3 @@ func (c *Changes) All() iter.Seq[Change] {
 // Batches returns the changes in columnar form, with METADATA$ACTION,
 // METADATA$ISUPDATE and METADATA$ROW_ID as three more vectors. The caller must not change them.
 func (c *Changes) Batches() []storage.Columns { return c.batches }
-
-func rowAt(vectors []*storage.Vector, i int, settings *value.Settings) storage.Row {
-	row := make(storage.Row, len(vectors))
-	for c, v := range vectors {
-		row[c] = v.Get(i).Go(settings)
-	}
-	return row
-}

@@ -13,13 +13,13 @@ import (
 // A View is a query whose changes can be tracked. Each method returns a new
 // View; names and types are checked when it is read or given a stream.
 type View struct {
-	plan  func(*storage.Tx) (rel.Relation, error)
-	table storage.Table
+	plan func(*storage.Tx) (rel.Relation, error)
+	id   storage.ID
 }
 
 // From returns all of a table, with whatever columns it has when it is read.
 func From(t storage.Table) View {
-	return View{table: t, plan: func(tx *storage.Tx) (rel.Relation, error) {
+	return View{id: storage.ID(t), plan: func(tx *storage.Tx) (rel.Relation, error) {
 		rows, err := tx.Read(t)
 		if err != nil {
 			return rel.Relation{}, err
@@ -40,8 +40,13 @@ func (v View) Plan(tx *storage.Tx) (rel.Relation, error) {
 	return v.plan(tx)
 }
 
-// Table returns the table that v is, if it is no more than one.
-func (v View) Table() (storage.Table, bool) { return v.table, v.table != 0 }
+// FromObject is [FromPlan] for a view that an account knows by an id.
+func FromObject(id storage.ID, plan func(*storage.Tx) (rel.Relation, error)) View {
+	return View{plan, id}
+}
+
+// ID returns the id of the table or named view that v is, or zero if v does more.
+func (v View) ID() storage.ID { return v.id }
 
 func (v View) then(step func(*storage.Tx, rel.Relation) (rel.Relation, error)) View {
 	return FromPlan(func(tx *storage.Tx) (rel.Relation, error) {
@@ -102,7 +107,7 @@ func call(r rel.Relation, t storage.Type, columns []string, fn func(storage.Row)
 	c.Kernel = func(x *rel.Exec, args []*value.Vector, n int) (*value.Vector, error) {
 		out := value.NewVector(t, n)
 		for i := range n {
-			result, err := fn(rowAt(args, i, x.Settings))
+			result, err := fn(rel.GoRow(args, i, x.Settings))
 			if err != nil {
 				return nil, err
 			}
@@ -218,7 +223,7 @@ func (v View) Read(tx *storage.Tx) (columns []storage.Column, rows []storage.Row
 		batches, err := plan.Rows(rel.NewExec(tx, settings))
 		for _, b := range batches {
 			for i := range b.Len {
-				rows = append(rows, rowAt(b.Vectors, i, settings))
+				rows = append(rows, rel.GoRow(b.Vectors, i, settings))
 			}
 		}
 		columns = plan.Schema()

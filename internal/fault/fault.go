@@ -24,6 +24,7 @@ var (
 	ErrNoHistory   = errors.New("history not available")
 	ErrDenied      = errors.New("insufficient privileges")
 	ErrLimit       = errors.New("limit exceeded")
+	ErrInternal    = errors.New("a bug in firn")
 	ErrClosed      = errors.New("already closed")
 )
 

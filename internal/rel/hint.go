@@ -104,7 +104,7 @@ func gatherAll(vectors []*value.Vector, rows []int32) []*value.Vector {
 func (f *Filter) narrow(x *Exec, hint Hint) Hint {
 	columns := f.Input.Columns()
 	known := func(e Expr) (value.Value, bool) {
-		if usesAny(e, columns) || hasEffects(e) {
+		if usesAny(e, columns) || HasEffects(e) {
 			return value.Value{}, false
 		}
 		v, err := Evaluate(x, e)

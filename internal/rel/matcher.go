@@ -140,7 +140,7 @@ func paired(a, b *Batch, left, right []int32, columns []*Column) *Batch {
 // one over right's, and the rest.
 func equijoin(conditions []Expr, left, right []*Column) (leftKeys, rightKeys, residual []Expr) {
 	over := func(e Expr, own, other []*Column) bool {
-		return usesAny(e, own) && !usesAny(e, other) && !hasEffects(e)
+		return usesAny(e, own) && !usesAny(e, other) && !HasEffects(e)
 	}
 	for _, condition := range conditions {
 		if call, ok := condition.(*Call); ok && call.Name == "=" && call.Args[0].Type().Alike(call.Args[1].Type()) {

@@ -27,7 +27,7 @@ func split(conditions []Expr, test func(Expr) bool) (yes, no []Expr) {
 
 // movable splits conditions into those that can be checked without columns, and the others.
 func movable(conditions []Expr, columns []*Column) (yes, no []Expr) {
-	return split(conditions, func(e Expr) bool { return !usesAny(e, columns) && !hasEffects(e) })
+	return split(conditions, func(e Expr) bool { return !usesAny(e, columns) && !HasEffects(e) })
 }
 
 // pushDown returns n filtered by conditions, each as low as it can go.
@@ -35,7 +35,7 @@ func pushDown(n Node, conditions []Expr) Node {
 	var down []Expr
 	switch n := n.(type) {
 	case *Filter:
-		if slices.ContainsFunc(n.Conditions, hasEffects) {
+		if slices.ContainsFunc(n.Conditions, HasEffects) {
 			return Where(Where(pushDown(n.Input, nil), n.Conditions...), conditions...)
 		}
 		return pushDown(n.Input, slices.Concat(n.Conditions, conditions))
@@ -46,7 +46,7 @@ func pushDown(n Node, conditions []Expr) Node {
 	case *Expand:
 		down, conditions = movable(conditions, n.Out)
 	case *Project:
-		if len(conditions) > 0 && !slices.ContainsFunc(n.Exprs, hasEffects) {
+		if len(conditions) > 0 && !slices.ContainsFunc(n.Exprs, HasEffects) {
 			var computed []*Column
 			for i, c := range n.Out {
 				if n.Exprs[i] != Expr(c) {

@@ -13,13 +13,18 @@ type Project struct {
 	Input Node
 	Exprs []Expr
 	Out   []*Column
+
+	available []*Column // the input's, once Add has asked
 }
 
 // Extend returns n with more columns, computed as exprs.
 func Extend(n Node, out []*Column, exprs []Expr) *Project {
 	have := n.Columns()
-	return &Project{n, append(Exprs(have), exprs...), slices.Concat(have, out)}
+	return &Project{Input: n, Exprs: append(Exprs(have), exprs...), Out: slices.Concat(have, out)}
 }
+
+// NewProject returns a projection of n that has no columns yet.
+func NewProject(n Node) *Project { return &Project{Input: n} }
 
 // Add has p produce e, and returns the column that holds it.
 func (p *Project) Add(name string, e Expr) *Column {
@@ -27,7 +32,10 @@ func (p *Project) Add(name string, e Expr) *Column {
 	if ok && slices.Contains(p.Out, c) {
 		return c
 	}
-	if !ok || !slices.Contains(p.Input.Columns(), c) {
+	if ok && p.available == nil {
+		p.available = p.Input.Columns()
+	}
+	if !ok || !slices.Contains(p.available, c) {
 		c = NewColumn(name, e.Type())
 	}
 	p.Exprs, p.Out = append(p.Exprs, e), append(p.Out, c)

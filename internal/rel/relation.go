@@ -3,6 +3,7 @@ package rel
 import (
 	"slices"
 
+	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -53,4 +54,13 @@ func UnionAll(out []*Column, inputs ...Relation) Relation {
 		u.Inputs, u.From = append(u.Inputs, input.Node), append(u.From, input.Columns)
 	}
 	return Relation{u, out, inputs[0].Names}
+}
+
+// GoRow returns row i of vectors as Go values.
+func GoRow(vectors []*storage.Vector, i int, settings *value.Settings) storage.Row {
+	row := make(storage.Row, len(vectors))
+	for c, v := range vectors {
+		row[c] = v.Get(i).Go(settings)
+	}
+	return row
 }

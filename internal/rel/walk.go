@@ -73,8 +73,8 @@ func VolatilityOf(e Expr) (v Volatility) {
 	return v
 }
 
-// hasEffects reports whether it matters how often, or on which rows, e is evaluated.
-func hasEffects(e Expr) bool {
+// HasEffects reports whether it matters how often, or on which rows, e is evaluated.
+func HasEffects(e Expr) bool {
 	return Contains(e, func(e Expr) bool {
 		c, ok := e.(*Call)
 		return ok && c.Volatility == Volatile

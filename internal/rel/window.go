@@ -134,6 +134,29 @@ func (f *WindowFunc) exprs() []Expr {
 	return exprs
 }
 
+// EachExpr lets a planner rewrite, in place, every expression of a window that it is still building.
+func (w *Window) EachExpr(rewrite func(*Expr)) {
+	lists, orders := [][]Expr{w.PartitionBy}, [][]SortKey{w.OrderBy}
+	for _, f := range w.Funcs {
+		lists, orders = append(lists, f.Args), append(orders, f.OrderBy)
+		for _, b := range [...]*Bound{&f.Frame.Start, &f.Frame.End} {
+			if b.Value != nil {
+				rewrite(&b.Value)
+			}
+		}
+	}
+	for _, exprs := range lists {
+		for i := range exprs {
+			rewrite(&exprs[i])
+		}
+	}
+	for _, keys := range orders {
+		for i := range keys {
+			rewrite(&keys[i].Expr)
+		}
+	}
+}
+
 // Columns implements Node.
 func (w *Window) Columns() []*Column { return slices.Concat(w.Input.Columns(), w.Out) }
 

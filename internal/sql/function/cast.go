@@ -29,22 +29,13 @@ func Coerce(env Env, e rel.Expr, t value.Type) (rel.Expr, error) {
 	return env.cast(e, t), nil
 }
 
-// Assign converts e for writing to a column of type t. Its errors name the column.
-func Assign(env Env, e rel.Expr, t value.Type, column string) (rel.Expr, error) {
-	from := e.Type().Kind
-	if (!coercible(from, t.Kind) || from == value.Number && t.Kind.IsTimestamp()) && (from != value.Text || t.Kind != value.Binary) {
-		return nil, fault.Invalid("SQL compilation error: Expression type does not match column data type, expecting %s but got %s for column %s",
-			t, e.Type(), column).Code(2023, "22000")
+// CheckAssign fails unless a value of one type can be written to a column of another.
+func CheckAssign(from, to value.Type, column string) error {
+	if k := from.Kind; (!coercible(k, to.Kind) || k == value.Number && to.Kind.IsTimestamp()) && (k != value.Text || to.Kind != value.Binary) {
+		return fault.Invalid("SQL compilation error: Expression type does not match column data type, expecting %s but got %s for column %s",
+			to, from, column).Code(2023, "22000")
 	}
-	converted := env.cast(e, t)
-	if cast, ok := converted.(*rel.Call); ok && converted != e {
-		convert := cast.Kernel
-		cast.Kernel = func(x *rel.Exec, args []*value.Vector, n int) (*value.Vector, error) {
-			v, err := convert(x, args, n)
-			return v, fault.In(err, "", column, 0)
-		}
-	}
-	return converted, nil
+	return nil
 }
 
 // Unify returns exprs converted to their common type, as in CASE, UNION and VALUES.

@@ -1,0 +1,115 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/storage"
+)
+
+// The privileges that the catalog itself gives a meaning.
+const (
+	Ownership    = "OWNERSHIP"
+	Usage        = "USAGE" // on a role, it makes the grantee inherit the role
+	ManageGrants = "MANAGE GRANTS"
+)
+
+// A Grant is a privilege on the object that holds it.
+type Grant struct {
+	Privilege string
+	To        string
+	ToKind    Kind // "" for a role; else User or Share
+	// Future makes it a grant on each object of that kind made later in this database or schema.
+	Future    Kind
+	Grantable bool
+	By        string
+	Created   time.Time
+}
+
+// A Principal is who acts. The zero Principal is firn's Go API, which may do anything.
+type Principal struct {
+	Role string
+	// Secondary are further roles, which count for everything but creating objects.
+	Secondary []string
+	// AllSecondary makes every role of the user secondary.
+	AllSecondary bool
+}
+
+// Primary returns p without its secondary roles.
+func (p Principal) Primary() Principal { return Principal{Role: p.Role} }
+
+// Has reports whether role is one of p's, or is inherited by one.
+func (p Principal) Has(tx *storage.Tx, role string) bool {
+	var seen []string
+	var reaches func(string) bool
+	reaches = func(role string) bool {
+		if role == p.Role || role == PublicRole || slices.Contains(p.Secondary, role) {
+			return true
+		}
+		o := Child(tx, accountID, Role, role)
+		if o == nil || slices.Contains(seen, role) {
+			return false
+		}
+		seen = append(seen, role)
+		return slices.ContainsFunc(o.Grants, func(g Grant) bool {
+			if g.ToKind == User {
+				return p.AllSecondary && g.To == DefaultUser
+			}
+			return g.Privilege == Usage && reaches(g.To)
+		})
+	}
+	return p.Role == "" || reaches(role)
+}
+
+func (p Principal) holds(tx *storage.Tx, o *Object, test func(Grant) bool) bool {
+	return p.Has(tx, o.Owner) || slices.ContainsFunc(o.Grants, func(g Grant) bool {
+		return g.Future == "" && g.ToKind == "" && test(g) && p.Has(tx, g.To)
+	})
+}
+
+// Sees reports whether p has any privilege on o. What it does not see, it is told does not exist.
+func (p Principal) Sees(tx *storage.Tx, o *Object) bool {
+	return o.Kind == Role || p.holds(tx, o, func(Grant) bool { return true })
+}
+
+// Can reports whether p owns o or has the privilege on it.
+func (p Principal) Can(tx *storage.Tx, o *Object, privilege string) bool {
+	return p.holds(tx, o, func(g Grant) bool { return g.Privilege == privilege })
+}
+
+// CanGrant reports whether p may grant or revoke the privilege on o.
+func (p Principal) CanGrant(tx *storage.Tx, o *Object, privilege string) bool {
+	return p.holds(tx, o, func(g Grant) bool { return g.Privilege == privilege && g.Grantable }) || p.Can(tx, Root(tx), ManageGrants)
+}
+
+// Require fails unless p has the privilege on o.
+func (p Principal) Require(tx *storage.Tx, o *Object, privilege string) error {
+	if p.Can(tx, o, privilege) {
+		return nil
+	}
+	name := cmp.Or(FullName(tx, o), o.Name)
+	e := fault.New(fault.ErrDenied, "SQL access control error: Insufficient privileges to operate on %s '%s'. Role %s lacks the %s privilege.",
+		strings.ToLower(string(o.Kind)), name, p.Role, privilege)
+	e.Object = name
+	return e.Code(3001, "42501")
+}
+
+// applyFutureGrants gives a new object the grants that its schema, or failing that its database, has for its kind.
+func applyFutureGrants(tx *storage.Tx, o *Object) {
+	for up, found := Get(tx, o.Parent), false; up.Kind != Account && !found; up = Get(tx, up.Parent) {
+		for _, g := range up.Grants {
+			if g.Future != o.Kind {
+				continue
+			}
+			if found = true; g.Privilege == Ownership {
+				o.Owner = g.To
+			} else {
+				g.Future, g.Created = "", o.Created
+				o.Grants = append(slices.Clip(o.Grants), g)
+			}
+		}
+	}
+}

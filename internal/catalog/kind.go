@@ -1,0 +1,78 @@
+package catalog
+
+import "strings"
+
+// A Kind is a kind of object, spelled as in SQL.
+type Kind string
+
+// The kinds.
+const (
+	Account   Kind = "ACCOUNT"
+	Database  Kind = "DATABASE"
+	Schema    Kind = "SCHEMA"
+	Warehouse Kind = "WAREHOUSE"
+	Role      Kind = "ROLE"
+	User      Kind = "USER"
+	Share     Kind = "SHARE"
+
+	Integration     Kind = "INTEGRATION"
+	ResourceMonitor Kind = "RESOURCE MONITOR"
+
+	Table            Kind = "TABLE"
+	DynamicTable     Kind = "DYNAMIC TABLE"
+	ExternalTable    Kind = "EXTERNAL TABLE"
+	View             Kind = "VIEW"
+	MaterializedView Kind = "MATERIALIZED VIEW"
+	Stream           Kind = "STREAM"
+
+	Task       Kind = "TASK"
+	Sequence   Kind = "SEQUENCE"
+	Stage      Kind = "STAGE"
+	FileFormat Kind = "FILE FORMAT"
+	Pipe       Kind = "PIPE"
+	Function   Kind = "FUNCTION"
+	Procedure  Kind = "PROCEDURE"
+	Tag        Kind = "TAG"
+
+	MaskingPolicy   Kind = "MASKING POLICY"
+	RowAccessPolicy Kind = "ROW ACCESS POLICY"
+)
+
+// Container returns the kind of object that holds objects of kind k.
+func (k Kind) Container() Kind {
+	switch k {
+	case Database, Warehouse, Role, User, Share, Integration, ResourceMonitor:
+		return Account
+	case Schema:
+		return Database
+	}
+	return Schema
+}
+
+// inner returns the kind of container that k holds, or "".
+func (k Kind) inner() Kind {
+	switch k {
+	case Account:
+		return Database
+	case Database:
+		return Schema
+	}
+	return ""
+}
+
+// IsContainer reports whether k is a database or a schema.
+func (k Kind) IsContainer() bool { return k == Database || k == Schema }
+
+// HasRows reports whether objects of kind k are tables of the store.
+func (k Kind) HasRows() bool { return k == Table || k == DynamicTable || k == ExternalTable }
+
+// namespace returns the kind whose names k shares.
+func (k Kind) namespace() Kind {
+	if k.HasRows() || k == View || k == MaterializedView || k == Stream {
+		return Table
+	}
+	return k
+}
+
+// Title spells k as Snowflake does at the start of a message: "File format".
+func (k Kind) Title() string { return string(k[:1]) + strings.ToLower(string(k[1:])) }

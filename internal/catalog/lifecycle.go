@@ -1,0 +1,202 @@
+package catalog
+
+import (
+	"encoding/binary"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/task"
+)
+
+// Draft returns a new object for s to create under a name, with its parent and owner.
+// It locks the catalog, and fails unless s may create it there.
+func (s Scope) Draft(tx *storage.Tx, kind Kind, name []string) (*Object, error) {
+	if err := Lock(tx); err != nil {
+		return nil, err
+	}
+	parent, err := s.Parent(tx, kind, name)
+	if err != nil {
+		return nil, err
+	}
+	o := &Object{Kind: kind, Name: name[len(name)-1], Parent: parent.ID, Owner: s.Role, Transient: parent.Transient}
+	if o.Name == "" || utf8.RuneCountInString(o.Name) > ident.MaxLength {
+		return nil, fault.Invalid("SQL compilation error: a name has 1 to %d characters, unlike '%s'.", ident.MaxLength, o.Name)
+	}
+	if o.Owner == "" {
+		o.Owner = AccountAdmin
+	}
+	return o, nil
+}
+
+// MayCreate fails unless s's primary role may create o. A temporary table needs no privilege.
+func (s Scope) MayCreate(tx *storage.Tx, o *Object) error {
+	if o.Session != 0 && o.Kind == Table {
+		return nil
+	}
+	return s.Primary().Require(tx, Get(tx, o.Parent), "CREATE "+string(o.Kind))
+}
+
+// Rival returns the object that has the name that o wants, or nil.
+func Rival(tx *storage.Tx, o *Object) *Object { return byKey(tx, o.key()) }
+
+// Vacant fails if the name that o wants is taken.
+func Vacant(tx *storage.Tx, o *Object) error {
+	rival := Rival(tx, o)
+	if rival == nil {
+		return nil
+	}
+	as := ""
+	if rival.Kind != o.Kind {
+		as = " as " + string(rival.Kind)
+	}
+	e := fault.New(fault.ErrExists, "SQL compilation error: Object '%s' already exists%s.", FullName(tx, rival), as)
+	e.Object = FullName(tx, rival)
+	return e.Code(2002, "42710")
+}
+
+// Add stores a drafted object, which the caller must then leave alone. A table,
+// stream or task comes with the id of its handle; any other gets one here.
+func Add(tx *storage.Tx, o *Object) error {
+	if err := Vacant(tx, o); err != nil {
+		return err
+	}
+	if o.ID == 0 {
+		o.ID = tx.NewID()
+	}
+	o.Created = tx.Now()
+	applyFutureGrants(tx, o)
+	objects.Set(tx, o.ID, o)
+	names.Set(tx, o.key(), o.ID)
+	if o.Kind.HasRows() {
+		return tx.SetRetention(o.Table(), Retention(tx, o))
+	}
+	return nil
+}
+
+// Rename moves o to another name, perhaps in another parent.
+func Rename(tx *storage.Tx, o *Object, parent storage.ID, name string) error {
+	moved := *o
+	moved.Parent, moved.Name = parent, name
+	if err := Vacant(tx, &moved); err != nil {
+		return err
+	}
+	names.Delete(tx, o.key())
+	return place(tx, &moved)
+}
+
+// Swap gives a and b each other's names.
+func Swap(tx *storage.Tx, a, b *Object) error {
+	names.Delete(tx, a.key())
+	names.Delete(tx, b.key())
+	x, y := *a, *b
+	x.Parent, x.Name, y.Parent, y.Name = b.Parent, b.Name, a.Parent, a.Name
+	if err := place(tx, &x); err != nil {
+		return err
+	}
+	return place(tx, &y)
+}
+
+func place(tx *storage.Tx, o *Object) error {
+	objects.Set(tx, o.ID, o)
+	names.Set(tx, o.key(), o.ID)
+	return Sync(tx, o)
+}
+
+// canUndrop reports whether Snowflake keeps dropped objects of kind k.
+func (k Kind) canUndrop() bool {
+	return k == Database || k == Schema || k == Table || k == DynamicTable
+}
+
+// Drop removes o and what it holds. A table, schema or database can be undropped within its retention.
+func Drop(tx *storage.Tx, o *Object) error {
+	var err error
+	switch {
+	case o.Kind == Stream:
+		err = o.Stream().Drop(tx)
+	case o.Kind == Task:
+		if _, gone := o.Task().Definition(tx); gone == nil { // replacing a task drops its handle first
+			err = o.Task().Drop(tx)
+		}
+	case o.Kind.HasRows():
+		err = tx.DropTable(o.Table())
+	case o.Kind.IsContainer():
+		err = dropContents(tx, o)
+	}
+	if err != nil {
+		return err
+	}
+	names.Delete(tx, o.key())
+	if !o.Kind.canUndrop() || o.Session != 0 {
+		objects.Delete(tx, o.ID)
+		return nil
+	}
+	// The oldest grave of the name goes once it has expired, so that replacing a table in a loop leaves no trail.
+	for k, id := range graves.From(tx, o.key()) {
+		if old := Get(tx, id); old.key() == o.key() && !Restorable(tx, old) {
+			graves.Delete(tx, k)
+			objects.Delete(tx, id)
+		}
+		break
+	}
+	graves.Set(tx, string(binary.BigEndian.AppendUint64([]byte(o.key()), uint64(tx.NewID()))), o.ID)
+	Edit(tx, o.ID, func(o *Object) { o.Dropped = tx.Now() })
+	return nil
+}
+
+func dropContents(tx *storage.Tx, container *Object) error {
+	var tasks []task.Task
+	for o := range Within(tx, container, "") {
+		if o.Kind == Task {
+			tasks = append(tasks, o.Task())
+		} else if o.Kind.HasRows() {
+			if err := tx.DropTable(o.Table()); err != nil {
+				return err
+			}
+		}
+	}
+	if len(tasks) == 0 {
+		return nil
+	}
+	return task.Halt(tx, task.SchemaOrDatabaseDeleted, tasks...)
+}
+
+// Restorable reports whether a dropped object is still within its retention.
+func Restorable(tx *storage.Tx, o *Object) bool {
+	return tx.Now().Before(o.Dropped.Add(Retention(tx, o).Keep))
+}
+
+// Undrop restores the object that was last dropped under the name of the draft o.
+func (s Scope) Undrop(tx *storage.Tx, o *Object) error {
+	if err := Vacant(tx, o); err != nil {
+		return err
+	}
+	var last *Object
+	var grave string
+	for k, id := range graves.From(tx, o.key()) {
+		if Get(tx, id).key() != o.key() {
+			break
+		}
+		last, grave = Get(tx, id), k
+	}
+	if last == nil || last.Kind != o.Kind || !Restorable(tx, last) {
+		return fault.New(fault.ErrNotFound, "%s %s did not exist or was purged.", o.Kind.Title(), o.Name).Code(2043, "02000")
+	}
+	if err := s.Require(tx, last, Ownership); err != nil {
+		return err
+	}
+	for _, t := range append(slices.Collect(Within(tx, last, "")), last) {
+		if !t.Kind.HasRows() {
+			continue
+		}
+		if err := tx.UndropTable(t.Table()); err != nil {
+			return err
+		}
+	}
+	graves.Delete(tx, grave)
+	restored := *last
+	restored.Dropped = o.Dropped
+	return place(tx, &restored)
+}

@@ -1,0 +1,196 @@
+// Package catalog gives names to things: databases, schemas and what they hold,
+// with their owners, grants and inherited parameters.
+//
+// An [Object] is an immutable record in the store's root, so the catalog is
+// transactional and forks with the store. A table, stream or task has the id of
+// its handle, and the package that owns the handle has its behaviour; the catalog
+// only keeps the two in step. A [Scope] turns names into objects for one reader.
+package catalog
+
+import (
+	"encoding/binary"
+	"iter"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/stream"
+	"github.com/firnlib/firn/task"
+)
+
+// An Object is anything with a name. Change one only through [Edit].
+type Object struct {
+	ID     storage.ID
+	Kind   Kind
+	Name   string
+	Parent storage.ID // its schema, its database, or the account
+	// Signature tells overloaded functions and procedures apart, as in "(NUMBER, VARCHAR)".
+	Signature string
+
+	Owner            string
+	Created, Dropped time.Time
+	Session          storage.ID // of a temporary object
+	Transient        bool
+	Secure           bool
+
+	// Properties are the options that were set, COMMENT and parameters included, by upper-case name.
+	Properties map[string]string
+	Grants     []Grant
+
+	// Source is what a stream is on.
+	Source storage.ID
+	// Spec is what else the SQL layer knows of the object. It never changes.
+	Spec any
+}
+
+// Table returns the handle of a table of any kind.
+func (o *Object) Table() storage.Table { return storage.Table(o.ID) }
+
+// Stream returns the handle of a stream.
+func (o *Object) Stream() stream.Stream { return stream.Stream(o.ID) }
+
+// Task returns the handle of a task.
+func (o *Object) Task() task.Task { return task.Task(o.ID) }
+
+// Comment returns the object's comment, or "".
+func (o *Object) Comment() string { return o.Properties["COMMENT"] }
+
+// Set gives a property a value, inside [Edit] or before [Add].
+func (o *Object) Set(name, value string) {
+	if o.Properties == nil {
+		o.Properties = map[string]string{}
+	}
+	o.Properties[name] = value
+}
+
+var (
+	objects = storage.NewSlot[storage.ID, *Object]()
+	// names holds the live objects and graves the dropped ones, by key; graves add the order of dropping.
+	names  = storage.NewSlot[string, storage.ID]()
+	graves = storage.NewSlot[string, storage.ID]()
+)
+
+// prefix starts the keys of one namespace of one parent, which sort by name.
+func prefix(parent storage.ID, kind Kind) string {
+	return string(binary.BigEndian.AppendUint64(nil, uint64(parent))) + string(kind.namespace()) + "\x00"
+}
+
+func key(parent storage.ID, kind Kind, name, signature string, session storage.ID) string {
+	k := prefix(parent, kind) + name + "\x00" + signature
+	if session != 0 {
+		k += string(binary.BigEndian.AppendUint64([]byte{0}, uint64(session)))
+	}
+	return k
+}
+
+func (o *Object) key() string { return key(o.Parent, o.Kind, o.Name, o.Signature, o.Session) }
+
+// Get returns the object with an id, dropped or not, or nil.
+func Get(tx *storage.Tx, id storage.ID) *Object {
+	o, _ := objects.Get(tx, id)
+	return o
+}
+
+// Live returns the object with an id, or nil if it, or what holds it, was dropped.
+func Live(tx *storage.Tx, id storage.ID) *Object {
+	o := Get(tx, id)
+	for up := o; up != nil && up.Dropped.IsZero(); up = Get(tx, up.Parent) {
+		if up.Kind == Account {
+			return o
+		}
+	}
+	return nil
+}
+
+// Child returns the permanent object of parent that has a name in kind's namespace, or nil.
+func Child(tx *storage.Tx, parent storage.ID, kind Kind, name string) *Object {
+	return byKey(tx, key(parent, kind, name, "", 0))
+}
+
+func byKey(tx *storage.Tx, k string) *Object {
+	if id, ok := names.Get(tx, k); ok {
+		return Get(tx, id)
+	}
+	return nil
+}
+
+func under(tx *storage.Tx, slot storage.Slot[string, storage.ID], start string) iter.Seq[*Object] {
+	return func(yield func(*Object) bool) {
+		for k, id := range slot.From(tx, start) {
+			if !strings.HasPrefix(k, start) || !yield(Get(tx, id)) {
+				return
+			}
+		}
+	}
+}
+
+// Children yields by name the live objects of parent in kind's namespace, or all of them if kind is "".
+func Children(tx *storage.Tx, parent storage.ID, kind Kind) iter.Seq[*Object] {
+	if kind == "" {
+		return under(tx, names, prefix(parent, kind)[:8])
+	}
+	return under(tx, names, prefix(parent, kind))
+}
+
+// Overloads yields the functions or procedures of parent that have a name.
+func Overloads(tx *storage.Tx, parent storage.ID, kind Kind, name string) iter.Seq[*Object] {
+	return under(tx, names, prefix(parent, kind)+name+"\x00")
+}
+
+// Buried yields the dropped objects of parent in kind's namespace.
+func Buried(tx *storage.Tx, parent storage.ID, kind Kind) iter.Seq[*Object] {
+	return under(tx, graves, prefix(parent, kind))
+}
+
+// Within yields by database, schema and name the live objects of a kind in a
+// schema, a database or the account; of every kind if kind is "".
+func Within(tx *storage.Tx, container *Object, kind Kind) iter.Seq[*Object] {
+	return func(yield func(*Object) bool) { walk(tx, container, kind, yield) }
+}
+
+func walk(tx *storage.Tx, container *Object, kind Kind, yield func(*Object) bool) bool {
+	only := kind
+	if kind != "" && kind.Container() != container.Kind {
+		only = container.Kind.inner()
+	}
+	for o := range Children(tx, container.ID, only) {
+		if (kind == "" || o.Kind == kind) && !yield(o) {
+			return false
+		}
+		if o.Kind.IsContainer() && o.Kind != kind && !walk(tx, o, kind, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Path returns the names of o's database, its schema and itself, as far as it has them.
+func Path(tx *storage.Tx, o *Object) []string {
+	if o == nil || o.Kind == Account {
+		return nil
+	}
+	return append(Path(tx, Get(tx, o.Parent)), o.Name)
+}
+
+// FullName returns o's qualified name as SQL spells it.
+func FullName(tx *storage.Tx, o *Object) string { return spell(Path(tx, o)) }
+
+func spell(parts []string) string {
+	quoted := make([]string, len(parts))
+	for i, part := range parts {
+		quoted[i] = ident.Quote(part)
+	}
+	return strings.Join(quoted, ".")
+}
+
+// Edit stores what change makes of a copy of the object, and returns the copy.
+// change may write to Properties, must replace Grants whole, and leaves names to [Rename].
+func Edit(tx *storage.Tx, id storage.ID, change func(*Object)) *Object {
+	o := *Get(tx, id)
+	o.Properties = maps.Clone(o.Properties)
+	change(&o)
+	objects.Set(tx, id, &o)
+	return &o
+}

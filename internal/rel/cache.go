@@ -1,0 +1,55 @@
+package rel
+
+import "slices"
+
+// Cache returns a view's plan with its immutable expressions [Cached], under
+// keys made from key. Plans given one key must be alike.
+func Cache(n Node, key any) Node {
+	type place struct {
+		key  any
+		expr int
+	}
+	count, unsteady := 0, []*Column(nil)
+	var visit func(Node) Node
+	visit = func(n Node) Node {
+		n = withInputs(n, visit)
+		p, ok := n.(*Project)
+		if !ok {
+			return n
+		}
+		p.Exprs = slices.Clone(p.Exprs)
+		for i, e := range p.Exprs {
+			if count++; VolatilityOf(e) != Immutable || usesAny(e, unsteady) {
+				unsteady = append(unsteady, p.Out[i])
+			} else if _, computed := e.(*Call); computed {
+				p.Exprs[i] = &Cached{e, place{key, count}}
+			}
+		}
+		return p
+	}
+	return visit(n)
+}
+
+// Shared returns a function that gives the rows of r under new columns each time
+// that it is called, while r itself runs once.
+func Shared(r Relation) func() Relation {
+	plan := Optimize(r.Node, r.Columns)
+	return func() Relation {
+		out := make([]*Column, len(r.Columns))
+		for i, c := range r.Columns {
+			out[i] = NewColumn(c.Name, c.typ)
+		}
+		return Relation{Columns: out, Names: r.Names, Node: &Source{Out: out, Rows: BatchRows, Produce: func(x *Exec, emit Emit) error {
+			batches, err := Remember(x, &plan, func() ([]*Batch, error) { return Batches(x, plan, Hint{}) })
+			for i := 0; i < len(batches) && err == nil; i++ {
+				err = emit(&Batch{Len: batches[i].Len, Columns: out, Vectors: batches[i].Select(r.Columns)})
+			}
+			return err
+		}}}
+	}
+}
+
+// Repeatable reports whether running n twice in a statement gives the same rows.
+func Repeatable(n Node) bool {
+	return !slices.ContainsFunc(Expressions(n), HasEffects) && !slices.ContainsFunc(Inputs(n), func(n Node) bool { return !Repeatable(n) })
+}

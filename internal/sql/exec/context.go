@@ -1,0 +1,221 @@
+package exec
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+func (st *statement) use(u *ast.Use) (*Result, error) {
+	if u.Kind == "SECONDARY ROLES" {
+		return executed(), st.useSecondary(u)
+	}
+	name, err := st.Name(u.Name)
+	if err != nil {
+		return nil, err
+	}
+	kind, last := catalog.Kind(u.Kind), name[len(name)-1]
+	if kind == "" && len(name) == 1 {
+		kind = catalog.Database
+	} else if kind == "" {
+		kind = catalog.Schema
+	}
+	if kind == catalog.Schema && last == informationSchema {
+		db, err := st.Scope.Parent(st.Tx, kind, name)
+		if err == nil {
+			st.scope.Database, st.scope.Schema = db.Name, last
+		}
+		return executed(), err
+	}
+	o, err := st.Scope.Find(st.Tx, kind, name)
+	if err == nil && kind == catalog.Role {
+		err = st.mayTake(last)
+	}
+	if err != nil {
+		return nil, err
+	}
+	st.enter(o)
+	return executed(), nil
+}
+
+// enter makes a database, schema, warehouse or role the session's current one.
+func (st *statement) enter(o *catalog.Object) {
+	switch o.Kind {
+	case catalog.Database:
+		if st.scope.Database, st.scope.Schema = o.Name, ""; catalog.Child(st.Tx, o.ID, catalog.Schema, catalog.PublicSchema) != nil {
+			st.scope.Schema = catalog.PublicSchema
+		}
+	case catalog.Schema:
+		st.scope.Database, st.scope.Schema = catalog.Get(st.Tx, o.Parent).Name, o.Name
+	case catalog.Warehouse:
+		st.warehouse = o.Name
+	case catalog.Role:
+		st.scope.Role = o.Name
+	}
+}
+
+func (st *statement) mayTake(role string) error {
+	holder := catalog.Principal{Role: catalog.PublicRole, AllSecondary: true}
+	if st.run != nil {
+		holder = st.scope.Primary()
+	}
+	if holder.Has(st.Tx, role) {
+		return nil
+	}
+	return fault.New(fault.ErrDenied, "Requested role '%s' is not assigned to the executing user. Grant it to a role that the user has, or to user %s.",
+		role, catalog.DefaultUser).Code(3013, "42501")
+}
+
+func (st *statement) useSecondary(u *ast.Use) error {
+	var roles []string
+	for _, name := range u.Roles {
+		o, err := st.Find(catalog.Role, name)
+		if err == nil {
+			err = st.mayTake(o.Name)
+		}
+		if err != nil {
+			return err
+		}
+		roles = append(roles, o.Name)
+	}
+	st.scope.Secondary, st.scope.AllSecondary = roles, u.Name.Last() == "ALL" && st.run == nil
+	return nil
+}
+
+// maxVariable is the most bytes that Snowflake lets a session variable hold.
+const maxVariable = 16 << 10
+
+func (st *statement) set(set *ast.Set) (*Result, error) {
+	q := &ast.Query{Body: &ast.Values{Rows: [][]ast.Expr{set.Values}}}
+	if sub, ok := set.Values[0].(*ast.Subquery); ok && len(set.Values) < len(set.Names) {
+		q = sub.Query
+	}
+	row, err := st.selectRows(q)
+	if err != nil {
+		return nil, err
+	}
+	if len(row.Columns) != len(set.Names) || row.Len() != 1 {
+		return nil, plan.Errorf("SET needs one row of %d value(s), and got %d of %d", len(set.Names), row.Len(), len(row.Columns))
+	}
+	variables := map[string]*rel.Const{}
+	maps.Copy(variables, st.variables)
+	for i, name := range set.Names {
+		v := row.Batches[0].Vectors[i].Get(0)
+		if v.Kind().IsSemiStructured() {
+			return nil, plan.Errorf("Unsupported feature 'assignment from non-constant source expression': variable '%s' cannot hold %s.", name, v.Kind())
+		}
+		if len(v.Text()) > maxVariable {
+			return nil, fault.New(fault.ErrLimit, "Assignment to '%s' not done because value exceeds size limit for variables. Its size is %d; the limit is %d.", name, len(v.Text()), maxVariable)
+		}
+		variables[name] = rel.NewConst(v, row.Columns[i].Type)
+	}
+	st.variables = variables
+	return executed(), nil
+}
+
+func (st *statement) unset(u *ast.Unset) (*Result, error) {
+	for _, name := range u.Names {
+		if _, err := st.Variable(name); err != nil {
+			return nil, err
+		}
+	}
+	st.variables = maps.Clone(st.variables)
+	maps.DeleteFunc(st.variables, func(name string, _ *rel.Const) bool { return slices.Contains(u.Names, name) })
+	return executed(), nil
+}
+
+// Variable implements [plan.Host].
+func (s *Session) Variable(name string) (rel.Expr, error) {
+	if v, ok := s.variables[name]; ok {
+		return v, nil
+	}
+	return nil, fault.New(fault.ErrNotFound, "SQL compilation error: Session variable '$%s' does not exist.%s",
+		name, fault.Suggest(name, slices.Sorted(maps.Keys(s.variables)))).Code(2211, "02000")
+}
+
+func (st *statement) showVariables(show *ast.Show) (*Result, error) {
+	list := newListing("session_id created_on:time updated_on:time name value type comment")
+	for _, name := range slices.Sorted(maps.Keys(st.variables)) {
+		if v := st.variables[name]; wanted(show, name) {
+			list.add(st.scope.Session, nil, nil, name, arguments{"": v.Value}.text(""), strings.ToLower(TypeName(v.Type())), "")
+		}
+	}
+	return list, nil
+}
+
+var waitUnits = map[string]time.Duration{
+	"DAYS": 24 * time.Hour, "HOURS": time.Hour, "MINUTES": time.Minute, "SECONDS": time.Second,
+	"MILLISECONDS": time.Millisecond, "MICROSECONDS": time.Microsecond, "NANOSECONDS": time.Nanosecond,
+}
+
+func systemWait(s *Session, _ *plan.Binder, x *rel.Exec, args []value.Value) (value.Value, error) {
+	name := "SECONDS"
+	if !args[1].IsNull() {
+		name = strings.ToUpper(args[1].Text())
+	}
+	unit, amount := waitUnits[name], args[0].Int()
+	if unit == 0 || args[0].IsNull() || !args[0].IsNarrow() || amount < 0 || amount > math.MaxInt64/int64(unit) {
+		return value.Value{}, fault.Invalid("SYSTEM$WAIT takes a number from 0 up and a unit from DAYS to NANOSECONDS, not %s %s", args[0], name)
+	}
+	err := s.engine.Store.Clock().Sleep(x.Tx.Context(), time.Duration(amount)*unit)
+	return value.NewText(fmt.Sprintf("waited %d %s", amount, strings.ToLower(name))), err
+}
+
+func init() {
+	for name, get := range map[string]func(s *Session, b *plan.Binder) string{
+		// Inside a view these two are the view's own.
+		"CURRENT_DATABASE": func(_ *Session, b *plan.Binder) string { return b.Scope.Database },
+		"CURRENT_SCHEMA":   func(_ *Session, b *plan.Binder) string { return b.Scope.Schema },
+
+		"CURRENT_ROLE":              func(s *Session, _ *plan.Binder) string { return s.scope.Role },
+		"CURRENT_ROLE_TYPE":         func(*Session, *plan.Binder) string { return "ROLE" },
+		"CURRENT_WAREHOUSE":         func(s *Session, _ *plan.Binder) string { return s.warehouse },
+		"CURRENT_SESSION":           func(s *Session, _ *plan.Binder) string { return fmt.Sprint(s.scope.Session) },
+		"CURRENT_ACCOUNT":           func(_ *Session, b *plan.Binder) string { return catalog.Root(b.Tx).Name },
+		"CURRENT_ACCOUNT_NAME":      func(_ *Session, b *plan.Binder) string { return catalog.Root(b.Tx).Name },
+		"CURRENT_ORGANIZATION_NAME": func(*Session, *plan.Binder) string { return "FIRN" },
+		"CURRENT_REGION":            func(*Session, *plan.Binder) string { return "LOCAL" },
+		"CURRENT_USER": func(s *Session, _ *plan.Binder) string {
+			return either(s.run != nil, "SYSTEM", catalog.DefaultUser).(string)
+		},
+	} {
+		systemFunctions[name] = systemFunction{result: storage.Text, call: func(s *Session, b *plan.Binder, _ *rel.Exec, _ []value.Value) (value.Value, error) {
+			return textOrNull(get(s, b)), nil
+		}}
+	}
+	systemFunctions["CURRENT_TRANSACTION"] = systemFunction{result: storage.Text, call: func(s *Session, _ *plan.Binder, _ *rel.Exec, _ []value.Value) (value.Value, error) {
+		if s.tx == nil {
+			return value.Value{}, nil
+		}
+		return value.NewText(fmt.Sprintf("%d%09d", s.scope.Session, s.tx.Start())), nil
+	}}
+	systemFunctions["IS_ROLE_IN_SESSION"] = systemFunction{params: texts(1), result: storage.Boolean, call: func(s *Session, _ *plan.Binder, x *rel.Exec, args []value.Value) (value.Value, error) {
+		return value.NewBool(!args[0].IsNull() && s.scope.Has(x.Tx, args[0].Text())), nil
+	}}
+	systemFunctions["LAST_QUERY_ID"] = systemFunction{params: []value.Type{rel.Word}, optional: 1, result: storage.Text, call: func(s *Session, _ *plan.Binder, _ *rel.Exec, args []value.Value) (value.Value, error) {
+		if args[0].IsNull() {
+			return textOrNull(s.lastQueryID(-1)), nil
+		}
+		return textOrNull(s.lastQueryID(args[0].Int())), nil
+	}}
+	systemFunctions["GETVARIABLE"] = systemFunction{params: texts(1), result: storage.Text, call: func(s *Session, _ *plan.Binder, x *rel.Exec, args []value.Value) (value.Value, error) {
+		e, err := s.Variable(args[0].Text())
+		if errors.Is(err, fault.ErrNotFound) {
+			return value.Value{}, nil
+		}
+		return rel.Evaluate(x, rel.Cast(e, storage.Text))
+	}}
+	systemFunctions["SYSTEM$WAIT"] = systemFunction{params: []value.Type{rel.Word, storage.Text}, optional: 1, result: storage.Text, effects: true, call: systemWait}
+}

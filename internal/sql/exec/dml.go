@@ -1,0 +1,90 @@
+package exec
+
+import (
+	"errors"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/storage"
+)
+
+func (st *statement) selectRows(q *ast.Query) (*Result, error) {
+	r, err := st.Query(q)
+	if err != nil {
+		return nil, err
+	}
+	x := st.Exec()
+	defer st.query.count(x)
+	batches, err := r.Rows(x)
+	return &Result{Columns: r.Schema(), Batches: batches}, err
+}
+
+func (st *statement) perform(w *plan.Write) (plan.Counts, error) {
+	x := st.Exec()
+	defer st.query.count(x)
+	return w.Run(x)
+}
+
+// change runs DML, and answers with Snowflake's columns of counts.
+func (st *statement) change(node ast.Stmt) (*Result, error) {
+	w, err := st.planWrite(node)
+	if err != nil {
+		return nil, err
+	}
+	n, err := st.perform(w)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Affected: int64(n.Inserted + n.Updated + n.Deleted), Batches: []storage.Columns{{Len: 1}}}
+	if _, many := node.(*ast.MultiInsert); many {
+		for i, o := range w.Targets() {
+			result.addCount("number of rows inserted into "+o.Name, n.ByTable[i])
+		}
+		return result, nil
+	}
+	if w.Has("INSERT") {
+		result.addCount("number of rows inserted", n.Inserted)
+	}
+	if w.Has("UPDATE") {
+		result.addCount("number of rows updated", n.Updated)
+	}
+	if w.Has("DELETE") {
+		result.addCount("number of rows deleted", n.Deleted)
+	}
+	if _, update := node.(*ast.Update); update {
+		result.addCount("number of multi-joined rows updated", n.MultiJoined)
+	}
+	return result, nil
+}
+
+func (st *statement) planWrite(node ast.Stmt) (w *plan.Write, err error) {
+	switch n := node.(type) {
+	case *ast.Insert:
+		return st.Insert(n)
+	case *ast.MultiInsert:
+		return st.MultiInsert(n)
+	case *ast.Delete:
+		return st.Delete(n)
+	case *ast.Update:
+		if w, err = st.Update(n); err == nil {
+			w.FailOnDuplicate = st.param("ERROR_ON_NONDETERMINISTIC_UPDATE") == "TRUE"
+		}
+	case *ast.Merge:
+		if w, err = st.Merge(n); err == nil {
+			w.FailOnDuplicate = st.param("ERROR_ON_NONDETERMINISTIC_MERGE") == "TRUE"
+		}
+	}
+	return w, err
+}
+
+func (st *statement) truncate(t *ast.Truncate) (*Result, error) {
+	o, err := st.Writable(t.Table, "TRUNCATE")
+	if t.IfExists && errors.Is(err, fault.ErrNotFound) {
+		return executed(), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return executed(), st.Tx.Truncate(o.Table())
+}

@@ -1,0 +1,63 @@
+// Package exec runs SQL statements in sessions.
+//
+// An [Engine] is one account's SQL side. A [Session] holds what USE, SET and
+// BEGIN change, and runs one statement at a time: it picks the transaction,
+// has package plan do queries and DML, and does the rest against the catalog.
+//
+// Everything else is a table that each file adds its own entries to: kinds of
+// object in kinds, context and SYSTEM$ functions in systemFunctions, histories in
+// tableFunctions, and INFORMATION_SCHEMA in systemViews.
+package exec
+
+import (
+	"context"
+	"sync"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/task"
+)
+
+// Config says where each new session starts.
+type Config struct{ Role, Warehouse, Database, Schema string }
+
+// An Engine is an account: a store, its scheduler, and the log of its statements.
+type Engine struct {
+	Store  *storage.Store
+	Tasks  *task.Scheduler
+	Config Config
+	// Owner is the public account, for the Go code that the engine calls back.
+	Owner any
+
+	log        queryLog
+	conditions sync.Map // by task, a *boundCondition
+}
+
+// New makes an account in an empty store.
+func New(store *storage.Store, config Config) *Engine {
+	// Setting slots cannot fail.
+	_ = store.Update(context.Background(), func(tx *storage.Tx) error {
+		catalog.Bootstrap(tx, config.Role, config.Warehouse, config.Database, config.Schema)
+		return nil
+	})
+	return attach(task.New(store), config)
+}
+
+func attach(tasks *task.Scheduler, config Config) *Engine {
+	e := &Engine{Store: tasks.Store(), Tasks: tasks, Config: config}
+	tasks.SetHost(task.Host{Env: e, Inherited: inheritedParams, Authorize: authorizeTask})
+	return e
+}
+
+// Fork returns an independent account with e's committed state, in constant time.
+func (e *Engine) Fork() *Engine {
+	fork := attach(e.Tasks.Fork(), e.Config)
+	fork.log.copyFrom(&e.log)
+	return fork
+}
+
+// EngineOf returns the account that a task run belongs to, or nil.
+func EngineOf(r *task.Run) *Engine {
+	e, _ := r.Env().(*Engine)
+	return e
+}

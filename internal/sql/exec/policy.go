@@ -1,0 +1,165 @@
+package exec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+func init() {
+	for _, kind := range []catalog.Kind{catalog.MaskingPolicy, catalog.RowAccessPolicy} {
+		kinds[kind] = &objectKind{
+			options: merged(commonOptions, options{"EXEMPT_OTHER_POLICIES": boolean}), renames: true,
+			create: createPolicy, clone: cloneAsIs, alter: alterPolicy, dropping: droppingPolicy,
+			header: "created_on:time name database_name schema_name kind owner comment owner_role_type options",
+			row: func(st *statement, o *catalog.Object) ([]any, error) {
+				database, schema := place(st.Tx, o)
+				return []any{o.Created, o.Name, database, schema, strings.ReplaceAll(string(kind), " ", "_"), o.Owner, o.Comment(), "ROLE", ""}, nil
+			},
+			describe: func(_ *statement, o *catalog.Object, _ *ast.Describe) (*Result, error) {
+				p := o.Spec.(*plan.Policy)
+				return newListing("name signature return_type body").add(o.Name, spellParams(p.Params), p.Result, p.Body.Text), nil
+			},
+		}
+	}
+}
+
+func spellParams(params []storage.Column) string {
+	parts := make([]string, len(params))
+	for i, p := range params {
+		parts[i] = fmt.Sprint(ident.Quote(p.Name), " ", p.Type.Kind)
+	}
+	return "(" + strings.Join(parts, ", ") + ")"
+}
+
+func createPolicy(st *statement, c *ast.Create, o, _ *catalog.Object) (err error) {
+	p := &plan.Policy{Body: ast.Source{Expr: c.Expr, Text: c.Text}, Params: make([]storage.Column, len(c.Params))}
+	for i, param := range c.Params {
+		p.Params[i].Name = param.Name
+		if p.Params[i].Type, err = st.Type(param.Type); err != nil {
+			return err
+		}
+	}
+	if len(p.Params) == 0 || c.Returns == nil || c.Expr == nil {
+		return plan.Errorf("a policy needs an argument, RETURNS and a body")
+	}
+	if p.Result, err = st.Type(c.Returns.Type); err != nil {
+		return err
+	}
+	switch o.Spec = p; {
+	case o.Kind == catalog.MaskingPolicy && p.Result.Kind != p.Params[0].Type.Kind:
+		return plan.Errorf("Masking policy function argument and return type mismatch.")
+	case o.Kind == catalog.RowAccessPolicy && p.Result.Kind != value.Boolean:
+		return plan.Errorf("Row access policy return type is not BOOLEAN.")
+	}
+	_, _, err = st.PolicyBody(o, p)
+	return err
+}
+
+func alterPolicy(st *statement, o *catalog.Object, a ast.Action) error {
+	if a.Verb != "SET BODY" {
+		return errUnknownAction
+	}
+	p := *o.Spec.(*plan.Policy)
+	p.Body = *a.When
+	_, _, err := st.PolicyBody(catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { o.Spec = &p }), &p)
+	return err
+}
+
+func droppingPolicy(st *statement, policy *catalog.Object) error {
+	for o := range catalog.Within(st.Tx, catalog.Root(st.Tx), "") {
+		rules := plan.RulesOf(o)
+		used := rules.RowPolicy != nil && rules.RowPolicy.Policy == policy.ID
+		for _, mask := range rules.Masks {
+			used = used || mask.Policy == policy.ID
+		}
+		if used {
+			return plan.Errorf("Policy %s cannot be dropped/replaced as it is associated with one or more entities, such as %s.", policy.Name, o.Name).Code(3531, "23001")
+		}
+	}
+	return nil
+}
+
+// attachment checks that a policy may be applied, and that its parameters fit the named columns.
+func (st *statement) attachment(kind catalog.Kind, name ast.Name, columns []storage.Column, on []string) (plan.Attachment, error) {
+	scope := st.Scope
+	if scope.Can(st.Tx, catalog.Root(st.Tx), "APPLY "+string(kind)) {
+		scope.Principal = catalog.Principal{}
+	}
+	o, err := st.object(ast.Object{Kind: string(kind), Name: name}, scope)
+	if err == nil {
+		err = scope.Require(st.Tx, o, "APPLY")
+	}
+	if err != nil {
+		return plan.Attachment{}, err
+	}
+	params := o.Spec.(*plan.Policy).Params
+	if len(params) != len(on) {
+		return plan.Attachment{}, plan.Errorf("policy %s takes %d column(s), not %d", o.Name, len(params), len(on))
+	}
+	for i, name := range on {
+		at, err := storage.ColumnIndex(columns, ident.Quote(name))
+		if err == nil && columns[at].Type.Kind != params[i].Type.Kind {
+			err = plan.Errorf("Column %s data type %s does not match with policy data type %s.", name, columns[at].Type, params[i].Type)
+		}
+		if err != nil {
+			return plan.Attachment{}, err
+		}
+	}
+	return plan.Attachment{Policy: o.ID, Columns: on}, nil
+}
+
+func (st *statement) attachMask(rules *plan.Rules, columns []storage.Column, column string, p *ast.Policy) error {
+	on := p.Columns
+	if on == nil {
+		on = []string{column}
+	}
+	if _, taken := rules.Masks[column]; taken || on[0] != column {
+		return plan.Errorf("Specified column %s already has a masking policy, or is not the first in USING.", column)
+	}
+	a, err := st.attachment(catalog.MaskingPolicy, p.Name, columns, on)
+	rules.Masks = with(rules.Masks, column, a)
+	return err
+}
+
+func (st *statement) attachRowPolicy(rules *plan.Rules, columns []storage.Column, p *ast.Policy) error {
+	if rules.RowPolicy != nil {
+		return plan.Errorf("Object already has a ROW_ACCESS_POLICY. Only one is allowed at a time.").Code(3549, "23505")
+	}
+	a, err := st.attachment(catalog.RowAccessPolicy, p.Name, columns, slices.Clone(p.Columns))
+	rules.RowPolicy = &a
+	return err
+}
+
+func (st *statement) alterPolicies(rules *plan.Rules, columns []storage.Column, a ast.Action) error {
+	switch a.Verb {
+	case "SET MASKING POLICY":
+		if a.Options.Get("FORCE") != nil {
+			rules.Masks = without(rules.Masks, a.Column.Name)
+		}
+		return st.attachMask(rules, columns, a.Column.Name, a.Column.Mask)
+	case "UNSET MASKING POLICY":
+		rules.Masks = without(rules.Masks, a.Column.Name)
+	case "ADD ROW ACCESS POLICY":
+		return st.attachRowPolicy(rules, columns, a.Policy)
+	case "DROP ROW ACCESS POLICY":
+		o, err := st.Find(catalog.RowAccessPolicy, a.Policy.Name)
+		if err == nil && (rules.RowPolicy == nil || rules.RowPolicy.Policy != o.ID) {
+			err = plan.Errorf("Policy %s is not attached to this object.", o.Name)
+		}
+		rules.RowPolicy = nil
+		return err
+	case "DROP ALL ROW ACCESS POLICIES":
+		rules.RowPolicy = nil
+	default:
+		return errUnknownAction
+	}
+	return nil
+}

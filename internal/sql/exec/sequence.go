@@ -1,0 +1,52 @@
+package exec
+
+import (
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/storage"
+)
+
+func init() {
+	kinds[catalog.Sequence] = &objectKind{
+		options: merged(commonOptions, recorded("ORDER NOORDER"), options{"START": integer, "INCREMENT": integer}), renames: true,
+		create: func(_ *statement, _ *ast.Create, o, _ *catalog.Object) error {
+			return defineSequence(o, intProperty(o, "START", 1))
+		},
+		changed: func(st *statement, o, old *catalog.Object) (err error) {
+			if o.Properties["START"] != old.Properties["START"] {
+				return plan.Errorf("the START of a sequence cannot be altered")
+			}
+			catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { err = defineSequence(o, o.Spec.(*plan.Sequence).Start) })
+			return err
+		},
+		clone: func(c *cloning, from, o *catalog.Object) error { return defineSequence(o, nextOf(c.Tx, from)) },
+
+		header: "name database_name schema_name next_value:int interval:int created_on:time owner comment owner_role_type ordered",
+		row: func(st *statement, o *catalog.Object) ([]any, error) {
+			database, schema := place(st.Tx, o)
+			return []any{o.Name, database, schema, nextOf(st.Tx, o), o.Spec.(*plan.Sequence).Step, o.Created, o.Owner, o.Comment(), "ROLE",
+				either(o.Properties["ORDER"] != "", "Y", "N")}, nil
+		},
+	}
+	kinds[catalog.Tag] = &objectKind{
+		options: merged(commonOptions, recorded("ALLOWED_VALUES")), renames: true, reconcile: nothingMore, clone: cloneAsIs,
+		header: "created_on:time name database_name schema_name owner comment allowed_values owner_role_type",
+		row: func(st *statement, o *catalog.Object) ([]any, error) {
+			database, schema := place(st.Tx, o)
+			return []any{o.Created, o.Name, database, schema, o.Owner, o.Comment(), orNull(o.Properties["ALLOWED_VALUES"]), "ROLE"}, nil
+		},
+	}
+}
+
+func defineSequence(o *catalog.Object, start int64) error {
+	step := intProperty(o, "INCREMENT", 1)
+	if o.Spec = (&plan.Sequence{Start: start, Step: step}); step == 0 {
+		return plan.Errorf("invalid value '0' for property 'SEQUENCE_INCREMENT'")
+	}
+	return nil
+}
+
+func nextOf(tx *storage.Tx, o *catalog.Object) int64 {
+	return o.Spec.(*plan.Sequence).Start + tx.Draw(o.ID, 0)
+}

@@ -1,0 +1,89 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/task"
+)
+
+// A Session is one connection's state, for one goroutine at a time.
+type Session struct {
+	engine    *Engine // nil in a detached session
+	scope     catalog.Scope
+	warehouse string
+	run       *task.Run // set in a task's session
+
+	// The maps are replaced, never written, so that a fork can share them.
+	variables map[string]*rel.Const
+	params    map[string]string
+	settings  *value.Settings
+	account   *catalog.Object // as it was when settings were worked out; nil after a change
+
+	transaction
+	queries     []uint64 // the serials of the session's last statements
+	temporaries []storage.ID
+}
+
+// NewSession opens a session, which must be closed.
+func (e *Engine) NewSession() *Session {
+	c := e.Config
+	return e.open(catalog.Scope{Database: c.Database, Schema: c.Schema, Principal: catalog.Principal{Role: c.Role, AllSecondary: true}}, c.Warehouse)
+}
+
+func (e *Engine) open(scope catalog.Scope, warehouse string) *Session {
+	tx := e.Store.Begin(context.Background())
+	defer tx.Rollback()
+	scope.Session = tx.NewID()
+	return &Session{engine: e, scope: scope, warehouse: warehouse}
+}
+
+// Fork returns a session of e, which is s's engine or a fork of it, with s's context, variables and temporary tables.
+func (s *Session) Fork(e *Engine) *Session {
+	return &Session{
+		engine: e, scope: s.scope, warehouse: s.warehouse,
+		variables: s.variables, params: s.params, queries: slices.Clip(s.queries), temporaries: slices.Clip(s.temporaries),
+	}
+}
+
+// Close rolls back an open transaction and drops the session's temporary objects.
+func (s *Session) Close(ctx context.Context) error {
+	s.rollback()
+	if len(s.temporaries) == 0 {
+		return nil
+	}
+	return s.engine.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
+		for _, id := range s.temporaries {
+			if o := catalog.Live(tx, id); o != nil {
+				if err := catalog.Drop(tx, o); err != nil {
+					return err
+				}
+			}
+		}
+		s.temporaries = nil
+		return nil
+	})
+}
+
+type sessionKey struct{}
+
+// sessionOf returns the session whose statement tx is running. Go code that
+// reaches a SQL view or default has none, and gets one that is ACCOUNTADMIN.
+func sessionOf(tx *storage.Tx) *Session {
+	if s, ok := tx.Context().Value(sessionKey{}).(*Session); ok && s.engine.Store == tx.Store() {
+		return s
+	}
+	return &Session{scope: catalog.Scope{Principal: catalog.Principal{Role: catalog.AccountAdmin}}}
+}
+
+// binder starts to plan a statement of s in tx.
+func (s *Session) binder(tx *storage.Tx) *plan.Binder {
+	s.refreshSettings(tx)
+	shared := &plan.Statement{Tx: tx, Host: s, Settings: s.settings, NullsLow: s.param("DEFAULT_NULL_ORDERING") == "FIRST"}
+	return &plan.Binder{Statement: shared, Scope: s.scope}
+}

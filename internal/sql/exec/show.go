@@ -1,0 +1,161 @@
+package exec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/function"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+// shows has the SHOW commands that list something other than one kind of object.
+var shows = map[string]func(*statement, *ast.Show) (*Result, error){}
+
+func init() {
+	shows["VARIABLE"], shows["PARAMETER"] = (*statement).showVariables, (*statement).showParameters
+}
+
+// wanted reports whether a name passes LIKE and STARTS WITH, and is after FROM.
+func wanted(show *ast.Show, name string) bool {
+	return (show.Like == nil || function.Like(value.Upper(name), value.Upper(*show.Like), `\`)) &&
+		strings.HasPrefix(name, show.StartsWith) && name > show.From
+}
+
+// container returns the object after IN. A bare name is a schema.
+func (st *statement) container(in ast.Object) (*catalog.Object, error) {
+	if in.Kind == "" {
+		in.Kind = "SCHEMA"
+	}
+	return st.object(in, st.Scope)
+}
+
+// searched returns where SHOW looks for objects of a kind. With no IN, that is
+// the current schema for tables and views, and the current database for the rest.
+func (st *statement) searched(show *ast.Show, kind catalog.Kind) (*catalog.Object, error) {
+	in := show.Scope
+	switch {
+	case kind.Container() == catalog.Account || in.Name.IsZero() && st.Scope.Database == "":
+		in = ast.Object{Kind: "ACCOUNT"}
+	case in.Kind == "" && !in.Name.IsZero() && kind == catalog.Schema:
+		in.Kind = "DATABASE"
+	case in.Kind == "" && in.Name.IsZero() && (!kind.HasRows() && kind != catalog.View || st.Scope.Schema == ""):
+		in.Kind = "DATABASE"
+	}
+	return st.container(in)
+}
+
+// visible returns the objects of some kinds that a SHOW lists, by database, schema and name.
+func (st *statement) visible(show *ast.Show, of ...catalog.Kind) ([]*catalog.Object, error) {
+	in, err := st.searched(show, of[0])
+	if err != nil {
+		return nil, err
+	}
+	var found []*catalog.Object
+	for _, kind := range of {
+		if in.Kind == kind && kind.Container() == catalog.Schema {
+			found = append(found, in)
+		}
+		found = slices.AppendSeq(found, catalog.Within(st.Tx, in, kind))
+		if show.History {
+			found = append(found, buried(st.Tx, in, kind)...)
+		}
+	}
+	found = slices.DeleteFunc(found, func(o *catalog.Object) bool { return !st.Scope.Shows(st.Tx, o) })
+	slices.SortStableFunc(found, func(a, b *catalog.Object) int { return slices.Compare(catalog.Path(st.Tx, a), catalog.Path(st.Tx, b)) })
+	return found, nil
+}
+
+// buried returns the dropped objects of a kind within in that can still be undropped.
+func buried(tx *storage.Tx, in *catalog.Object, kind catalog.Kind) (found []*catalog.Object) {
+	for _, parent := range append(slices.Collect(catalog.Within(tx, in, kind.Container())), in) {
+		for o := range catalog.Buried(tx, parent.ID, kind) {
+			if o.Kind == kind && catalog.Restorable(tx, o) {
+				found = append(found, o)
+			}
+		}
+	}
+	return found
+}
+
+func (st *statement) show(show *ast.Show) (*Result, error) {
+	if special := shows[show.Kind]; special != nil {
+		return special(st, show)
+	}
+	kind, k, err := kindOf(show.Kind)
+	if err != nil || k.row == nil {
+		return nil, fault.Unsupported("SHOW %sS", show.Kind)
+	}
+	return st.list(show, k, kind)
+}
+
+// list lists the objects of some kinds, in the columns of k.
+func (st *statement) list(show *ast.Show, k *objectKind, of ...catalog.Kind) (*Result, error) {
+	objects, err := st.visible(show, of...)
+	if err != nil {
+		return nil, err
+	}
+	list := newListing(k.header)
+	if show.History {
+		list = newListing("dropped_on:time " + k.header)
+	}
+	for _, o := range objects {
+		if !wanted(show, o.Name) || list.Len() == show.Limit || show.RootOnly && !isRootTask(st.Tx, o) {
+			continue
+		}
+		cells, err := k.row(st, o)
+		if err != nil {
+			return nil, err
+		}
+		if show.History {
+			cells = append([]any{o.Dropped}, cells...)
+		}
+		list.add(cells...)
+	}
+	if show.Terse && k.terse != "" {
+		return list.only(strings.Fields(k.terse)...), nil
+	}
+	if show.History { // dropped_on goes last
+		var names []string
+		for _, c := range list.Columns[1:] {
+			names = append(names, c.Name)
+		}
+		return list.only(append(names, "dropped_on")...), nil
+	}
+	return list, nil
+}
+
+func (st *statement) describe(d *ast.Describe) (*Result, error) {
+	if d.Kind == "RESULT" {
+		id, err := st.Constant(d.Name.Dynamic)
+		if err != nil {
+			return nil, err
+		}
+		result, err := st.resultOf(id.Text())
+		if err != nil {
+			return nil, err
+		}
+		return describeColumns(st.Tx, result.Columns, plan.Rules{}), nil
+	}
+	o, err := st.object(d.Object, st.Scope)
+	// DESCRIBE TABLE and DESCRIBE VIEW each take the other's objects.
+	if o == nil || err != nil && (o.Kind == catalog.Stream || d.Kind != "TABLE" && d.Kind != "VIEW") {
+		return nil, err
+	}
+	k := kinds[o.Kind]
+	switch {
+	case k.describe != nil:
+		return k.describe(st, o, d)
+	case k.row == nil:
+		return nil, fault.Unsupported("DESCRIBE %s", o.Kind)
+	}
+	cells, err := k.row(st, o)
+	if err != nil {
+		return nil, err
+	}
+	return newListing(k.header).add(cells...), nil
+}

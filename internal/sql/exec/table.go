@@ -1,0 +1,250 @@
+package exec
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/storage"
+)
+
+var tableOptions = merged(commonOptions, optionsOf(tableParameters), recorded("CLUSTER~BY COPY~GRANTS"),
+	options{"CHANGE_TRACKING": boolean, "ENABLE_SCHEMA_EVOLUTION": onlyAs("FALSE")})
+
+func init() {
+	kinds[catalog.Table] = &objectKind{
+		options: tableOptions, modifiers: "TEMPORARY TRANSIENT", renames: true,
+		create: createTable, reconcile: reconcileTable, clone: cloneTable, alter: alterTable, changed: changedTable,
+		created: func(st *statement, c *ast.Create, o *catalog.Object) error {
+			return cmp.Or(st.checkReferences(o, c.Constraints), changedTable(st, o, &catalog.Object{}))
+		},
+		header: "created_on:time name database_name schema_name kind comment cluster_by rows:int bytes:int owner retention_time " +
+			"automatic_clustering change_tracking is_external enable_schema_evolution owner_role_type is_event is_hybrid is_iceberg is_dynamic",
+		terse: "created_on name kind database_name schema_name",
+		row:   tableRow, describe: describeRelation,
+	}
+	shows["TABLE"] = func(st *statement, show *ast.Show) (*Result, error) {
+		return st.list(show, kinds[catalog.Table], catalog.Table, catalog.DynamicTable, catalog.ExternalTable)
+	}
+	shows["OBJECT"] = func(st *statement, show *ast.Show) (*Result, error) {
+		k := *kinds[catalog.Table]
+		k.header = "created_on:time name database_name schema_name kind comment cluster_by rows:int bytes:int owner retention_time"
+		return st.list(show, &k, catalog.Table, catalog.DynamicTable, catalog.ExternalTable, catalog.View)
+	}
+}
+
+func createTable(st *statement, c *ast.Create, o, _ *catalog.Object) (err error) {
+	var (
+		columns []storage.Column
+		rules   plan.Rules
+		rows    rel.Relation
+	)
+	switch {
+	case c.Template != nil:
+		return fault.Unsupported("CREATE TABLE ... USING TEMPLATE")
+	case !c.Like.IsZero():
+		from, err := st.object(ast.Object{Kind: "TABLE", Name: c.Like}, st.Scope)
+		if from == nil {
+			return err
+		}
+		if columns, err = columnsOf(st.Binder, from); err != nil {
+			return err
+		}
+		rules = plan.RulesOf(from)
+	case c.Query != nil:
+		st.Streams = plan.ConsumeStreams
+		if rows, err = st.Query(c.Query); err != nil {
+			return err
+		}
+		if columns, err = plan.Storable(rows, c.Query, c.Columns != nil); err != nil {
+			return err
+		}
+		if c.Columns != nil && len(c.Columns) != len(columns) {
+			return plan.Errorf("Invalid column definition list: it has %d column(s), and the query %d", len(c.Columns), len(columns)).Code(2026, "42601")
+		}
+	default:
+		columns = make([]storage.Column, len(c.Columns))
+	}
+	for i, def := range c.Columns {
+		if columns[i], err = st.column(def, columns[i].Type); err != nil {
+			return err
+		}
+	}
+	if err := st.declareRules(&rules, c, columns); err != nil {
+		return err
+	}
+	t, err := st.Tx.CreateTable(catalog.FullName(st.Tx, o), columns...)
+	if o.ID, o.Spec = storage.ID(t), &rules; err != nil || c.Query == nil {
+		return err
+	}
+	if o.Properties["CHANGE_TRACKING"] == "TRUE" {
+		err = st.Tx.TrackChanges(t, true)
+	}
+	var w *plan.Write
+	if err == nil {
+		w, err = st.InsertInto(o, rows)
+	}
+	if err == nil {
+		_, err = st.perform(w)
+	}
+	return err
+}
+
+func changedTable(st *statement, o, old *catalog.Object) error {
+	if tracking := o.Properties["CHANGE_TRACKING"]; tracking != old.Properties["CHANGE_TRACKING"] {
+		if err := st.Tx.TrackChanges(o.Table(), tracking == "TRUE"); err != nil {
+			return err
+		}
+	}
+	return resync(st, o, old)
+}
+
+func cloneTable(c *cloning, from, o *catalog.Object) error {
+	rows, err := c.Tx.Read(from.Table())
+	if !c.at.IsZero() {
+		rows, err = c.Tx.ReadAt(from.Table(), c.at)
+	}
+	if c.whole() && errors.Is(err, storage.ErrNoHistory) && c.at.Precedes(from.Created) {
+		return errLeftOut
+	}
+	if err != nil {
+		return err
+	}
+	t, err := c.Tx.CloneTable(catalog.FullName(c.Tx, o), rows)
+	o.ID = storage.ID(t)
+	c.later = append(c.later, func() error {
+		for _, column := range rows.Columns() {
+			if d, ok := column.Default.(*sequenceDefault); ok && c.copyOf(d.sequence) != d.sequence {
+				err := c.Tx.AlterColumn(t, column.Name, func(column *storage.Column) { column.Default = &sequenceDefault{c.copyOf(d.sequence), d.text} })
+				if err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	return err
+}
+
+func alterTable(st *statement, o *catalog.Object, a ast.Action) error {
+	t, name := o.Table(), ident.Quote(a.Column.Name)
+	switch a.Verb {
+	case "SET":
+		if a.Options.Get("CHANGE_TRACKING") != nil { // a stream may have turned it on since it was last set
+			o = catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { delete(o.Properties, "CHANGE_TRACKING") })
+		}
+		return st.setProperties(o, a)
+	case "SWAP WITH":
+		return st.swap(o, a.Names[0])
+	case "SUSPEND RECLUSTER", "RESUME RECLUSTER":
+		return nil
+	case "DROP CLUSTERING KEY":
+		return st.setProperties(o, ast.Action{Verb: "UNSET", Options: ast.Options{{Name: "CLUSTER BY"}}})
+	case "ADD COLUMN":
+		return st.addColumn(o, a.Column, a.Constraints)
+	case "DROP COLUMN":
+		err := st.Tx.DropColumn(t, name)
+		if a.IfExists && errors.Is(err, storage.ErrNotFound) {
+			return nil
+		}
+		return cmp.Or(err, st.followColumn(o, a.Column.Name, ""))
+	case "RENAME COLUMN":
+		to := a.Names[0].Last()
+		return cmp.Or(st.Tx.RenameColumn(t, name, ident.Quote(to)), st.followColumn(o, a.Column.Name, to))
+	case "SET NOT NULL", "DROP NOT NULL":
+		return st.Tx.AlterColumn(t, name, func(c *storage.Column) { c.Required = a.Verb == "SET NOT NULL" })
+	case "DROP DEFAULT":
+		return st.Tx.AlterColumn(t, name, func(c *storage.Column) { c.Default = nil })
+	case "SET DEFAULT":
+		return st.setDefault(o, a.Column)
+	case "SET TYPE":
+		typ, err := st.Type(a.Column.Type)
+		if err != nil {
+			return err
+		}
+		return st.Tx.AlterColumn(t, name, func(c *storage.Column) { c.Type = typ })
+	}
+	return alterRules(st, o, a)
+}
+
+// reconcileTable makes a table's columns those of c: it drops those that c lacks and adds its new ones.
+func reconcileTable(st *statement, c *ast.Create, o *catalog.Object) error {
+	if c.Query != nil || !c.Like.IsZero() || !c.Clone.IsZero() || c.Template != nil {
+		return plan.Errorf("CREATE OR ALTER TABLE takes a list of columns, not AS SELECT, LIKE, CLONE or USING TEMPLATE")
+	}
+	info, err := st.Tx.Info(o.Table())
+	if err != nil {
+		return err
+	}
+	columns, added := make([]storage.Column, len(c.Columns)), false
+	for i, def := range c.Columns {
+		if columns[i], err = st.column(def, storage.Type{}); err != nil {
+			return err
+		}
+	}
+	rules := plan.RulesOf(o)
+	rules.Constraints, rules.Comments = nil, nil
+	if err := st.declareRules(&rules, c, columns); err != nil {
+		return err
+	}
+	catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { o.Spec = &rules })
+	last := -1
+	for _, want := range columns {
+		at := slices.IndexFunc(info.Columns, func(c storage.Column) bool { return c.Name == want.Name })
+		switch {
+		case at < 0:
+			err, added = st.Tx.AddColumn(o.Table(), want), true
+		case added || at < last:
+			err = plan.Errorf("CREATE OR ALTER TABLE cannot reorder columns, and adds new ones only at the end: see '%s'", want.Name)
+		case want.Default != nil && defaultText(want) != defaultText(info.Columns[at]):
+			err = plan.Errorf("CREATE OR ALTER TABLE cannot change the default of column '%s'", want.Name)
+		default:
+			last, err = at, st.Tx.AlterColumn(o.Table(), ident.Quote(want.Name), func(c *storage.Column) {
+				if c.Type, c.Required = want.Type, want.Required; want.Default == nil {
+					c.Default = nil
+				}
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, have := range info.Columns {
+		if err == nil && !slices.ContainsFunc(columns, func(c storage.Column) bool { return c.Name == have.Name }) {
+			err = st.Tx.DropColumn(o.Table(), ident.Quote(have.Name))
+		}
+	}
+	return err
+}
+
+// rowCount returns the cell for a table's number of rows: NULL for a view or a dropped table.
+func rowCount(tx *storage.Tx, o *catalog.Object) any {
+	if rows, err := tx.Read(o.Table()); err == nil {
+		return rows.Len()
+	}
+	return nil
+}
+
+func tableRow(st *statement, o *catalog.Object) ([]any, error) {
+	database, schema := place(st.Tx, o)
+	kind := "TABLE"
+	switch {
+	case o.Kind == catalog.View:
+		kind = "VIEW"
+	case o.Session != 0:
+		kind = "TEMPORARY"
+	case o.Transient:
+		kind = "TRANSIENT"
+	}
+	info, _ := st.Tx.Info(o.Table())
+	cluster := o.Properties["CLUSTER BY"]
+	return []any{o.Created, o.Name, database, schema, kind, o.Comment(), either(cluster != "", "LINEAR"+cluster, ""), rowCount(st.Tx, o), nil, o.Owner, retentionDays(st.Tx, o),
+		either(cluster != "", "ON", "OFF"), either(info.Tracked, "ON", "OFF"), either(o.Kind == catalog.ExternalTable, "Y", "N"), "N", "ROLE", "N", "N", "N",
+		either(o.Kind == catalog.DynamicTable, "Y", "N")}, nil
+}

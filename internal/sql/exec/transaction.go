@@ -1,0 +1,144 @@
+package exec
+
+import (
+	"context"
+	"time"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/storage"
+)
+
+// A transaction is a session's open one. The zero value is none.
+type transaction struct {
+	tx      *storage.Tx
+	writes  []*query // which learn their version at the commit
+	aborted bool     // by a failure under TRANSACTION_ABORT_ON_ERROR
+	// borrowed marks a transaction of the Go API, which statements join and never end.
+	borrowed bool
+}
+
+func (s *Session) begin(ctx context.Context) {
+	if s.tx == nil {
+		s.tx = s.engine.Store.Begin(context.WithoutCancel(ctx))
+	}
+}
+
+func (s *Session) rollback() {
+	if s.tx != nil {
+		s.tx.Rollback()
+	}
+	s.transaction = transaction{}
+}
+
+func (s *Session) commit() error {
+	defer s.rollback()
+	switch {
+	case s.tx == nil:
+		return nil
+	case s.aborted:
+		return fault.Invalid("COMMIT failed. Your transaction was already aborted.").Code(670, "57014")
+	case len(s.writes) > 0:
+		s.engine.Store.Clock().Tick() // so that no one's CURRENT_TIMESTAMP so far includes the commit
+	}
+	return s.publish(s.tx, s.writes...)
+}
+
+func (s *Session) publish(tx *storage.Tx, writes ...*query) error {
+	err := tx.Commit()
+	for _, q := range writes {
+		q.commit.Store(&commit{tx.Committed(), s.engine.Store.Now()})
+	}
+	return err
+}
+
+// Borrow runs fn with s's statements, DDL included, joining tx.
+func (s *Session) Borrow(tx *storage.Tx, fn func() error) error {
+	own := s.transaction
+	s.transaction = transaction{tx: tx, borrowed: true}
+	defer func() { s.transaction = own }()
+	return fn()
+}
+
+func (st *statement) control(t *ast.Transaction) (*Result, error) {
+	var err error
+	switch s := st.Session; {
+	case s.borrowed:
+		err = fault.Invalid("%s cannot be used inside a transaction of the Go API", t.Verb)
+	case t.Verb == "BEGIN":
+		s.begin(st.ctx)
+	case t.Verb == "COMMIT":
+		err = s.commit()
+	default:
+		s.rollback()
+	}
+	return executed(), err
+}
+
+// read runs fn as a statement that writes nothing.
+func (st *statement) read(fn func() (*Result, error)) (*Result, error) {
+	if st.tx != nil {
+		return st.within(st.tx, (*storage.Tx).Query, plan.LockStreams, fn)
+	}
+	tx := st.engine.Store.Begin(st.ctx)
+	defer tx.Rollback()
+	return st.within(tx, (*storage.Tx).Query, plan.PeekStreams, fn)
+}
+
+// write runs fn as DML: in the open transaction, or in one of its own.
+func (st *statement) write(fn func() (*Result, error)) (*Result, error) {
+	if st.param("AUTOCOMMIT") == "FALSE" {
+		st.begin(st.ctx)
+	}
+	if st.tx == nil {
+		return st.alone(st.engine.Store.Begin(st.ctx), plan.ConsumeStreams, fn)
+	}
+	result, err := st.within(st.tx, (*storage.Tx).Statement, plan.ConsumeStreams, fn)
+	if err == nil {
+		st.writes = append(st.writes, st.query)
+	}
+	return result, err
+}
+
+// define runs fn as DDL, which first commits the open transaction.
+func (st *statement) define(fn func() (*Result, error)) (*Result, error) {
+	if st.borrowed {
+		return st.within(st.tx, (*storage.Tx).Statement, plan.PeekStreams, fn)
+	}
+	open := st.tx
+	if err := st.commit(); err != nil {
+		return nil, err
+	}
+	if open != nil {
+		return st.alone(open.Successor(st.ctx), plan.PeekStreams, fn)
+	}
+	return st.alone(st.engine.Store.Begin(st.ctx), plan.PeekStreams, fn)
+}
+
+func (st *statement) alone(tx *storage.Tx, streams plan.StreamUse, fn func() (*Result, error)) (*Result, error) {
+	defer tx.Rollback()
+	result, err := st.within(tx, (*storage.Tx).Statement, streams, fn)
+	if err == nil {
+		err = st.publish(tx, st.query)
+	}
+	return result, err
+}
+
+// within runs fn as a statement of tx, with st ready to plan.
+func (st *statement) within(tx *storage.Tx, as func(*storage.Tx, context.Context, func() error) error, streams plan.StreamUse, fn func() (*Result, error)) (result *Result, err error) {
+	if st.aborted {
+		return nil, fault.Invalid("Your transaction was aborted by an earlier error. End it with ROLLBACK.").Code(670, "57014")
+	}
+	err = as(tx, st.ctx, func() error {
+		st.Binder = st.binder(tx)
+		st.Streams, st.Binds, st.Names = streams, st.frame.Binds, st.frame.Names
+		if tx.Label = st.query.id(); !st.borrowed {
+			tx.LockTimeout = time.Duration(st.intParam("LOCK_TIMEOUT")) * time.Second
+		}
+		st.query.version = tx.Version()
+		result, err = fn()
+		return err
+	})
+	return result, err
+}

@@ -1,0 +1,88 @@
+package exec
+
+import (
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/stream"
+)
+
+func init() {
+	kinds[catalog.View] = &objectKind{
+		options: merged(commonOptions, recorded("COPY~GRANTS"), options{"CHANGE_TRACKING": boolean}), modifiers: "TEMPORARY SECURE", renames: true,
+		create: createView, clone: cloneView, alter: alterRules, changed: changedView,
+		created: func(st *statement, _ *ast.Create, o *catalog.Object) error { return changedView(st, o, nil) },
+		reconcile: func(st *statement, c *ast.Create, o *catalog.Object) (err error) {
+			catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { err = createView(st, c, o, nil) })
+			return err
+		},
+		header: "created_on:time name reserved database_name schema_name owner comment text is_secure is_materialized owner_role_type change_tracking",
+		terse:  "created_on name kind database_name schema_name",
+		row: func(st *statement, o *catalog.Object) ([]any, error) {
+			database, schema := place(st.Tx, o)
+			return []any{o.Created, o.Name, "", database, schema, o.Owner, o.Comment(), viewText(st.Binder, o), o.Secure, false, "ROLE",
+				either(o.Properties["CHANGE_TRACKING"] == "TRUE", "ON", "OFF")}, nil
+		},
+		describe: describeRelation,
+	}
+}
+
+func cloneView(c *cloning, _, _ *catalog.Object) error {
+	if !c.whole() {
+		return errLeftOut
+	}
+	return nil
+}
+
+// viewText returns a view's definition, which for a secure view only its owner sees.
+func viewText(b *plan.Binder, o *catalog.Object) string {
+	if o.Secure && !b.Scope.Has(b.Tx, o.Owner) {
+		return ""
+	}
+	return o.Spec.(*plan.View).Text
+}
+
+func createView(st *statement, c *ast.Create, o, _ *catalog.Object) error {
+	var names []string
+	for _, def := range c.Columns {
+		names = append(names, def.Name)
+	}
+	query := c.Query
+	if c.Recursive {
+		all := &ast.Select{Items: []ast.Item{{Expr: &ast.Star{}}}, From: &ast.Table{Name: ast.Name{Parts: []string{o.Name}}}}
+		query = &ast.Query{With: []ast.CTE{{Name: o.Name, Columns: names, Query: query}}, Body: all}
+	}
+	view, err := st.DefineView(o, st.text, query, names)
+	if err != nil {
+		return err
+	}
+	o.Spec = view
+	return st.declareRules(&view.Rules, c, view.Columns)
+}
+
+// changedView turns change tracking on for the tables under a view that asks for it.
+func changedView(st *statement, o, _ *catalog.Object) error {
+	if o.Properties["CHANGE_TRACKING"] != "TRUE" {
+		return nil
+	}
+	r, err := st.Tracked(o.ID)
+	if err != nil {
+		return err
+	}
+	tables, err := stream.Tables(r)
+	for i := 0; i < len(tables) && err == nil; i++ {
+		err = st.Tx.TrackChanges(tables[i], true)
+	}
+	return err
+}
+
+// ViewOf returns a table or view of the catalog as package stream reads it, in any fork.
+func ViewOf(o *catalog.Object) stream.View {
+	if o.Kind.HasRows() {
+		return stream.From(o.Table())
+	}
+	id := o.ID
+	return stream.FromObject(id, func(tx *storage.Tx) (rel.Relation, error) { return sessionOf(tx).binder(tx).Tracked(id) })
+}

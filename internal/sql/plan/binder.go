@@ -1,0 +1,167 @@
+// Package plan turns syntax trees into operator trees: it resolves names,
+// checks types and privileges, and expands views.
+//
+// A [Binder] plans one statement. What only a session knows, such as variables,
+// context functions and histories, it asks of its [Host]. Every kind of DML
+// becomes a [Write]: one query, and what to do with each of its rows.
+package plan
+
+import (
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/function"
+	"github.com/firnlib/firn/internal/sql/parse"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+// A Host is the session that a statement is planned for.
+type Host interface {
+	// Variable returns the session variable $name.
+	Variable(name string) (rel.Expr, error)
+	// Function binds a function that is not built in: a context, system or user-defined one.
+	Function(b *Binder, call *ast.Call, args []rel.Expr) (rel.Expr, error)
+	// TableFunction does the same for a table function. The plan may use the columns in args.
+	TableFunction(b *Binder, call *ast.Call, args []rel.Expr) (rel.Relation, error)
+	// SystemView returns a view of INFORMATION_SCHEMA or the like, or a zero Relation if name is none.
+	SystemView(b *Binder, name []string) (rel.Relation, error)
+	// Files plans an *ast.StageScan or an *ast.Directory.
+	Files(b *Binder, from ast.From) (Source, error)
+	// StatementPoint returns the point just after, or just before, the statement with an id.
+	StatementPoint(id string, before bool) (storage.Point, error)
+}
+
+// StreamUse says what reading a stream does to it.
+type StreamUse uint8
+
+// The uses of a stream.
+const (
+	PeekStreams    StreamUse = iota
+	LockStreams              // a query inside a transaction
+	ConsumeStreams           // DML
+)
+
+// A Statement is what all the binders of one statement share.
+type Statement struct {
+	Tx       *storage.Tx
+	Host     Host
+	Settings *value.Settings
+	Streams  StreamUse
+	// NullsLow makes NULL sort before other values: DEFAULT_NULL_ORDERING = FIRST.
+	NullsLow bool
+
+	// Named lists the tables, views and streams that the statement names, inside views too.
+	Named []*catalog.Object
+
+	at       storage.Point // set while a view is being read in the past
+	selects  int
+	tracking int    // how many streams are being expanded
+	views    uint64 // a hash of the views expanded so far
+	personal bool   // something was bound that differs from session to session
+}
+
+// Limits on a statement once its views and CTEs are expanded.
+const (
+	maxSelects = 100_000
+	maxNesting = 100
+)
+
+// A Binder plans the text of a statement, or of a view or function inside it.
+type Binder struct {
+	*Statement
+	Scope catalog.Scope
+	// Binds returns the value of ?, :1 or :name. Nil allows none.
+	Binds func(*ast.Bind) (rel.Expr, error)
+	// Names returns the value of a bare name that is no column, or nil: a script's variable or a function's parameter.
+	Names func(parts []string) rel.Expr
+
+	depth int
+}
+
+// Nested returns a binder for text that belongs to another object, and is read in scope.
+func (b *Binder) Nested(scope catalog.Scope) (*Binder, error) {
+	if b.depth >= maxNesting {
+		return nil, fault.New(fault.ErrLimit, "SQL compilation error: views, functions and policies nest more than %d deep, or refer to themselves.", maxNesting)
+	}
+	return &Binder{Statement: b.Statement, Scope: scope, depth: b.depth + 1}, nil
+}
+
+// Env returns what package function needs to bind a call.
+func (b *Binder) Env() function.Env { return function.Env{Settings: b.Settings} }
+
+// Exec starts a run of the statement's plans.
+func (b *Binder) Exec() *rel.Exec { return rel.NewExec(b.Tx, b.Settings) }
+
+// Query plans a query.
+func (b *Binder) Query(q *ast.Query) (rel.Relation, error) { return b.query(q, &scope{}) }
+
+// Expr binds an expression that uses no table's columns.
+func (b *Binder) Expr(e ast.Expr) (rel.Expr, error) { return b.expr(e, &scope{}) }
+
+// ExprOver binds an expression over the columns of source.
+func (b *Binder) ExprOver(e ast.Expr, source Source) (rel.Expr, error) {
+	return b.expr(e, &scope{fields: source.fields(nil)})
+}
+
+// Constant returns the value of an expression that uses no table's columns.
+func (b *Binder) Constant(e ast.Expr) (value.Value, error) {
+	bound, err := b.Expr(e)
+	if err != nil {
+		return value.Value{}, err
+	}
+	return rel.Evaluate(b.Exec(), bound)
+}
+
+// Name returns the parts of a name, evaluating IDENTIFIER().
+func (b *Binder) Name(name ast.Name) ([]string, error) {
+	if name.Dynamic == nil {
+		return name.Parts, nil
+	}
+	v, err := b.Constant(name.Dynamic)
+	if err != nil {
+		return nil, err
+	}
+	if v.Kind() != value.Text {
+		return nil, At(name, Errorf("IDENTIFIER() needs a string, not %s", v))
+	}
+	parsed, err := parse.Name(v.Text())
+	if err != nil {
+		return nil, At(name, Errorf("invalid identifier '%s'", v.Text()).Code(904, "42000"))
+	}
+	return parsed, nil
+}
+
+// Find returns the object of a kind that has a name.
+func (b *Binder) Find(kind catalog.Kind, name ast.Name) (*catalog.Object, error) {
+	parts, err := b.Name(name)
+	if err != nil {
+		return nil, err
+	}
+	o, err := b.Scope.Find(b.Tx, kind, parts)
+	return o, At(name, err)
+}
+
+// Errorf returns the error for SQL that Snowflake would not compile.
+func Errorf(format string, args ...any) *fault.Error {
+	return fault.Invalid("SQL compilation error: "+format, args...)
+}
+
+// At places err at a node, unless it is nil or has a place.
+func At(node ast.Node, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.At(err, node.Position().Line, node.Position().Col)
+}
+
+// Within reports an error in the text of another object, whose lines are not the statement's.
+func Within(object string, err error) error {
+	if err == nil {
+		return nil
+	}
+	e := fault.From(err)
+	e.Line, e.Position = 0, 0
+	return fault.In(e, object, "", 0)
+}

@@ -1,0 +1,153 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/function"
+	"github.com/firnlib/firn/internal/value"
+)
+
+// A cte is one entry in a chain of named queries. Each use plans it again, like a view.
+type cte struct {
+	*ast.CTE
+	earlier *cte
+	home    *scope
+	// rows, once set, stands in for the query: the last round of a recursion, or
+	// the one run of a query that would not give the same rows twice.
+	rows func() rel.Relation
+}
+
+// declare returns s with more CTEs.
+func (s *scope) declare(with []ast.CTE) (*scope, error) {
+	for i := range with {
+		if slices.ContainsFunc(with[:i], func(c ast.CTE) bool { return c.Name == with[i].Name }) {
+			return nil, At(with[i], Errorf("duplicate alias '%s'", with[i].Name).Code(2027, "42601"))
+		}
+		s = s.knowing(&cte{CTE: &with[i], earlier: s.ctes, home: s})
+	}
+	return s, nil
+}
+
+func (s *scope) knowing(c *cte) *scope {
+	inner := *s
+	inner.ctes = c
+	return &inner
+}
+
+func (s *scope) cte(name []string) *cte {
+	c := s.ctes
+	for c != nil && (len(name) != 1 || c.Name != name[0]) {
+		c = c.earlier
+	}
+	return c
+}
+
+func (b *Binder) useCTE(c *cte) (r rel.Relation, err error) {
+	if c.rows != nil {
+		return c.rows(), nil
+	}
+	if op, ok := c.Query.Body.(*ast.SetOp); ok && op.Op == "UNION" && op.All && !op.ByName {
+		r, err = b.recursive(c, op)
+	} else if r, err = b.query(c.Query, c.home); err == nil {
+		r, err = renamed(r, c.Columns, c.Name)
+	}
+	if err != nil || b.tracking > 0 || rel.Repeatable(r.Node) || len(rel.Free(r.Node)) > 0 {
+		return r, At(c, err)
+	}
+	c.rows = rel.Shared(r)
+	return c.rows(), nil
+}
+
+func renamed(r rel.Relation, names []string, owner string) (rel.Relation, error) {
+	if names == nil {
+		return r, nil
+	}
+	if len(names) != len(r.Columns) {
+		return r, Errorf("'%s' declared %d column(s), but its query produces %d column(s).", owner, len(names), len(r.Columns)).Code(2057, "42601")
+	}
+	r.Names = names
+	return r, nil
+}
+
+// recursive plans a UNION ALL whose later inputs may read the CTE itself.
+func (b *Binder) recursive(c *cte, op *ast.SetOp) (r rel.Relation, err error) {
+	s, err := c.home.declare(c.Query.With)
+	if err != nil {
+		return r, err
+	}
+	anchor, err := b.body(op.Inputs[0], s)
+	if err == nil {
+		anchor, err = renamed(anchor, c.Columns, c.Name)
+	}
+	if err != nil {
+		return r, err
+	}
+	round, uses := &rel.Round{Name: c.Name}, 0
+	s = s.knowing(&cte{CTE: c.CTE, earlier: s.ctes, rows: func() rel.Relation {
+		uses++
+		out := widened(anchor)
+		return rel.Relation{Node: round.Source(out), Columns: out, Names: anchor.Names}
+	}})
+	anchors, steps := []rel.Relation{anchor}, []rel.Relation(nil)
+	for _, body := range op.Inputs[1:] {
+		before := uses
+		if r, err = b.body(body, s); err != nil {
+			return r, err
+		} else if uses > before {
+			steps = append(steps, r)
+		} else {
+			anchors = append(anchors, r)
+		}
+	}
+	if steps == nil {
+		r, err = b.unionAll(anchors)
+	} else {
+		node := &rel.Recursive{Out: widened(anchor), Round: round}
+		if node.Anchor, err = b.castAll(anchors, node.Out); err == nil {
+			node.Step, err = b.castAll(steps, node.Out)
+		}
+		r = rel.Relation{Node: node, Columns: node.Out, Names: anchor.Names}
+	}
+	if err == nil && len(c.Query.OrderBy) > 0 {
+		r, err = b.orderResult(r, c.Query.OrderBy, s)
+	}
+	if err != nil {
+		return r, err
+	}
+	return b.limit(r, c.Query.Limit, c.Query.Offset)
+}
+
+// widened returns new columns for a recursion that starts with anchor, with room for values to grow.
+func widened(anchor rel.Relation) []*rel.Column {
+	out := make([]*rel.Column, len(anchor.Columns))
+	for i, c := range anchor.Columns {
+		t := c.Type()
+		switch t.Kind {
+		case value.Number:
+			t.Precision = value.MaxPrecision
+		case value.Text, value.Null:
+			t = value.Text.Type()
+		}
+		out[i] = rel.NewColumn(anchor.Names[i], t)
+	}
+	return out
+}
+
+// castAll returns the rows of inputs as the columns out.
+func (b *Binder) castAll(inputs []rel.Relation, out []*rel.Column) (_ rel.Node, err error) {
+	for i, r := range inputs {
+		if len(r.Columns) != len(out) {
+			return nil, Errorf("the branches of a recursive query have %d and %d columns", len(out), len(r.Columns))
+		}
+		exprs := make([]rel.Expr, len(out))
+		for c := range out {
+			if exprs[c], err = function.Cast(b.Env(), r.Columns[c], out[c].Type()); err != nil {
+				return nil, err
+			}
+		}
+		inputs[i] = project(r.Node, r.Names, exprs)
+	}
+	return rel.UnionAll(out, inputs...).Node, nil
+}

@@ -1,0 +1,267 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/function"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+// Writable finds the table that a statement changes, and checks the privileges.
+// Any but INSERT also locks it, so that what the statement then reads is the newest.
+func (b *Binder) Writable(name ast.Name, privileges ...string) (*catalog.Object, error) {
+	parts, err := b.Name(name)
+	if err != nil {
+		return nil, err
+	}
+	o, err := b.Scope.FindAny(b.Tx, catalog.Table, parts, "")
+	if err == nil && o.Kind != catalog.Table {
+		err = Errorf("%s statement's target must be a table, and '%s' is a %s.", privileges[0], o.Name, o.Kind)
+	}
+	for _, privilege := range privileges {
+		if err == nil {
+			err = b.Scope.Require(b.Tx, o, privilege)
+		}
+		if err == nil && privilege != "INSERT" {
+			err = b.Tx.LockTable(o.Table())
+		}
+	}
+	return o, At(name, err)
+}
+
+func (b *Binder) target(name ast.Name, privileges ...string) (*target, error) {
+	o, err := b.Writable(name, privileges...)
+	if err != nil {
+		return nil, err
+	}
+	info, err := b.Tx.Info(o.Table())
+	return &target{o, info}, err
+}
+
+// ColumnIndexes returns the positions of the named columns, or of all of them if none is named.
+func (b *Binder) ColumnIndexes(columns []storage.Column, names []ast.Name) (indexes []int, err error) {
+	if names == nil {
+		for i := range columns {
+			indexes = append(indexes, i)
+		}
+	}
+	for _, name := range names {
+		parts, err := b.Name(name)
+		if err != nil {
+			return nil, err
+		}
+		last := parts[len(parts)-1]
+		i, err := storage.ColumnIndex(columns, ident.Quote(last))
+		if err == nil && slices.Contains(indexes, i) {
+			err = Errorf("duplicate column name '%s'", last).Code(2025, "42S21")
+		}
+		if err != nil {
+			return nil, At(name, err)
+		}
+		indexes = append(indexes, i)
+	}
+	return indexes, nil
+}
+
+// assign returns an action that gives values to the named columns of t.
+func (b *Binder) assign(verb string, t *target, names []ast.Name, values []rel.Expr) (action, error) {
+	a := action{verb, t, make([]rel.Expr, len(t.Columns))}
+	indexes, err := b.ColumnIndexes(t.Columns, names)
+	if err != nil {
+		return a, err
+	}
+	if len(indexes) != len(values) {
+		return a, Errorf("Insert value list does not match column list expecting %d but got %d", len(indexes), len(values)).Code(2020, "21S01")
+	}
+	for i, c := range indexes {
+		if a.values[c] = values[i]; values[i] == nil {
+			a.values[c] = defaultOf(t.Columns[c])
+		} else if err := function.CheckAssign(values[i].Type(), t.Columns[c].Type, t.Columns[c].Name); err != nil {
+			return a, err
+		}
+	}
+	return a, nil
+}
+
+func defaultOf(c storage.Column) rel.Expr {
+	if c.Default == nil {
+		return null
+	}
+	return &rel.Call{Name: "DEFAULT", Result: c.Type, Volatility: rel.Volatile, Kernel: func(x *rel.Exec, _ []*value.Vector, n int) (*value.Vector, error) {
+		v, err := c.Default.Values(x.Tx, c.Type, n)
+		if err != nil {
+			return nil, err
+		}
+		return value.CastVector(v, c.Type, x.Settings)
+	}}
+}
+
+// assignExprs is assign for values that are not yet bound, and may be DEFAULT.
+func (b *Binder) assignExprs(verb string, t *target, names []ast.Name, values []ast.Expr, s *scope) (_ action, err error) {
+	bound := make([]rel.Expr, len(values))
+	for i, e := range values {
+		if !isDefault(e) {
+			if bound[i], err = b.expr(e, s); err != nil {
+				return action{}, err
+			}
+		}
+	}
+	return b.assign(verb, t, names, bound)
+}
+
+func (b *Binder) set(t *target, set []ast.Assignment, s *scope) (action, error) {
+	names, values := make([]ast.Name, len(set)), make([]ast.Expr, len(set))
+	for i, a := range set {
+		names[i], values[i] = a.Column, a.Value
+	}
+	return b.assignExprs("UPDATE", t, names, values, s)
+}
+
+func insertPrivileges(overwrite bool) []string {
+	if overwrite {
+		return []string{"INSERT", "DELETE"}
+	}
+	return []string{"INSERT"}
+}
+
+// Insert plans INSERT.
+func (b *Binder) Insert(stmt *ast.Insert) (*Write, error) {
+	t, err := b.target(stmt.Table, insertPrivileges(stmt.Overwrite)...)
+	if err != nil {
+		return nil, err
+	}
+	indexes, err := b.ColumnIndexes(t.Columns, stmt.Columns)
+	if err != nil {
+		return nil, err
+	}
+	var r rel.Relation
+	q := stmt.Query
+	if values, ok := q.Body.(*ast.Values); ok && q.With == nil && q.OrderBy == nil && q.Limit == nil {
+		r, err = b.values(values, &scope{}, func(i int) rel.Expr { return defaultOf(t.Columns[indexes[min(i, len(indexes)-1)]]) })
+	} else {
+		r, err = b.Query(q)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b.insertRows(t, stmt.Columns, r, stmt.Overwrite)
+}
+
+// InsertInto plans the insertion of r into every column of a table, asking for no privilege.
+func (b *Binder) InsertInto(o *catalog.Object, r rel.Relation) (*Write, error) {
+	info, err := b.Tx.Info(o.Table())
+	if err != nil {
+		return nil, err
+	}
+	return b.insertRows(&target{o, info}, nil, r, false)
+}
+
+func (b *Binder) insertRows(t *target, names []ast.Name, r rel.Relation, overwrite bool) (*Write, error) {
+	a, err := b.assign("INSERT", t, names, rel.Exprs(r.Columns))
+	return &Write{source: r.Node, branches: []branch{{actions: []action{a}}}, overwrite: overwrite}, err
+}
+
+// MultiInsert plans INSERT ALL and INSERT FIRST.
+func (b *Binder) MultiInsert(stmt *ast.MultiInsert) (*Write, error) {
+	r, err := b.Query(stmt.Query)
+	if err != nil {
+		return nil, err
+	}
+	w := &Write{source: r.Node, all: !stmt.First, overwrite: stmt.Overwrite}
+	s := &scope{fields: Source{Relation: r}.fields(nil), clause: clause{name: "INSERT"}}
+	for _, written := range append(slices.Clip(stmt.Branches), ast.Branch{Into: stmt.Else}) {
+		var br branch
+		if written.When != nil {
+			when, err := b.conditions(written.When, s)
+			if err != nil {
+				return nil, err
+			}
+			br.when = rel.And(when...)
+		}
+		for _, into := range written.Into {
+			t, err := b.target(into.Table, insertPrivileges(stmt.Overwrite)...)
+			if err != nil {
+				return nil, err
+			}
+			var a action
+			if into.Values == nil {
+				a, err = b.assign("INSERT", t, into.Columns, rel.Exprs(r.Columns))
+			} else {
+				a, err = b.assignExprs("INSERT", t, into.Columns, into.Values, s)
+			}
+			if err != nil {
+				return nil, At(into.Table, err)
+			}
+			br.actions = append(br.actions, a)
+		}
+		w.branches = append(w.branches, br)
+	}
+	return w, nil
+}
+
+// rewrite starts a Write that changes the rows of a table, and returns those rows.
+func (b *Binder) rewrite(table ast.Target, privileges ...string) (*Write, input, error) {
+	t, err := b.target(table.Name, privileges...)
+	if err != nil {
+		return nil, input{}, err
+	}
+	source, scan, err := b.scan(t.Object)
+	if err != nil {
+		return nil, input{}, err
+	}
+	scan.Position = rel.NewColumn("POSITION", rel.Word)
+	if source, err = b.protect(t.Object, source); err != nil {
+		return nil, input{}, err
+	}
+	name := []string{table.Alias}
+	if table.Alias == "" {
+		name = catalog.Path(b.Tx, t.Object)
+	}
+	return &Write{changed: t, position: scan.Position}, inputOf(source, name), nil
+}
+
+// matching makes w's source the rows of the target, joined with from, that meet where.
+func (b *Binder) matching(w *Write, rows input, from ast.From, where ast.Expr) (*scope, error) {
+	if from != nil {
+		other, err := b.from(from, &scope{})
+		if err != nil {
+			return nil, err
+		}
+		rows, w.joined = input{&rel.Join{Left: rows.node, Right: other.node}, slices.Concat(rows.fields, other.fields)}, true
+	}
+	s := &scope{fields: rows.fields, clause: clause{name: "WHERE"}}
+	conditions, err := b.conditions(where, s)
+	w.source = rel.Where(rows.node, conditions...)
+	return s.with(clause{name: "SET"}), err
+}
+
+// Update plans UPDATE.
+func (b *Binder) Update(stmt *ast.Update) (*Write, error) {
+	w, rows, err := b.rewrite(stmt.Table, "UPDATE")
+	if err != nil {
+		return nil, err
+	}
+	s, err := b.matching(w, rows, stmt.From, stmt.Where)
+	if err != nil {
+		return nil, err
+	}
+	a, err := b.set(w.changed, stmt.Set, s)
+	w.branches = []branch{{actions: []action{a}}}
+	return w, err
+}
+
+// Delete plans DELETE.
+func (b *Binder) Delete(stmt *ast.Delete) (*Write, error) {
+	w, rows, err := b.rewrite(stmt.Table, "DELETE")
+	if err != nil {
+		return nil, err
+	}
+	_, err = b.matching(w, rows, stmt.Using, stmt.Where)
+	w.branches = []branch{{actions: []action{{verb: "DELETE", target: w.changed}}}}
+	return w, err
+}

@@ -1,0 +1,82 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+)
+
+// Merge plans MERGE, as the source joined to the target.
+func (b *Binder) Merge(stmt *ast.Merge) (*Write, error) {
+	var privileges []string
+	for _, c := range stmt.Clauses {
+		privileges = append(privileges, c.Action)
+	}
+	w, rows, err := b.rewrite(stmt.Table, privileges...)
+	if err == nil {
+		err = b.Tx.LockTable(w.changed.Table())
+	}
+	if err != nil {
+		return nil, err
+	}
+	source, err := b.from(stmt.Using, &scope{})
+	if err != nil {
+		return nil, err
+	}
+	both := &scope{fields: slices.Concat(rows.fields, source.fields), clause: clause{name: "MERGE"}}
+	join := &rel.Join{Left: source.node, Right: rows.node}
+	if join.On, err = b.conditions(stmt.On, both); err != nil {
+		return nil, err
+	}
+	unmatched, err := b.op("IS NULL", w.position)
+	if err != nil {
+		return nil, err
+	}
+	w.source, w.joined = join, true
+	closed := map[bool]bool{} // by whether the clause is NOT MATCHED
+	for _, c := range stmt.Clauses {
+		s, side := both, rel.Not(unmatched)
+		if c.Action == "INSERT" {
+			// Here the target has no row, so a bare name is the source's.
+			join.Kind, side = rel.LeftJoin, unmatched
+			s = &scope{parent: &scope{fields: rows.fields}, fields: source.fields, clause: both.clause}
+		}
+		if closed[c.Action == "INSERT"] {
+			return nil, At(c, Errorf("Unreachable merge case: a clause with no AND must be the last of its kind.").Code(2318, "42601"))
+		}
+		closed[c.Action == "INSERT"] = c.Condition == nil
+		conditions, err := b.conditions(c.Condition, s)
+		if err != nil {
+			return nil, err
+		}
+		a, err := b.mergeAction(c, w.changed, source.fields, s)
+		if err != nil {
+			return nil, At(c, err)
+		}
+		w.branches = append(w.branches, branch{rel.And(append([]rel.Expr{side}, conditions...)...), []action{a}})
+	}
+	return w, nil
+}
+
+func (b *Binder) mergeAction(c ast.MergeClause, t *target, source []field, s *scope) (action, error) {
+	switch {
+	case c.ByName:
+		var names []ast.Name
+		var values []rel.Expr
+		for _, f := range source {
+			if !f.hidden && !f.shadowed {
+				names, values = append(names, ast.Name{Pos: c.Pos, Parts: []string{f.name}}), append(values, f.expr)
+			}
+		}
+		if len(names) != len(t.Columns) {
+			return action{}, Errorf("ALL BY NAME needs the same columns in source and target, which have %d and %d", len(names), len(t.Columns))
+		}
+		return b.assign(c.Action, t, names, values)
+	case c.Action == "UPDATE":
+		return b.set(t, c.Set, s)
+	case c.Action == "INSERT":
+		return b.assignExprs(c.Action, t, c.Columns, c.Values, s)
+	}
+	return action{verb: c.Action, target: t}, nil
+}

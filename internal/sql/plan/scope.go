@@ -1,0 +1,166 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+)
+
+// A Source is what FROM can read: a relation, with columns that * leaves out.
+type Source struct {
+	rel.Relation
+	Hidden      []*rel.Column
+	HiddenNames []string
+	// Positional, if set, gives $n in place of the nth column, as for the fields of a file.
+	Positional func(n int) rel.Expr
+}
+
+func (s Source) fields(table []string) []field {
+	fields := make([]field, 0, len(s.Columns)+len(s.Hidden))
+	for i, c := range s.Columns {
+		fields = append(fields, field{table: table, name: s.Names[i], expr: c})
+	}
+	for i, c := range s.Hidden {
+		fields = append(fields, field{table: table, name: s.HiddenNames[i], expr: c, hidden: true})
+	}
+	if s.Positional != nil {
+		fields = append(fields, field{table: table, hidden: true, positional: s.Positional})
+	}
+	return fields
+}
+
+// A field is a name that an expression can use.
+type field struct {
+	table []string // the alias, or the table's full name
+	name  string
+	expr  rel.Expr
+
+	hidden     bool // * leaves it out
+	shadowed   bool // a USING column, which only a qualified name reaches
+	positional func(int) rel.Expr
+}
+
+func (f *field) in(table []string) bool {
+	return len(table) <= len(f.table) && slices.EqualFunc(table, f.table[len(f.table)-len(table):], func(a, b string) bool {
+		return a == b || a == "" && b == "PUBLIC"
+	})
+}
+
+// A scope is the names that one clause can use.
+type scope struct {
+	parent *scope
+	fields []field
+	ctes   *cte
+	block  *block // the SELECT being bound, if any
+	clause clause
+}
+
+// A clause says what an expression may contain, and how it treats select aliases.
+type clause struct {
+	name                string
+	aggregates, windows bool
+	aliasFirst          bool // an alias hides a column of the same name
+}
+
+// nested returns the scope of a query inside s.
+func (s *scope) nested() *scope { return &scope{parent: s, ctes: s.ctes} }
+
+// with returns s for another clause.
+func (s *scope) with(c clause) *scope {
+	inner := *s
+	inner.clause = c
+	return &inner
+}
+
+// lookup returns the field of s itself that has a name, or nil.
+func (s *scope) lookup(table []string, name string) (found rel.Expr, err error) {
+	for i := range s.fields {
+		f := &s.fields[i]
+		if f.name != name || f.expr == nil || !f.in(table) || f.shadowed && len(table) == 0 {
+			continue
+		}
+		if found != nil {
+			return nil, errAmbiguous(name)
+		}
+		found = f.expr
+	}
+	return found, nil
+}
+
+func errAmbiguous(name string) error {
+	return Errorf("ambiguous column name '%s'", name).Code(2028, "42601")
+}
+
+// column resolves a name: in the nearest scope that has it, as a column and then as a select alias.
+func (b *Binder) column(name ast.Name, s *scope) (rel.Expr, error) {
+	parts, err := b.Name(name)
+	if err != nil {
+		return nil, err
+	}
+	table, last := parts[:len(parts)-1], parts[len(parts)-1]
+	for level := s; level != nil; level = level.parent {
+		e, err := level.lookup(table, last)
+		if len(table) == 0 && level.block != nil {
+			if it := level.block.alias(last, e != nil || err != nil, level.clause); it != nil {
+				return b.useAlias(it, level, level != s)
+			}
+		}
+		if e != nil || err != nil {
+			return e, err
+		}
+	}
+	if b.Names != nil {
+		if e := b.Names(parts); e != nil {
+			return e, nil
+		}
+	}
+	if last == "NEXTVAL" && len(table) > 0 {
+		return b.nextValue(table)
+	}
+	var names []string
+	for level := s; level != nil; level = level.parent {
+		for _, f := range level.fields {
+			names = append(names, f.name)
+		}
+	}
+	return nil, errIdentifier(strings.Join(parts, "."), fault.Suggest(last, names))
+}
+
+func errIdentifier(name, hint string) error {
+	return fault.New(fault.ErrNotFound, "SQL compilation error: invalid identifier '%s'.%s", name, hint).Code(904, "42000")
+}
+
+// positional resolves $n: the nth column of the table named, or of the only one.
+func (s *scope) positional(p *ast.Positional) (rel.Expr, error) {
+	for level := s; level != nil; level = level.parent {
+		var found rel.Expr
+		var table []string
+		n := 0
+		for i := range level.fields {
+			f := &level.fields[i]
+			if !slices.Equal(f.table, table) {
+				table, n = f.table, 0
+			}
+			if !f.hidden {
+				n++
+			}
+			switch {
+			case !f.in(p.Table) || f.positional == nil && (f.hidden || n != p.Index):
+			case found != nil:
+				return nil, errAmbiguous(fmt.Sprint("$", p.Index))
+			case f.positional != nil:
+				found = f.positional(p.Index)
+			default:
+				found = f.expr
+			}
+		}
+		if found != nil {
+			return found, nil
+		}
+	}
+	return nil, errIdentifier(fmt.Sprint("$", p.Index), "")
+}

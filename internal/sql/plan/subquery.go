@@ -1,0 +1,101 @@
+package plan
+
+import (
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/function"
+	"github.com/firnlib/firn/internal/value"
+)
+
+// tuple returns exprs as one operand of a comparison.
+func (b *Binder) tuple(exprs []rel.Expr) (rel.Expr, error) {
+	if len(exprs) == 1 {
+		return exprs[0], nil
+	}
+	return b.op("ROW", exprs...)
+}
+
+func (b *Binder) compareTuples(op string, left, right []rel.Expr) (rel.Expr, error) {
+	l, err := b.tuple(left)
+	if err != nil {
+		return nil, err
+	}
+	r, err := b.tuple(right)
+	if err != nil {
+		return nil, err
+	}
+	return b.op(op, l, r)
+}
+
+func errWidths(left, right int) error {
+	return Errorf("Invalid argument types: a row of %d value(s) is compared with one of %d", left, right).Code(1044, "42P13")
+}
+
+func (b *Binder) subquery(e *ast.Subquery, s *scope) (rel.Expr, error) {
+	r, err := b.query(e.Query, s.nested())
+	switch {
+	case err != nil:
+		return nil, err
+	case e.Exists:
+		return rel.Exists(r.Node), nil
+	case len(r.Columns) != 1:
+		return nil, Errorf("Unsupported: Scalar subquery with multi-column SELECT clause.")
+	}
+	return rel.Scalar(r.Node, r.Columns[0]), nil
+}
+
+// quantified binds left op ANY or ALL (query), with in making the plain IN.
+func (b *Binder) quantified(e *ast.Quantified, s *scope, in func([]rel.Expr, rel.Node, []*rel.Column) rel.Expr) (rel.Expr, error) {
+	left, err := b.exprs(e.Left, s)
+	if err != nil {
+		return nil, err
+	}
+	r, err := b.query(e.Query, s.nested())
+	if err != nil {
+		return nil, err
+	}
+	if len(left) != len(r.Columns) {
+		return nil, errWidths(len(left), len(r.Columns))
+	}
+	if s.block != nil {
+		for i := range left {
+			left[i] = s.block.inline(left[i])
+		}
+	}
+	right := rel.Exprs(r.Columns)
+	if e.Op == "=" && !e.All || e.Op == "<>" && e.All {
+		cast := false
+		for i := range left {
+			pair, err := function.Comparable(b.Env(), left[i], right[i])
+			if err != nil {
+				return nil, err
+			}
+			left[i], right[i] = pair[0], pair[1]
+			cast = cast || right[i] != rel.Expr(r.Columns[i])
+		}
+		if cast {
+			r = project(r.Node, r.Names, right)
+		}
+		if e.All {
+			return rel.Not(rel.In(left, r.Node, r.Columns)), nil
+		}
+		return in(left, r.Node, r.Columns), nil
+	}
+	// One row that decides settles it; failing that, one that is unknown makes it NULL.
+	decides, err := b.compareTuples(e.Op, left, right)
+	if err != nil {
+		return nil, err
+	}
+	if e.All {
+		decides = rel.Not(decides)
+	}
+	unknown, err := b.op("IS NULL", decides)
+	if err != nil {
+		return nil, err
+	}
+	boolean := value.Boolean.Type()
+	return rel.Case(boolean,
+		rel.Exists(rel.Where(r.Node, decides)), rel.Literal(value.NewBool(!e.All)),
+		rel.Exists(rel.Where(r.Node, unknown)), rel.NewConst(value.Value{}, boolean),
+		rel.Literal(value.NewBool(e.All))), nil
+}

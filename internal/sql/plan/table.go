@@ -1,0 +1,243 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/stream"
+)
+
+// table plans a name in FROM: a CTE, a table, a view or a stream.
+func (b *Binder) table(t *ast.Table, s *scope) (input, error) {
+	name, err := b.Name(t.Name)
+	if err != nil {
+		return input{}, err
+	}
+	if c := s.cte(name); c != nil && t.At == nil {
+		r, err := b.useCTE(c)
+		return inputOf(Source{Relation: r}, name), err
+	}
+	if r, err := b.Host.SystemView(b, name); r.Node != nil || err != nil {
+		return inputOf(Source{Relation: r}, name), err
+	}
+	o, err := b.relation(name)
+	if err != nil && slices.Equal(name, []string{"DUAL"}) {
+		return inputOf(Source{Relation: project(oneRow, []string{"COLUMN1"}, []rel.Expr{null})}, name), nil
+	}
+	if err != nil {
+		return input{}, err
+	}
+	var source Source
+	switch {
+	case t.Changes != "":
+		source.Relation, err = b.changes(o, t)
+	case t.At != nil:
+		source, err = b.past(o, t.At)
+	default:
+		source, err = b.Read(o)
+	}
+	return inputOf(source, catalog.Path(b.Tx, o)), err
+}
+
+// relation finds what a query names. At the top level, a bare name may also be in PUBLIC.
+func (b *Binder) relation(name []string) (*catalog.Object, error) {
+	o, err := b.Scope.FindAny(b.Tx, catalog.Table, name, "")
+	if errors.Is(err, fault.ErrNotFound) && len(name) == 1 && b.depth == 0 {
+		if public, _ := b.Scope.FindAny(b.Tx, catalog.Table, []string{catalog.PublicSchema, name[0]}, ""); public != nil {
+			return public, nil
+		}
+	}
+	return o, err
+}
+
+// Read plans all of a table, view or stream, as its reader may see it.
+func (b *Binder) Read(o *catalog.Object) (source Source, err error) {
+	if err := b.Scope.Require(b.Tx, o, "SELECT"); err != nil {
+		return source, err
+	}
+	b.Named = append(b.Named, o)
+	if o.Kind == catalog.Stream {
+		source.Relation, err = b.stream(o)
+		return source, err
+	}
+	return b.contents(o)
+}
+
+// contents plans a table or view, with its policies, asking for no privilege on it.
+func (b *Binder) contents(o *catalog.Object) (source Source, err error) {
+	if view, ok := o.Spec.(*View); ok {
+		source.Relation, err = b.view(o, view)
+	} else {
+		source, _, err = b.scan(o)
+	}
+	if err != nil {
+		return source, err
+	}
+	return b.protect(o, source)
+}
+
+func (b *Binder) scan(o *catalog.Object) (source Source, scan *rel.Scan, err error) {
+	info, err := b.Tx.Info(o.Table())
+	if err != nil {
+		return source, nil, err
+	}
+	source.Relation, scan = rel.ScanOf(o.Table(), info.Columns)
+	if !b.at.IsZero() {
+		scan.Rows = &rel.Rowset{}
+		scan.Rows.Snapshot, err = b.Tx.ReadAt(o.Table(), b.at)
+	}
+	return source, scan, err
+}
+
+// past plans a table, or every table under a view, as it was.
+func (b *Binder) past(o *catalog.Object, at *ast.Travel) (source Source, err error) {
+	if o.Kind == catalog.Stream || at.Kind == "STREAM" {
+		return source, Errorf("a stream cannot be read AT a point, and AT (STREAM => ...) needs CHANGES")
+	}
+	point, err := b.Point(at)
+	if err != nil {
+		return source, err
+	}
+	outer := b.at
+	b.at = point
+	defer func() { b.at = outer }()
+	return b.Read(o)
+}
+
+// Point evaluates AT or BEFORE.
+func (b *Binder) Point(at *ast.Travel) (p storage.Point, err error) {
+	v, err := b.Constant(at.Value)
+	if err == nil && v.IsNull() {
+		err = Errorf("the %s of AT or BEFORE is NULL", at.Kind)
+	}
+	if err != nil {
+		return p, At(at, err)
+	}
+	moment := b.Tx.Now()
+	switch at.Kind {
+	case "STATEMENT":
+		p, err = b.Host.StatementPoint(v.Text(), at.Before)
+		return p, At(at, err)
+	case "STREAM":
+		o, err := b.Find(catalog.Stream, ast.Name{Pos: at.Pos, Dynamic: at.Value})
+		if err != nil {
+			return p, err
+		}
+		return o.Stream().Offset(b.Tx)
+	case "OFFSET":
+		v, err = value.Cast(v, value.NumberType(12, 3), b.Settings)
+		moment = moment.Add(time.Duration(v.Int()) * time.Millisecond)
+	default:
+		v, err = value.Cast(v, storage.TimestampLTZ, b.Settings)
+		moment = v.Time(time.UTC)
+	}
+	if at.Before {
+		moment = moment.Add(-1)
+	}
+	return storage.AtTime(moment), At(at, err)
+}
+
+// tracked plans the table or view whose changes are to be read.
+func (b *Binder) tracked(o *catalog.Object) (rel.Relation, error) {
+	views, personal := b.views, b.personal
+	b.views, b.personal = 0, false
+	b.tracking++
+	defer func() { b.views, b.personal, b.tracking = views, personal, b.tracking-1 }()
+	source, err := b.contents(o)
+	if err == nil && b.views != 0 && !b.personal {
+		type key struct {
+			views    uint64
+			settings *value.Settings
+		}
+		source.Node = rel.Cache(source.Node, key{b.views, b.Settings})
+	}
+	return source.Relation, err
+}
+
+func (b *Binder) stream(o *catalog.Object) (r rel.Relation, err error) {
+	s, on := o.Stream(), catalog.Live(b.Tx, o.Source)
+	switch b.Streams {
+	case ConsumeStreams:
+		err = s.Skip(b.Tx)
+	case LockStreams:
+		err = s.Lock(b.Tx)
+	}
+	if err == nil {
+		_, err = s.Offset(b.Tx)
+	}
+	switch {
+	case err != nil:
+		return r, err
+	case on == nil:
+		return r, SourceDropped(catalog.FullName(b.Tx, o))
+	case on.Kind.HasRows() || on.Kind == catalog.View:
+		if err = b.Scope.Require(b.Tx, on, "SELECT"); err == nil {
+			r, err = b.tracked(on)
+		}
+	default:
+		var info stream.Info
+		if info, err = s.Info(b.Tx); err == nil {
+			r, err = info.Source.Plan(b.Tx)
+		}
+	}
+	if err == nil {
+		r, err = s.Plan(b.Tx, r)
+	}
+	return orderMetadata(r, on), err
+}
+
+// SourceDropped is the error of a stream whose view is gone.
+func SourceDropped(stream string) error {
+	return fault.New(fault.ErrStale, "The view under stream '%s' was dropped or replaced, so the stream cannot be read. Recreate it.", stream).Code(91901, "01000")
+}
+
+// orderMetadata puts METADATA$ROW_ID first among the metadata of a view's changes, as Snowflake does.
+func orderMetadata(r rel.Relation, source *catalog.Object) rel.Relation {
+	if n := len(r.Columns) - 3; n >= 0 && source.Kind == catalog.View {
+		r.Columns = slices.Concat(r.Columns[:n], r.Columns[n+2:], r.Columns[n:n+2])
+		r.Names = slices.Concat(r.Names[:n], r.Names[n+2:], r.Names[n:n+2])
+	}
+	return r
+}
+
+func (b *Binder) changes(o *catalog.Object, t *ast.Table) (r rel.Relation, err error) {
+	if t.At == nil || o.Kind == catalog.Stream {
+		return r, Errorf("CHANGES needs a table or view, and AT or BEFORE")
+	}
+	var points [2]storage.Point
+	for i, at := range [...]*ast.Travel{t.At, t.End} {
+		if at == nil {
+			continue
+		}
+		if e, err := b.Expr(at.Value); err == nil && rel.Contains(e, isCurrentTime) {
+			return r, At(at, Errorf("argument %s of CHANGES needs to be constant: put CURRENT_TIMESTAMP in a session variable", at.Kind))
+		}
+		if points[i], err = b.Point(at); err != nil {
+			return r, err
+		}
+	}
+	if err = b.Scope.Require(b.Tx, o, "SELECT"); err == nil {
+		r, err = b.tracked(o)
+	}
+	if err != nil {
+		return r, err
+	}
+	mode := stream.Standard
+	if t.Changes == "APPEND_ONLY" {
+		mode = stream.AppendOnly
+	}
+	r, err = stream.PlanBetween(b.Tx, r, mode, points[0], points[1])
+	return orderMetadata(r, o), err
+}
+
+func isCurrentTime(e rel.Expr) bool {
+	call, ok := e.(*rel.Call)
+	return ok && call.Name == "CURRENT_TIMESTAMP"
+}

@@ -1,0 +1,123 @@
+package plan
+
+import (
+	"sync/atomic"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/stream"
+)
+
+// A View is the Spec of a view in the catalog.
+type View struct {
+	Text    string           // the CREATE statement, or "" for a view made of Go functions
+	Columns []storage.Column // as they were at creation
+	Rules
+
+	query  *ast.Query
+	native stream.View
+	serial uint64 // unlike any other view's, in any fork
+}
+
+var viewSerial atomic.Uint64
+
+// NativeView returns the spec of a view that was built in Go. text is SQL that means the same, or "".
+func NativeView(tx *storage.Tx, v stream.View, text string) (*View, error) {
+	r, err := v.Plan(tx)
+	if err != nil {
+		return nil, err
+	}
+	return &View{Text: text, Columns: r.Schema(), native: v, serial: viewSerial.Add(1)}, storage.CheckNames(r.Schema())
+}
+
+// DefineView checks the query of the drafted view o, and returns its spec. names, if any, rename its columns.
+func (b *Binder) DefineView(o *catalog.Object, text string, query *ast.Query, names []string) (*View, error) {
+	scope := catalog.OwnerScope(b.Tx, o)
+	scope.Session = o.Session
+	inner, err := b.Nested(scope)
+	if err != nil {
+		return nil, err
+	}
+	r, err := inner.Query(query)
+	if err == nil {
+		r, err = renamed(r, names, o.Name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	columns, err := Storable(r, query, names != nil)
+	return &View{Text: text, Columns: columns, query: query, serial: viewSerial.Add(1)}, err
+}
+
+// Storable returns the columns of a table or view that is defined by a query.
+// Unless named says that they were given names, an expression needs an alias.
+func Storable(r rel.Relation, query *ast.Query, named bool) ([]storage.Column, error) {
+	columns := r.Schema()
+	for i, c := range columns {
+		if c.Type.Kind == value.Null {
+			columns[i].Type = storage.Text
+		}
+	}
+	for body := query.Body; !named; {
+		switch b := body.(type) {
+		case *ast.Query:
+			body = b.Body
+		case *ast.SetOp:
+			body = b.Inputs[0]
+		case *ast.Select:
+			for _, it := range b.Items {
+				switch it.Expr.(type) {
+				case *ast.Call, *ast.Cast, *ast.Literal, *ast.Subquery:
+					if it.Alias == "" {
+						return nil, At(it.Expr, Errorf("Missing column specification: give %s an alias", it.Text).Code(2022, "42601"))
+					}
+				}
+			}
+			named = true
+		default:
+			named = true
+		}
+	}
+	return columns, storage.CheckNames(columns)
+}
+
+// view plans a view's query, beside the view and with its owner's privileges.
+func (b *Binder) view(o *catalog.Object, v *View) (r rel.Relation, err error) {
+	if v.query == nil {
+		if !b.at.IsZero() {
+			return r, fault.Unsupported("time travel on a view that was built in Go")
+		}
+		return v.native.Plan(b.Tx)
+	}
+	b.views = value.Mix(b.views, v.serial)
+	scope := catalog.OwnerScope(b.Tx, o)
+	scope.Session = b.Scope.Session
+	inner, err := b.Nested(scope)
+	if err != nil {
+		return r, err
+	}
+	if r, err = inner.Query(v.query); err == nil {
+		names := make([]string, len(v.Columns))
+		for i, c := range v.Columns {
+			names[i] = c.Name
+		}
+		r, err = renamed(r, names, o.Name)
+	}
+	if err != nil {
+		return r, Within(catalog.FullName(b.Tx, o), err)
+	}
+	return r, nil
+}
+
+// Tracked plans the table or view with an id, for a stream on it.
+func (b *Binder) Tracked(id storage.ID) (rel.Relation, error) {
+	o := catalog.Live(b.Tx, id)
+	if o == nil {
+		return rel.Relation{}, fault.New(fault.ErrStale, "The view was dropped or replaced.")
+	}
+	return b.tracked(o)
+}

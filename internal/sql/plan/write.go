@@ -1,0 +1,250 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+// A Write is any DML statement: a query, and what to do with each of its rows.
+// The query runs to its end before anything is written, so it sees every table
+// as it was before the statement.
+type Write struct {
+	// FailOnDuplicate refuses to pick one of several rows that would update the same target row.
+	FailOnDuplicate bool
+
+	source    rel.Node
+	branches  []branch
+	all       bool // a row takes every branch that fits, not just the first
+	overwrite bool
+
+	changed  *target     // the table that updates and deletes act on
+	position *rel.Column // of the row of changed that each row stands for
+	joined   bool        // whether a position can come twice
+}
+
+// A branch acts on the rows for which when is TRUE or, if it is nil, on those that no branch has taken.
+type branch struct {
+	when    rel.Expr
+	actions []action
+}
+
+// An action inserts into, updates or deletes from a table.
+type action struct {
+	verb   string
+	target *target
+	values []rel.Expr // by column; nil takes the default, or in an update keeps the value
+}
+
+type target struct {
+	*catalog.Object
+	storage.TableInfo
+}
+
+// Counts are how many rows a Write changed.
+type Counts struct {
+	Inserted, Updated, Deleted int
+	MultiJoined                int   // target rows that an UPDATE matched more than once
+	ByTable                    []int // rows inserted, for each of Targets
+}
+
+// Targets returns the tables that w writes, each once.
+func (w *Write) Targets() (tables []*catalog.Object) {
+	for _, br := range w.branches {
+		for _, a := range br.actions {
+			if !slices.ContainsFunc(tables, func(o *catalog.Object) bool { return o.ID == a.target.ID }) {
+				tables = append(tables, a.target.Object)
+			}
+		}
+	}
+	return tables
+}
+
+// Has reports whether w has an action with a verb: INSERT, UPDATE or DELETE.
+func (w *Write) Has(verb string) bool {
+	return slices.ContainsFunc(w.branches, func(br branch) bool {
+		return slices.ContainsFunc(br.actions, func(a action) bool { return a.verb == verb })
+	})
+}
+
+// An effect is what one action makes of one batch.
+type effect struct {
+	*action
+	rows      storage.Columns
+	positions []storage.Position
+}
+
+// Run carries w out, inside the caller's statement.
+func (w *Write) Run(x *rel.Exec) (counts Counts, err error) {
+	var effects []effect
+	var held rel.Budget
+	err = rel.Optimize(w.source, w.needs()).Run(x, rel.Hint{}, func(b *rel.Batch) error {
+		every := rel.Sequence(b.Len)
+		open := every
+		for _, br := range w.branches {
+			taken, err := w.take(x, br.when, b, every, &open)
+			for i := 0; i < len(br.actions) && len(taken) > 0 && err == nil; i++ {
+				var e effect
+				if e, err = w.apply(x, &br.actions[i], b, taken); err == nil {
+					effects = append(effects, e)
+					err = held.Spend(len(taken), nil)
+				}
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil && w.changed != nil {
+		err = w.change(x.Tx, effects, &counts)
+	}
+	if err == nil {
+		err = w.insert(x.Tx, effects, &counts)
+	}
+	return counts, err
+}
+
+func (w *Write) needs() (columns []*rel.Column) {
+	add := func(c *rel.Column) { columns = append(columns, c) }
+	if w.position != nil {
+		add(w.position)
+	}
+	for _, br := range w.branches {
+		rel.Uses(br.when, add)
+		for _, a := range br.actions {
+			for _, e := range a.values {
+				rel.Uses(e, add)
+			}
+		}
+	}
+	return columns
+}
+
+// take returns the rows that a branch acts on, and removes them from open.
+func (w *Write) take(x *rel.Exec, when rel.Expr, b *rel.Batch, every []int32, open *[]int32) (taken []int32, err error) {
+	switch {
+	case when == nil:
+		taken, *open = *open, nil
+	case w.all:
+		taken, _, err = rel.Partition(x, when, b, every)
+		*open = slices.DeleteFunc(slices.Clone(*open), func(row int32) bool {
+			_, found := slices.BinarySearch(taken, row)
+			return found
+		})
+	case len(*open) > 0:
+		taken, *open, err = rel.Partition(x, when, b, *open)
+	}
+	return taken, err
+}
+
+func (w *Write) apply(x *rel.Exec, a *action, b *rel.Batch, rows []int32) (effect, error) {
+	e := effect{action: a, rows: storage.Columns{Len: len(rows), Vectors: make([]*value.Vector, len(a.values))}}
+	for i, expr := range a.values {
+		if expr == nil {
+			continue
+		}
+		v, err := rel.EvalRows(x, expr, b, rows)
+		if err != nil {
+			return e, err
+		}
+		column := a.target.Columns[i]
+		if e.rows.Vectors[i], err = value.CastVector(v, column.Type, x.Settings); err != nil {
+			return e, fault.In(err, a.target.TableInfo.Name, column.Name, 0)
+		}
+	}
+	if a.verb != "INSERT" {
+		positions := b.Vector(w.position)
+		e.positions = make([]storage.Position, len(rows))
+		for i, row := range rows {
+			e.positions[i] = positions.Int(int(row))
+		}
+	}
+	return e, nil
+}
+
+// change deletes and updates. A row that is claimed twice is deleted if any
+// claim is a delete, and else takes the first update.
+func (w *Write) change(tx *storage.Tx, effects []effect, counts *Counts) error {
+	claimed, table := map[storage.Position]int{}, w.changed.Table()
+	for _, verb := range [...]string{"DELETE", "UPDATE"} {
+		var positions []storage.Position
+		for _, e := range effects {
+			if e.verb != verb {
+				continue
+			}
+			if w.joined {
+				twice := e.keepUnclaimed(claimed)
+				if verb == "UPDATE" && twice > 0 && w.FailOnDuplicate {
+					return fault.In(fault.Value("Duplicate row detected during DML action: several source rows match one row of the target").Code(100090, "42P18"), w.changed.TableInfo.Name, "", 0)
+				}
+				counts.MultiJoined += twice
+			}
+			if verb == "DELETE" {
+				positions = append(positions, e.positions...)
+				continue
+			}
+			if err := tx.UpdateAt(table, e.positions, e.rows.Vectors); err != nil {
+				return err
+			}
+			counts.Updated += len(e.positions)
+		}
+		if counts.Deleted += len(positions); len(positions) > 0 {
+			if err := tx.DeleteAt(table, positions); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// keepUnclaimed claims e's positions, drops the rows whose position was claimed
+// before, and returns how many positions now have exactly two claims.
+func (e *effect) keepUnclaimed(claimed map[storage.Position]int) (twice int) {
+	kept, positions := make([]int32, 0, len(e.positions)), e.positions[:0]
+	for i, p := range e.positions {
+		switch claimed[p]++; {
+		case claimed[p] == 1:
+			kept, positions = append(kept, int32(i)), append(positions, p)
+		case claimed[p] == 2 || e.verb == "UPDATE" && twice == 0:
+			twice++
+		}
+	}
+	if e.positions = positions; len(kept) < e.rows.Len {
+		for c, v := range e.rows.Vectors {
+			if v != nil {
+				e.rows.Vectors[c] = v.Gather(kept)
+			}
+		}
+	}
+	return twice
+}
+
+func (w *Write) insert(tx *storage.Tx, effects []effect, counts *Counts) error {
+	if !w.Has("INSERT") {
+		return nil
+	}
+	for _, o := range w.Targets() {
+		var batches []storage.Columns
+		n := 0
+		for _, e := range effects {
+			if e.verb == "INSERT" && e.target.ID == o.ID {
+				batches, n = append(batches, e.rows), n+e.rows.Len
+			}
+		}
+		if w.overwrite {
+			if err := tx.Truncate(o.Table()); err != nil {
+				return err
+			}
+		}
+		if err := tx.InsertColumns(o.Table(), batches...); err != nil {
+			return err
+		}
+		counts.Inserted, counts.ByTable = counts.Inserted+n, append(counts.ByTable, n)
+	}
+	return nil
+}
