@@ -10,12 +10,12 @@ import (
 // first use and, as the segment never changes, is never out of date.
 //
 // Rows whose hashes share their top half form a chain; a probe compares the
-// keys. An index with an order column keeps at the head of each chain the row
-// that is greatest in it, so that a key's latest row costs one step.
+// keys. An index with order columns keeps at the head of each chain the row
+// that is greatest in them, so that a key's latest row costs one step.
 type index struct {
-	key     []columnKey // the key columns, then the order column if ordered
-	ordered bool
-	slots   []uint64 // the top half of a hash, over its chain's head plus one
+	key     []columnKey // the key columns, then the order columns
+	ordered int         // how many order columns there are
+	slots   []uint64    // the top half of a hash, over its chain's head plus one
 	// next holds, by block and row, the following address plus one. A block has no entry until it needs one.
 	next    [][]address
 	vectors [][]*Vector // by block, the columns of key
@@ -29,7 +29,7 @@ type columnKey struct {
 	backfill value.Value
 }
 
-func (s *segment) index(columns []*Column, ordered bool) *index {
+func (s *segment) index(columns []*Column, ordered int) *index {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	same := func(k columnKey, c *Column) bool { return k == columnKey{c.slot, c.Type.Kind, c.backfill} }
@@ -58,17 +58,7 @@ func (s *segment) index(columns []*Column, ordered bool) *index {
 	return x
 }
 
-func (x *index) keyVectors(block int) []*Vector {
-	if x.ordered {
-		return x.vectors[block][:len(x.key)-1]
-	}
-	return x.vectors[block]
-}
-
-// order returns the vector and row that hold a's order column.
-func (x *index) order(a address) (*Vector, int) {
-	return x.vectors[a.block()][len(x.key)-1], int(a.row())
-}
+func (x *index) keyVectors(block int) []*Vector { return x.vectors[block][:len(x.key)-x.ordered] }
 
 // slot returns the slot of h's chain, or the empty one where it belongs.
 func (x *index) slot(h uint64) *uint64 {
@@ -86,7 +76,7 @@ func (x *index) insert(h uint64, a address) {
 	slot := x.slot(h)
 	if *slot != 0 {
 		head := address(*slot) - 1
-		if x.ordered && x.precedes(a, x, head) {
+		if x.precedes(a, x, head) {
 			x.link(a, x.after(head))
 			x.link(head, a+1)
 			return
@@ -96,11 +86,16 @@ func (x *index) insert(h uint64, a address) {
 	*slot = h>>32<<32 | uint64(a+1)
 }
 
-// precedes reports whether row a is before row b of y in the order column, where NULL is first.
+// precedes reports whether row a is before row b of y in the order columns, where NULL is first.
 func (x *index) precedes(a address, y *index, b address) bool {
-	v, i := x.order(a)
-	w, j := y.order(b)
-	return !w.IsNull(j) && (v.IsNull(i) || value.CompareRows(v, i, w, j) < 0)
+	i, j := int(a.row()), int(b.row())
+	for c := len(x.key) - x.ordered; c < len(x.key); c++ {
+		v, w := x.vectors[a.block()][c], y.vectors[b.block()][c]
+		if order := value.CompareRows(v, i, w, j); order != 0 {
+			return v.IsNull(i) || !w.IsNull(j) && order < 0
+		}
+	}
+	return false
 }
 
 func (x *index) link(a, to address) {
@@ -125,7 +120,7 @@ func (x *index) matches(p part, a address, keys []*Vector, i int) bool {
 	return !p.dead.has(a) && value.EqualRows(x.keyVectors(a.block()), int(a.row()), keys, i)
 }
 
-// latest returns the live row of a key that is last in the order column, the later stored on a tie.
+// latest returns the live row of a key that is last in the order columns, the later stored on a tie.
 func (x *index) latest(p part, h uint64, keys []*Vector, i int) (best address, found bool) {
 	head := x.first(h)
 	for link := head; link != 0; link = x.after(link - 1) {

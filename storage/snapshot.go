@@ -73,7 +73,7 @@ func (s *Snapshot) Lookup(columns []*Column, keys []*Vector) []*Batch {
 	hashes, found := value.HashRows(keys, keys[0].Len(), nil), &Batch{}
 	var addresses []address
 	for _, p := range s.parts {
-		x := p.index(columns, false)
+		x := p.index(columns, 0)
 		addresses = addresses[:0]
 		for i, h := range hashes {
 			for link := x.first(h); link != 0; link = x.after(link - 1) {
@@ -99,7 +99,7 @@ func (s *Snapshot) Contains(columns []*Column, keys []*Vector) []bool {
 	}
 	hashes := value.HashRows(keys, len(found), nil)
 	for _, p := range s.parts {
-		x := p.index(columns, false)
+		x := p.index(columns, 0)
 		for i, h := range hashes {
 			if found[i] {
 				continue
@@ -112,10 +112,10 @@ func (s *Snapshot) Contains(columns []*Column, keys []*Vector) []bool {
 	return found
 }
 
-// Latest finds for each key its row that is greatest in order, the later
+// Latest finds for each key its row that is greatest in the order columns, the later
 // written on a tie, without walking the key's other rows. Key i has row at[i]
 // of the batch, or -1 if it has none.
-func (s *Snapshot) Latest(columns []*Column, keys []*Vector, order *Column) (rows *Batch, at []int32) {
+func (s *Snapshot) Latest(columns []*Column, keys []*Vector, order ...*Column) (rows *Batch, at []int32) {
 	type candidate struct {
 		index *index
 		part  *part
@@ -126,9 +126,9 @@ func (s *Snapshot) Latest(columns []*Column, keys []*Vector, order *Column) (row
 		return rows, at
 	}
 	hashes, best := value.HashRows(keys, len(at), nil), make([]candidate, len(at))
-	columns = append(slices.Clip(columns), order)
+	columns = slices.Concat(columns, order)
 	for j, p := range s.parts {
-		x := p.index(columns, true)
+		x := p.index(columns, len(order))
 		for i, h := range hashes {
 			a, ok := x.latest(p, h, keys, i)
 			if ok && (best[i].index == nil || !x.precedes(a, best[i].index, best[i].address)) {
