@@ -136,6 +136,10 @@ func (d *DDL) Relation(name string) (stream.View, error) {
 	return exec.ViewOf(o), nil
 }
 
+// Select returns a query as a view with no name, to build others on. It is always
+// read with the schema, role and settings that it has now.
+func (d *DDL) Select(query string) (stream.View, error) { return d.session.Unnamed(d.tx, query) }
+
 // Stream finds a stream.
 func (d *DDL) Stream(name string) (stream.Stream, error) {
 	o, err := d.find(name, catalog.Stream)

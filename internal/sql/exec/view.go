@@ -4,6 +4,7 @@ import (
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"
@@ -85,4 +86,27 @@ func ViewOf(o *catalog.Object) stream.View {
 	}
 	id := o.ID
 	return stream.FromObject(id, func(tx *storage.Tx) (rel.Relation, error) { return sessionOf(tx).binder(tx).Tracked(id) })
+}
+
+// Unnamed returns a query as package stream reads it, in any fork, with s's present scope and settings.
+func (s *Session) Unnamed(tx *storage.Tx, text string) (stream.View, error) {
+	statements, err := parse.Script(text)
+	if err != nil {
+		return stream.View{}, err
+	}
+	var query *ast.Query
+	if len(statements) == 1 {
+		query, _ = statements[0].Stmt.(*ast.Query)
+	}
+	if query == nil {
+		return stream.View{}, plan.Errorf("a view is one query")
+	}
+	first := s.binder(tx)
+	scope, settings := first.Scope, first.Settings
+	_, err = first.Query(query)
+	return stream.FromPlan(func(tx *storage.Tx) (rel.Relation, error) {
+		b := sessionOf(tx).binder(tx)
+		b.Scope, b.Settings = scope, settings
+		return b.Query(query)
+	}), err
 }
