@@ -1,0 +1,174 @@
+package vault
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/firnlib/firn/hashkey"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/internal/modelfile"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/parse"
+	"github.com/firnlib/firn/internal/sqltext"
+)
+
+// Check reports everything that is wrong with m, one problem a line.
+func (m Model) Check() error {
+	_, err := compile(m, nil)
+	return err
+}
+
+type path = modelfile.Path
+
+// A compiler turns a model into its layout.
+type compiler struct {
+	modelfile.Problems
+	layout
+
+	sources    map[string]*stage
+	entities   map[string]*entity // hubs and links
+	roles      map[string]*entity
+	satellites map[string]*table
+	objects    map[string]bool // the names of tables, views and streams
+}
+
+// compile works in passes, and stops after one that found a problem, so that one slip gives one error.
+func compile(m Model, lines modelfile.Lines) (*layout, error) {
+	c := &compiler{
+		Problems: modelfile.Problems{Lines: lines},
+		sources:  map[string]*stage{}, entities: map[string]*entity{}, roles: map[string]*entity{},
+		satellites: map[string]*table{}, objects: map[string]bool{},
+	}
+	for _, pass := range []func(){
+		func() {
+			c.settings(m)
+			each("hubs", m.Hubs, c.declareHub)
+		},
+		func() { each("links", m.Links, c.declareLink) },
+		func() { each("sources", m.Sources, c.source) },
+		func() {
+			each("hubs", m.Hubs, c.hub)
+			each("links", m.Links, c.link)
+			each("references", m.References, c.reference)
+		},
+		func() { each("satellites", m.Satellites, c.satellite) },
+		func() { each("satellites", m.Satellites, c.trackingSatellite) },
+		func() {
+			each("pits", m.PITs, c.pit)
+			each("bridges", m.Bridges, c.bridge)
+			each("views", m.Views, c.view)
+		},
+	} {
+		if pass(); c.Len() > 0 {
+			return nil, c.Err()
+		}
+	}
+	return &c.layout, nil
+}
+
+func each[T any](list path, items []T, visit func(path, T)) {
+	for i, item := range items {
+		visit(list.Index(i), item)
+	}
+}
+
+func (c *compiler) settings(m Model) {
+	c.layout = layout{
+		name: c.named("", m.Name), warehouse: ident.Normalize(m.Warehouse), ghostSource: cmp.Or(m.GhostSource, "AUTOMATE_DV_SYSTEM"),
+		hash: m.Hash, schedule: m.Schedule, checks: m.Checks,
+	}
+	c.claim("name", c.manifestTable(), c.checksTable())
+	if reflect.ValueOf(m.Hash).IsZero() {
+		c.hash = hashkey.AutomateDV()
+	}
+	c.report("hash", c.hash.Check())
+	if !m.Schedule.IsZero() && m.Schedule.Next(time.Unix(0, 0)).IsZero() {
+		c.Add("schedule", "%q is no schedule that Snowflake accepts", m.Schedule)
+	}
+}
+
+func (c *compiler) report(p path, err error) {
+	if err != nil {
+		c.Add(p, "%s", fault.From(err).Message)
+	}
+}
+
+// named returns the stored name of the part at p.
+func (c *compiler) named(p path, name string) string {
+	if name == "" {
+		c.Add(p.Key("name"), "a name is required")
+	}
+	return ident.Normalize(name)
+}
+
+// claim reserves the names of objects for the part at p.
+func (c *compiler) claim(p path, names ...string) {
+	for _, name := range names {
+		if c.objects[name] {
+			c.Taken(p, "table, view or stream", name)
+			return
+		}
+		c.objects[name] = true
+		c.fits(p, name)
+	}
+}
+
+func (c *compiler) fits(p path, name string) {
+	if utf8.RuneCountInString(name) > ident.MaxLength {
+		c.Add(p, "the name %s is longer than %d characters", name, ident.MaxLength)
+	}
+}
+
+// distinct checks the names of the columns of one table or view.
+func (c *compiler) distinct(p path, names []string) {
+	for i, name := range names {
+		switch c.fits(p, name); {
+		case name == "":
+			c.Add(p, "a column has no name")
+		case strings.HasPrefix(name, scratch), strings.HasPrefix(name, "METADATA$"):
+			c.Add(p, "the column name %s is reserved", name)
+		case slices.Contains(names[:i], name):
+			c.Taken(p, "column", name)
+		}
+	}
+}
+
+// find returns the thing of a name, or reports that there is none.
+func find[T any](c *compiler, p path, what, name string, things map[string]*T) *T {
+	name = ident.Normalize(name)
+	if things[name] == nil {
+		c.Unknown(p, what, name, slices.Sorted(maps.Keys(things)))
+	}
+	return things[name]
+}
+
+func normalized(names []string) []string { return sqltext.Each(names, ident.Normalize) }
+
+func (c *compiler) view(p path, v View) {
+	v.Name, v.SQL = c.named(p, v.Name), strings.TrimRight(v.SQL, "; \t\r\n")
+	c.claim(p.Key("name"), v.Name)
+	// In parentheses, a query cannot end one statement and start another.
+	for _, text := range [...]string{v.SQL, "(" + v.SQL + "\n)"} {
+		statements, err := parse.Script(text)
+		if err != nil {
+			c.report(p.Key("sql"), err)
+			return
+		}
+		if len(statements) != 1 || !isQuery(statements[0]) {
+			c.Add(p.Key("sql"), "a view is one query")
+			return
+		}
+	}
+	c.views = append(c.views, v)
+}
+
+func isQuery(s ast.Statement) bool {
+	_, ok := s.Stmt.(*ast.Query)
+	return ok
+}

@@ -1,0 +1,189 @@
+package vault
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/internal/sqltext"
+)
+
+// A step is one statement of a deployment. One of its other fields is set if a native deployment does it in Go.
+type step struct {
+	sql string
+
+	stage *stage // to create its view under name
+	name  string
+	task  *taskObject
+	loads *table
+}
+
+// A migration is the steps from what is deployed to a layout.
+type migration struct {
+	*layout
+	objects   objects
+	old, next manifest
+	steps     []step
+}
+
+// migrate returns the steps that turn the vault described by old, which may be empty, into l.
+func (l *layout) migrate(old manifest, native bool) ([]step, error) {
+	m := migration{layout: l, objects: l.objects(), old: old}
+	m.next = l.manifest(m.objects, native)
+	if err := old.admits(m.next); err != nil {
+		return nil, err
+	}
+	for e, definition := range old {
+		if _, kept := m.next[e]; !kept && slices.Contains([]string{columnEntry, hashEntry, rulesEntry, ghostEntry}, e.kind) {
+			m.next[e] = definition
+		}
+	}
+	if maps.Equal(old, m.next) {
+		return nil, nil
+	}
+	m.retire()
+	m.createTables()
+	m.createStages()
+	backfills := m.createStreams()
+	for _, v := range l.readViews() {
+		m.createView(v)
+	}
+	// A stream's initial rows are a batch of their own, so they are loaded before anything else can wait behind them.
+	for _, j := range backfills {
+		m.steps = append(m.steps, step{sql: j.sql, loads: j.loads})
+	}
+	for i, t := range m.objects.tasks {
+		s := step{sql: l.taskSQL(t)}
+		if t.loads != nil {
+			s.task = &m.objects.tasks[i]
+		}
+		m.steps = append(m.steps, s)
+	}
+	m.run(m.next.sql(l.manifestTable()))
+	for _, t := range slices.Backward(m.objects.tasks) { // children before their roots
+		m.run("ALTER TASK " + ident.Quote(t.name) + " RESUME")
+	}
+	return m.steps, nil
+}
+
+func (m *migration) run(sql string) { m.steps = append(m.steps, step{sql: sql}) }
+
+func (m *migration) had(kind, object string) bool {
+	_, ok := m.old[entry{kind: kind, object: object}]
+	return ok
+}
+
+func (m *migration) changed(kind, object string) bool {
+	e := entry{kind: kind, object: object}
+	return m.old[e] != m.next[e]
+}
+
+// retire drops every task, and what else the model no longer has or must rebuild. It drops no loaded or landed row.
+func (m *migration) retire() {
+	each := func(kind, before, after string, all bool) {
+		for _, e := range m.old.entries() {
+			if _, kept := m.next[e]; e.kind == kind && (all || !kept) {
+				m.run(before + " IF EXISTS " + ident.Quote(e.object) + after)
+			}
+		}
+	}
+	each(rootEntry, "ALTER TASK", " SUSPEND", true)
+	each(childEntry, "DROP TASK", "", true)
+	each(rootEntry, "DROP TASK", "", true)
+	each(streamEntry, "DROP STREAM", "", false)
+	each(viewEntry, "DROP VIEW", "", false)
+	each(stageEntry, "DROP VIEW", "", false)
+	each(shapeEntry, "DROP TABLE", "", false)
+	for _, s := range m.snapshots {
+		if m.had(shapeEntry, s.name) && m.changed(shapeEntry, s.name) {
+			m.run("DROP TABLE IF EXISTS " + ident.Quote(s.name))
+			m.run("DROP STREAM IF EXISTS " + ident.Quote(s.stream(s.times())))
+			delete(m.old, entry{kind: shapeEntry, object: s.name})
+			delete(m.old, entry{kind: streamEntry, object: s.stream(s.times())})
+		}
+	}
+}
+
+func (m *migration) createTables() {
+	for _, t := range m.objects.tables {
+		if m.had(shapeEntry, t.name) {
+			continue
+		}
+		if !m.old.hasTable(t.name) {
+			m.run(t.sql())
+			continue
+		}
+		for _, c := range t.columns {
+			e, alter := entry{columnEntry, t.name, c.Name}, "ALTER TABLE "+ident.Quote(t.name)
+			if was, known := m.old[e]; !known {
+				m.run(alter + " ADD COLUMN " + columnSQL(c))
+			} else if was != m.next[e] {
+				m.run(alter + " ALTER COLUMN " + ident.Quote(c.Name) + " SET DATA TYPE " + m.next[e])
+			}
+		}
+	}
+	for _, t := range m.tables {
+		if t.ghost && !m.had(ghostEntry, t.name) {
+			m.run(m.ghostSQL(t))
+		}
+	}
+}
+
+func (m *migration) createStages() {
+	create := func(s *stage, name string) {
+		m.steps = append(m.steps, step{sql: viewSQL("CREATE", name, s.querySQL()), stage: s, name: name})
+	}
+	for _, s := range m.stages {
+		switch view, fresh := s.view(), scratch+"NEXT"; {
+		case !m.had(stageEntry, view):
+			create(s, view)
+		case m.changed(stageEntry, view):
+			// Replacing a view breaks its streams, so they move to the new one, with their offsets, first.
+			create(s, fresh)
+			for _, moved := range m.objects.streams {
+				if moved.on == view && m.had(streamEntry, moved.name) {
+					moved.on = fresh
+					m.run(moved.sql("CREATE OR REPLACE", "AT (STREAM => "+ident.Literal(ident.Quote(moved.name))+")", false))
+				}
+			}
+			m.run("DROP VIEW " + ident.Quote(view))
+			m.run("ALTER VIEW " + fresh + " RENAME TO " + ident.Quote(view))
+		}
+	}
+}
+
+// createStreams returns the jobs that have rows from before their streams to read.
+func (m *migration) createStreams() (backfills []*job) {
+	for _, s := range m.objects.streams {
+		if m.had(streamEntry, s.name) {
+			continue
+		}
+		backfill := s.reader != nil && m.mayHaveRows(s)
+		if m.run(s.sql("CREATE", "", backfill)); backfill && !slices.Contains(backfills, s.reader) {
+			backfills = append(backfills, s.reader)
+		}
+	}
+	return backfills
+}
+
+func (m *migration) mayHaveRows(s streamObject) bool {
+	if s.onKind == catalog.Table {
+		return m.old.hasTable(s.on)
+	}
+	source := m.stages[slices.IndexFunc(m.stages, func(source *stage) bool { return source.view() == s.on })]
+	return source.from != "" || m.old.hasTable(source.name)
+}
+
+func (m *migration) createView(v View) {
+	switch {
+	case !m.had(viewEntry, v.Name):
+		m.run(viewSQL("CREATE", v.Name, v.SQL))
+	case m.changed(viewEntry, v.Name):
+		m.run(viewSQL("CREATE OR REPLACE", v.Name, v.SQL))
+	}
+}
+
+func (l *layout) manifestSQL() string {
+	return "CREATE TABLE IF NOT EXISTS " + ident.Quote(l.manifestTable()) + " " + sqltext.Block(columnsSQL(manifestColumns))
+}
