@@ -78,7 +78,7 @@ func (s schema) load(t *table) error {
 		}
 		switch batch := t.concat(parts...); {
 		case batch.n == 0:
-			return nil
+			return into.insert(s.tx, batch)
 		case t.hasTimeline():
 			return s.loadTimeline(into, batch)
 		default:

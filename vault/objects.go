@@ -80,16 +80,21 @@ func (l *layout) addTable(o *objects, t *table) {
 		check = &job{sql: l.checkSQL(t)}
 		o.streams = append(o.streams, streamObject{name: t.checkStream(), on: t.name, onKind: catalog.Table})
 	}
-	for _, f := range t.feeds {
+	for i, f := range t.feeds {
 		o.streams = append(o.streams, t.streamOf(f, load))
 		if !l.checks {
 			o.tasks = append(o.tasks, taskObject{name: f.task(), job: load, when: []string{f.stream()}})
 			continue
 		}
 		// Asking about the checks' streams too keeps them from going stale while nothing lands.
+		// Only one loader asks about the table's, or each would keep waking the others.
+		when := []string{f.stream(), f.checkStream()}
+		if i == 0 {
+			when = append(when, t.checkStream())
+		}
 		o.streams = append(o.streams, streamObject{name: f.checkStream(), on: f.stage.view(), onKind: catalog.View})
 		o.tasks = append(o.tasks,
-			taskObject{name: f.task(), job: load, when: []string{f.stream(), f.checkStream(), t.checkStream()}},
+			taskObject{name: f.task(), job: load, when: when},
 			taskObject{name: f.task() + "_CHECK", job: check, after: f.task()})
 	}
 }

@@ -207,9 +207,10 @@ func (t target) lookup(names []string, keys []*value.Vector) rows {
 	return t.table.concat(parts...)
 }
 
+// insert adds r. As in SQL, even no rows count as a write, which streams on the table report.
 func (t target) insert(tx *storage.Tx, r rows) error {
 	if r.n == 0 {
-		return nil
+		return tx.InsertColumns(t.handle)
 	}
 	vectors := make([]*value.Vector, len(t.Columns()))
 	for i, v := range r.vectors {

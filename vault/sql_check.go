@@ -103,7 +103,8 @@ func (l *layout) violationsSQL(t *table, added string, from func(*feed) string) 
 	if t.onlyNewer || t.kind == Effectivity {
 		loaded = t.key
 	}
-	if t.kind != Status { // a row that comes and goes between two loads is never seen
+	// A status never sees a row that comes and goes between two loads, and a driving key may drop a whole link as too old.
+	if t.kind != Status && (!t.onlyNewer || len(t.driving) == 0) {
 		failed(NotLoaded, t.key, "STAGED T", sqltext.Where(t.absentSQL(loaded, loaded)...), by(t.key))
 	}
 	return q, results

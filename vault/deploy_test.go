@@ -1,0 +1,209 @@
+package vault_test
+
+import (
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/firnlib/firn"
+	"github.com/firnlib/firn/hashkey"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/task"
+	"github.com/firnlib/firn/vault"
+)
+
+func TestFailedLoadKeepsTableAndOffset(t *testing.T) {
+	m := plainThings(t)
+	m.Hash = hashkey.Datavault4dbt()
+	inBothModes(t, m, func(t *testing.T, r *rig) {
+		r.load("feed", states("k", "A@1")...)
+		r.land("feed", states("k", "B@2 x||y@3")...)
+		failures := r.failures()
+		require.NotEmpty(t, failures)
+		require.ErrorIs(t, failures[0], firn.ErrValue)
+		require.ErrorContains(t, failures[0], "x||y")
+		r.expectStates("sat_thing", "A@1")
+		r.expect("SELECT state FROM str_feed_to_sat_thing_thing_hk", "B", "x||y")
+	})
+}
+
+func TestNullTimeFailsTheLoad(t *testing.T) {
+	inBothModes(t, plainThings(t), func(t *testing.T, r *rig) {
+		r.land("feed", storage.Row{"k", "A", nil, 1})
+		require.ErrorContains(t, r.failures()[0], "LOAD_TS")
+		r.expectStates("sat_thing", "")
+	})
+}
+
+func TestFailedDeployChangesNothing(t *testing.T) {
+	r := newRig(t, native)
+	r.exec("CREATE TABLE sat_thing (x INT)")
+	require.ErrorIs(t, r.deploy(plainThings(t)), firn.ErrExists)
+	r.expect("SELECT table_name FROM information_schema.tables WHERE table_schema = 'PUBLIC'", "SAT_THING")
+}
+
+func TestForksLoadApart(t *testing.T) {
+	inBothModes(t, plainThings(t), func(t *testing.T, r *rig) {
+		r.land("feed", states("k", "A@1")...)
+		fork := &rig{t, r.mode, r.Fork(), r.Vault}
+		defer fork.Close()
+		fork.load("feed", states("k", "B@2")...)
+		r.load("feed", states("k", "C@2")...)
+		fork.expectStates("sat_thing", "A@1 B@2")
+		r.expectStates("sat_thing", "A@1 C@2")
+	})
+}
+
+func TestReplaySince(t *testing.T) {
+	inBothModes(t, plainThings(t), func(t *testing.T, r *rig) {
+		r.load("feed", states("k", "A@1")...)
+		since := r.Now()
+		r.load("feed", states("k", "B@2 C@3")...)
+		r.exec("DELETE FROM sat_thing WHERE state <> 'B'")
+		require.NoError(t, r.Replay(t.Context(), r.DB(), "sat_thing", since))
+		r.settle()
+		r.expectStates("sat_thing", "B@2 C@3")
+		require.ErrorContains(t, r.Replay(t.Context(), r.DB(), "sat_thnig", since), "Did you mean SAT_THING?")
+	})
+}
+
+func TestSharedHubUnderRaces(t *testing.T) {
+	m := parse(t, `
+name: m
+sources: [{name: a, columns: {id: NUMBER}}, {name: b, columns: {id: NUMBER}}, {name: c, columns: {id: NUMBER}}]
+hubs: {name: thing, key: id, from: [a, b, c]}`)
+	for _, mode := range []string{native, asSQL} {
+		for seed := range uint64(4) {
+			r := newRig(t, mode, firn.WithSeed(seed))
+			require.NoError(t, r.deploy(m))
+			var writers sync.WaitGroup
+			for _, source := range []string{"a", "b", "c"} {
+				writers.Go(func() {
+					for id := range 20 {
+						_, err := r.DB().ExecContext(t.Context(), "INSERT INTO "+source+" VALUES (?)", id)
+						assert.NoError(t, err)
+						assert.NoError(t, r.Advance(t.Context(), 7*time.Second))
+					}
+				})
+			}
+			writers.Wait()
+			r.settle()
+			r.expect("SELECT COUNT(*), COUNT(DISTINCT id) FROM hub_thing", "20 20")
+		}
+	}
+}
+
+func TestLoaderWaitsForAnotherWriterOfItsHub(t *testing.T) {
+	inBothModes(t, plainThings(t), func(t *testing.T, r *rig) {
+		r.land("feed", states("k", "A@1")...)
+		_, err := r.Exec(t.Context(), `BEGIN;
+			MERGE INTO hub_thing h USING (SELECT MD5_BINARY('K') AS hk) s ON h.thing_hk = s.hk
+			WHEN NOT MATCHED THEN INSERT VALUES (hk, 'k', SYSDATE(), 'elsewhere');
+			CALL SYSTEM$WAIT(60);
+			COMMIT`)
+		require.NoError(t, err)
+		r.settle()
+		r.expect("SELECT record_source FROM hub_thing", "elsewhere")
+	})
+}
+
+func TestRedeployKeepsRowsAndOffsets(t *testing.T) {
+	before := parse(t, `
+name: m
+checks: true
+sources: {name: feed, columns: {id: VARCHAR, state: VARCHAR(1), at: TIMESTAMP_NTZ, n: NUMBER}, load_time: at}
+hubs: {name: thing, key: id, from: feed}
+satellites: [{name: thing, parent: thing, from: feed, payload: state}, {name: old, parent: thing, from: feed, payload: n}]
+pits: {name: thing, parent: thing, satellites: thing}`)
+	after := parse(t, `
+name: m
+checks: true
+schedule: 1 MINUTE
+warehouse: compute_wh
+sources:
+  - {name: feed, columns: {id: VARCHAR, state: VARCHAR(9), at: TIMESTAMP_NTZ, n: NUMBER, colour: VARCHAR}, load_time: at}
+  - {name: more, columns: {id: VARCHAR}}
+hubs: {name: thing, key: id, from: [feed, more], extra: []}
+satellites:
+  - {name: thing, parent: thing, from: feed, payload: state, added: colour, extra: n, ghost: true}
+  - {name: new, parent: thing, from: feed, payload: at}
+pits: {name: thing, parent: thing, satellites: [thing, new]}`)
+	for _, modes := range [][2]string{{native, native}, {asSQL, asSQL}, {native, asSQL}, {asSQL, native}} {
+		r := newRig(t, modes[0])
+		require.NoError(t, r.deploy(before))
+		r.land("pit_thing_as_of", storage.Row{day(2)})
+		r.load("feed", states("k", "A@1")...)
+		r.land("feed", states("k", "B@2")...)
+
+		r.mode = modes[1]
+		require.NoError(t, r.deploy(after))
+		r.expect("SELECT state FROM str_feed_to_sat_thing_thing_hk", "B")
+		r.land("more", storage.Row{"other"})
+		r.load("feed", storage.Row{"k", "B", day(3), 0, nil}, storage.Row{"k", "B", day(4), 0, "red"}, storage.Row{"k", "longer", day(5), 0, nil})
+		r.expectStates("sat_thing WHERE state IS NOT NULL", "A@1 B@2 B@4 longer@5")
+		r.expect("SELECT COUNT(*) FROM sat_new UNION ALL SELECT COUNT(*) FROM sat_old", "5", "1")
+		r.expect("SELECT id FROM hub_thing", "k", "other")
+		r.expect("SELECT sat_thing_load_ts, sat_new_load_ts FROM pit_thing", "@2 @2", "1900-01-01 00:00:00 1900-01-01 00:00:00")
+		require.Empty(t, r.violations())
+
+		made := r.rows("SHOW TASKS")
+		require.NoError(t, r.deploy(after))
+		require.Equal(t, made, r.rows("SHOW TASKS"), "an unchanged model touches nothing")
+	}
+}
+
+func TestRedeployRefusesToAlterHashes(t *testing.T) {
+	for reason, change := range map[string]func(*vault.Model){
+		"hash configuration has changed": func(m *vault.Model) { m.Hash = hashkey.Cuba() },
+		"list it under added":            func(m *vault.Model) { m.Satellites[0].Payload = []string{"state", "n"} },
+		"would be made of 'CRM', ID":     func(m *vault.Model) { m.Hubs[0].CollisionCode = "crm" },
+		"would be made of STATE VARCHAR": func(m *vault.Model) { m.Sources[0].Keys = map[string][]string{"thing": {"state"}} },
+		"would be made of ID NUMBER":     func(m *vault.Model) { m.Sources[0].Columns[0].Type = storage.Int },
+		"would be made of (LTRIM(id, '0')": func(m *vault.Model) {
+			m.Sources[0].Derived = []vault.Derived{{Name: "id", SQL: "LTRIM(id, '0')", Type: storage.Text}}
+		},
+		"its order would change": func(m *vault.Model) { m.Sources[0].Sequence = "n" },
+	} {
+		inBothModes(t, plainThings(t), func(t *testing.T, r *rig) {
+			m := plainThings(t)
+			change(&m)
+			err := r.deploy(m)
+			require.ErrorIs(t, err, firn.ErrInvalid)
+			require.ErrorContains(t, err, reason)
+			r.load("feed", states("k", "A@1")...)
+			r.expectStates("sat_thing", "A@1")
+		})
+	}
+}
+
+func TestPayloadCanGrowUnderDiepvries(t *testing.T) {
+	m := plainThings(t)
+	m.Hash = hashkey.Diepvries()
+	inBothModes(t, m, func(t *testing.T, r *rig) {
+		r.load("feed", states("k", "A@1")...)
+		grown := m
+		grown.Satellites = slices.Clone(m.Satellites)
+		grown.Satellites[0].Payload = []string{"state", "n"}
+		require.NoError(t, r.deploy(grown))
+		r.load("feed", storage.Row{"k", "A", day(2), nil}, storage.Row{"k", "A", day(3), 1})
+		r.expectStates("sat_thing", "A@1 A@3")
+	})
+}
+
+func TestIdleVaultStaysFresh(t *testing.T) {
+	for _, schedule := range []task.Schedule{{}, task.Every(24 * time.Hour)} {
+		m := checkedVans(t)
+		m.Schedule = schedule
+		inBothModes(t, m, func(t *testing.T, r *rig) {
+			require.NoError(t, r.Advance(t.Context(), 40*24*time.Hour))
+			r.land("feed", states("V", "X@1")...)
+			require.NoError(t, r.Advance(t.Context(), 24*time.Hour))
+			r.settle()
+			r.expect("SELECT id FROM hub_van", "V")
+		})
+	}
+}
