@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/firnlib/firn/internal/value"
@@ -89,6 +91,20 @@ func (b *Batch) Positions() []Position {
 		positions[i] = b.base + int64(row)
 	}
 	return positions
+}
+
+// InOrder returns the rows that [Snapshot.Latest] found as a scan would give them: in batches, by position.
+func (b *Batch) InOrder() []*Batch {
+	order, sorted := make([]int, b.n), &Batch{}
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(b.positions[i], b.positions[j]) })
+	for _, i := range order {
+		sorted.add(b.at(i))
+		sorted.positions = append(sorted.positions, b.positions[i])
+	}
+	return sorted.split(maxBlockRows)
 }
 
 // split cuts a batch of rows from many blocks into batches of at most limit rows.

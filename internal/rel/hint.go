@@ -12,6 +12,7 @@ type Hint struct {
 	columns []*Column
 	keys    []*value.Vector
 	ranges  []columnRange
+	latest  *latestOnly // goes no further than the window and scan that it was made for
 }
 
 type columnRange struct {
@@ -109,6 +110,9 @@ func (f *Filter) narrow(x *Exec, hint Hint) Hint {
 		}
 		v, err := Evaluate(x, e)
 		return v, err == nil && !v.IsNull()
+	}
+	if latest := f.latestOnly(); latest != nil {
+		hint.latest = latest
 	}
 	var equal, listed Hint
 	hint.ranges = slices.Clip(hint.ranges)

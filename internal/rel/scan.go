@@ -108,14 +108,22 @@ func (s *Scan) Run(x *Exec, hint Hint, emit Emit) error {
 
 // choose returns the batches that may hold the hinted rows, by index or by bounds.
 func (s *Scan) choose(snapshot *storage.Snapshot, hint Hint) []*storage.Batch {
-	hint = hint.within(s.Out)
+	latest, hint := hint.latest, hint.within(s.Out)
 	field := func(c *Column) *storage.Column { return s.Fields[slices.Index(s.Out, c)] }
-	if hint.keyed() && (hint.count()+4)*probeRatio < snapshot.Len() {
-		fields := make([]*storage.Column, len(hint.columns))
-		for i, c := range hint.columns {
-			fields[i] = field(c)
+	fields := func(columns []*Column) (fields []*storage.Column) {
+		for _, c := range columns {
+			fields = append(fields, field(c))
 		}
-		return snapshot.Lookup(fields, hint.keys)
+		return fields
+	}
+	switch {
+	case !hint.keyed() || (hint.count()+4)*probeRatio >= snapshot.Len():
+	case hint.count() == 0:
+		return nil
+	case latest != nil && holds(hint.columns, latest.key):
+		return latestRows(snapshot, fields(hint.columns), fields(latest.order), hint.keys)
+	default:
+		return snapshot.Lookup(fields(hint.columns), hint.keys)
 	}
 	ranges := make([]storage.Range, len(hint.ranges))
 	for i, r := range hint.ranges {

@@ -162,12 +162,14 @@ func (w *Window) Columns() []*Column { return slices.Concat(w.Input.Columns(), w
 
 // Run implements Node. Rows stay in the order of the input.
 func (w *Window) Run(x *Exec, hint Hint, emit Emit) error {
-	all, err := Collect(x, w.Input, hint.mapped(func(c *Column) *Column {
+	below := hint.mapped(func(c *Column) *Column {
 		if slices.Contains(w.PartitionBy, Expr(c)) {
 			return c // whole partitions can be left out, and nothing less
 		}
 		return nil
-	}))
+	})
+	below.latest = hint.latest
+	all, err := Collect(x, w.Input, below)
 	if err != nil || all.Len == 0 {
 		return err
 	}
