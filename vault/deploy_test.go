@@ -67,7 +67,7 @@ func TestReplaySince(t *testing.T) {
 		require.NoError(t, r.Replay(t.Context(), r.DB(), "sat_thing", since))
 		r.settle()
 		r.expectStates("sat_thing", "B@2 C@3")
-		require.ErrorContains(t, r.Replay(t.Context(), r.DB(), "sat_thnig", since), "Did you mean SAT_THING?")
+		require.ErrorContains(t, r.Replay(t.Context(), r.DB(), "sat_things", since), "Did you mean SAT_THING?")
 	})
 }
 

@@ -179,7 +179,8 @@ func (t *table) subject() []string {
 
 // precedence returns the order in which rows of one identity compete to be stored.
 func (t *table) precedence() []string {
-	return without(append([]string{loadTime, recordSource}, without(t.names(), loadTime, recordSource)...), t.identity...)
+	rest := without(without(t.names(), t.required...), loadTime, recordSource)
+	return without(append([]string{loadTime, recordSource}, rest...), t.identity...)
 }
 
 // A parent is a table in which some columns of another must be found.

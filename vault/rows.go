@@ -1,7 +1,6 @@
 package vault
 
 import (
-	"runtime"
 	"slices"
 
 	"github.com/firnlib/firn/internal/parallel"
@@ -28,6 +27,11 @@ func across(steps, n int, step func(i int)) {
 		return
 	}
 	_ = parallel.Do(steps, func(i int) error { step(i); return nil })
+}
+
+// inShares has step do rows 0 to n-1, a stretch at a time.
+func inShares(n int, step func(from, to int)) {
+	across((n+manyRows-1)/manyRows, n, func(i int) { step(i*manyRows, min(n, (i+1)*manyRows)) })
 }
 
 func (t *table) concat(parts ...rows) rows {
@@ -101,46 +105,9 @@ func compareRows(a []*value.Vector, i int32, b []*value.Vector, j int32) int {
 	return 0
 }
 
-// leaders returns for each of n rows the first row with the same keys.
-func leaders(keys []*value.Vector, n int) []int32 {
-	hashes, first, shares := value.HashRows(keys, n, nil), make([]int32, n), uint64(1)
-	if n >= manyRows {
-		shares = uint64(min(runtime.GOMAXPROCS(0), 8))
-	}
-	shareOf := func(h uint64) uint64 { return h & 0xffff * shares >> 16 }
-	// Each core takes the keys of its own share of the hashes, so none needs a lock.
-	across(int(shares), n, func(share int) {
-		count := 0
-		for _, h := range hashes {
-			if shareOf(h) == uint64(share) {
-				count++
-			}
-		}
-		slots := make([]uint64, count+count/2+1) // the top half of a hash, over a row plus one
-		for i, h := range hashes {
-			if shareOf(h) != uint64(share) {
-				continue
-			}
-			for at := h >> 32 * uint64(len(slots)) >> 32; ; at++ {
-				if at == uint64(len(slots)) {
-					at = 0
-				}
-				if slots[at] == 0 {
-					slots[at] = h>>32<<32 | uint64(i+1)
-				}
-				if j := int(uint32(slots[at])) - 1; j == i || slots[at]>>32 == h>>32 && value.EqualRows(keys, j, keys, i) {
-					first[i] = int32(j)
-					break
-				}
-			}
-		}
-	})
-	return first
-}
-
 // least returns, for each distinct key in order of appearance, its row that is least in the order columns.
 func (r rows) least(key, order []string) []int32 {
-	best, by := leaders(r.columns(key), r.n), r.columns(order)
+	best, by := leaders(r.columns(key), r.n), slices.DeleteFunc(r.columns(order), (*value.Vector).IsConstant)
 	for i, leader := range best {
 		if row := int32(i); leader != row {
 			if compareRows(by, row, by, best[leader]) < 0 {

@@ -67,21 +67,7 @@ func (t *table) timelineSQL(rows string) string {
 		rows = sqltext.Select([]string{"*"}, sqltext.Block(rows), sqltext.First(key, []string{status + " DESC", recordSource}))
 	}
 	q.Add("STAGED", rows)
-	part := func(o origin, from string) string {
-		items, where := append(slices.Clip(columns), fmt.Sprintf("%d AS %s", o, originOf)), ""
-		if t.kind == Effectivity {
-			items = append(items, isOpenSQL+" AS "+isOpen)
-		}
-		if o != staged {
-			from, where = ident.Quote(from)+" T", sqltext.Where(sqltext.Exists("STAGED S", sqltext.Match("S", "T", t.subject())))
-		}
-		return sqltext.Select(items, from, where)
-	}
-	parts := []string{part(staged, "STAGED"), part(stored, t.name)}
-	if t.correctLate {
-		parts = append(parts, part(remembered, t.repeats()))
-	}
-	q.Add("TIMELINE", sqltext.UnionAll(parts...))
+	t.recallSQL(&q)
 	if t.onlyNewer {
 		later := sqltext.Over(sqltext.Quoted(t.subject()), sqltext.Descending(t.position))
 		q.Filter("NEWER", fmt.Sprintf("QUALIFY %s = %d OR MIN(%[1]s)%[3]s > %[2]d", originOf, stored, later))
@@ -103,6 +89,36 @@ func (t *table) timelineSQL(rows string) string {
 	values := "\n    VALUES (" + sqltext.Names(t.names()) + ")"
 	return fmt.Sprintf("INSERT FIRST\n  WHEN %s THEN %s\n  WHEN %s = %d THEN %s\n%s",
 		isNew, into(t.name)+values, originOf, staged, into(t.repeats())+values, q.End(sqltext.Select([]string{"*"}, q.Last)))
+}
+
+// recallSQL adds the timeline: the staged rows, with the earlier rows of their keys.
+func (t *table) recallSQL(q *sqltext.Chain) {
+	part := func(o origin, items []string, from string, clauses ...string) string {
+		if items = append(items, fmt.Sprintf("%d AS %s", o, originOf)); t.kind == Effectivity {
+			items = append(items, isOpenSQL+" AS "+isOpen)
+		}
+		return sqltext.Select(items, from, clauses...)
+	}
+	columns, satellite := slices.Clip(sqltext.Quoted(t.names())), ident.Quote(t.name)+" T"
+	parts := []string{part(staged, columns, "STAGED")}
+	wanted := sqltext.Where(sqltext.Exists("STAGED S", sqltext.Match("S", "T", t.subject())))
+	if t.correctLate {
+		parts = append(parts, part(remembered, columns, ident.Quote(t.repeats())+" T", wanted))
+	} else if t.kind == Standard || t.kind == Status {
+		// A key needs only its last state, unless a row of it is late.
+		needed := slices.Concat(t.key, t.sequenceNames())
+		backward := sqltext.Each(t.sequenceNames(), func(name string) string { return name + " DESC NULLS LAST" })
+		q.Add("LATEST", sqltext.Select(sqltext.Quoted(needed), satellite, wanted, sqltext.First(sqltext.Quoted(t.key), backward)))
+		parts = append(parts, part(stored, sqltext.Each(t.names(), func(name string) string {
+			if slices.Contains(needed, name) {
+				return ident.Quote(name)
+			}
+			return "NULL"
+		}), "LATEST"))
+		wanted = sqltext.Where(sqltext.Exists("STAGED S JOIN LATEST L ON "+sqltext.Match("L", "S", t.key),
+			sqltext.Match("S", "T", t.key)+" AND S."+t.position[0]+" <= L."+t.position[0]))
+	}
+	q.Add("TIMELINE", sqltext.UnionAll(append(parts, part(stored, columns, satellite, wanted))...))
 }
 
 // sequenceNames returns the sort keys of a timeline. Ties between states break alike everywhere.

@@ -150,8 +150,8 @@ func (l *timeline) compare(a, b int32) int {
 // each calls visit with the rows of each key that are not dropped, in order. It may do so on several cores.
 func (l *timeline) each(key []string, visit func(group []int32)) {
 	starts, members := rel.GroupRows(leaders(l.columns(key), l.n), l.n)
-	across((l.n+manyRows-1)/manyRows, l.n, func(share int) {
-		for leader := share * manyRows; leader < min(l.n, (share+1)*manyRows); leader++ {
+	inShares(l.n, func(from, to int) {
+		for leader := from; leader < to; leader++ {
 			group := members[starts[leader]:starts[leader+1]]
 			if len(group) > 1 {
 				group = l.undropped(group)
