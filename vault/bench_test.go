@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/firnlib/firn"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -66,30 +67,30 @@ func (f *orderFeed) first(tb testing.TB, rows int, again func() int) storage.Col
 	})
 }
 
-func ordersRig(tb testing.TB, mode string) (*rig, func(storage.Columns)) {
-	r := newRig(tb, mode)
-	require.NoError(tb, r.deploy(parse(tb, ordersModel)))
+func ordersRig(tb testing.TB, mode, model string) *rig {
+	r := &rig{t: tb, mode: mode, Account: firn.New()}
+	require.NoError(tb, r.deploy(parse(tb, model)))
+	return r
+}
+
+func (r *rig) loadOrders(batch storage.Columns) {
 	orders, err := r.Table("orders")
-	require.NoError(tb, err)
-	return r, func(batch storage.Columns) {
-		require.NoError(tb, r.Update(tb.Context(), func(tx *storage.Tx) error { return tx.InsertColumns(orders, batch) }))
-		require.NoError(tb, r.Advance(tb.Context(), time.Minute))
-	}
+	require.NoError(r.t, err)
+	require.NoError(r.t, r.Update(r.t.Context(), func(tx *storage.Tx) error { return tx.InsertColumns(orders, batch) }))
+	require.NoError(r.t, r.Advance(r.t.Context(), time.Minute))
 }
 
 func BenchmarkFirstLoad(b *testing.B) {
-	const rows = 1_000_000
-	feed := newOrderFeed(rows)
-	batch := feed.first(b, rows, func() int { return feed.IntN(feed.orders) })
+	feed := newOrderFeed(1_000_000)
+	batch := feed.first(b, 1_000_000, func() int { return feed.IntN(feed.orders) })
 	for _, mode := range []string{native, asSQL} {
 		b.Run(mode, func(b *testing.B) {
 			for b.Loop() {
-				r, load := ordersRig(b, mode)
-				load(batch)
+				r := ordersRig(b, mode, ordersModel)
+				r.loadOrders(batch)
 				b.StopTimer()
 				r.expect("SELECT COUNT(*) FROM lnk_sale", "800000")
 				require.NoError(b, r.Close())
-				r.Account = newRig(b, mode).Account // so that the clean-up keeps no vault alive
 				b.StartTimer()
 			}
 		})
@@ -102,35 +103,52 @@ func BenchmarkBatch(b *testing.B) {
 		for _, keys := range []string{"random", "hot"} {
 			for _, rows := range []int{10_000, 1_000_000} {
 				b.Run(fmt.Sprintf("%s/%s/%d", mode, keys, rows), func(b *testing.B) {
-					feed := newOrderFeed(rows)
-					pick := func() int { return feed.IntN(feed.orders * 5 / 4) }
-					if keys == "hot" {
-						pick = func() int { return feed.IntN(100) }
-					}
-					r, load := ordersRig(b, mode)
-					load(feed.first(b, rows, pick))
-					batches := make([]storage.Columns, 1+min(b.N, 1000))
-					next := func(i int) storage.Columns {
-						if i%len(batches) == 0 {
-							b.StopTimer()
-							for i := range batches {
-								batches[i] = feed.batch(b, 100, func(int) int { return pick() })
-							}
-							b.StartTimer()
-						}
-						return batches[i%len(batches)]
-					}
-					load(next(0)) // builds the indexes
-					b.ResetTimer()
-					for i := range b.N {
-						load(next(i + 1))
-					}
-					b.StopTimer()
-					r.settle()
+					benchmarkBatches(b, ordersRig(b, mode, ordersModel), rows, keys == "hot")
 				})
 			}
 		}
 	}
+}
+
+// BenchmarkKept is BenchmarkBatch with checks, a PIT and a bridge to keep as well.
+func BenchmarkKept(b *testing.B) {
+	for _, rows := range []int{10_000, 300_000} {
+		b.Run(strconv.Itoa(rows), func(b *testing.B) {
+			r := ordersRig(b, native, ordersModel+`checks: true
+pits: {name: order, parent: order, satellites: order}
+bridges: {name: sale, hub: order, path: sale}`)
+			r.land("pit_order_as_of", storage.Row{"2030-01-01"})
+			r.land("brg_sale_as_of", storage.Row{"2030-01-01"})
+			benchmarkBatches(b, r, rows, false)
+		})
+	}
+}
+
+// benchmarkBatches goes back to a fork of the first load every 50 batches, so that a small vault stays small.
+func benchmarkBatches(b *testing.B, base *rig, rows int, hot bool) {
+	defer base.Close()
+	feed := newOrderFeed(rows)
+	pick := func(int) int { return feed.IntN(feed.orders * 5 / 4) }
+	if hot {
+		pick = func(int) int { return feed.IntN(100) }
+	}
+	base.loadOrders(feed.first(b, rows, func() int { return pick(0) }))
+	base.loadOrders(feed.batch(b, 100, pick)) // builds the indexes
+	var r *rig
+	var batches []storage.Columns
+	for b.Loop() {
+		if len(batches) == 0 {
+			b.StopTimer()
+			r = &rig{b, base.mode, base.Fork(), base.Vault}
+			for range 50 {
+				batches = append(batches, feed.batch(b, 100, pick))
+			}
+			b.StartTimer()
+		}
+		r.loadOrders(batches[0])
+		batches = batches[1:]
+	}
+	r.settle()
 }
 
 // A large batch takes the paths that spread over the cores.
@@ -138,9 +156,10 @@ func TestLargeBatchesAgree(t *testing.T) {
 	var results [][]string
 	for _, mode := range []string{native, asSQL} {
 		feed := newOrderFeed(25_000)
-		r, load := ordersRig(t, mode)
-		load(feed.first(t, 25_000, func() int { return feed.IntN(feed.orders) }))
-		load(feed.batch(t, 20_000, func(int) int { return feed.IntN(2 * feed.orders) }))
+		r := ordersRig(t, mode, ordersModel)
+		defer r.Close()
+		r.loadOrders(feed.first(t, 25_000, func() int { return feed.IntN(feed.orders) }))
+		r.loadOrders(feed.batch(t, 20_000, func(int) int { return feed.IntN(2 * feed.orders) }))
 		r.settle()
 		r.expect("SELECT COUNT(DISTINCT order_id) FROM orders", r.rows("SELECT COUNT(*) FROM hub_order")...)
 		results = append(results, r.rows(`SELECT COUNT(*), HASH_AGG(sale_hk, order_hk, customer_hk) FROM lnk_sale

@@ -48,10 +48,41 @@ func (l *timeline) closings() rows {
 	return out.with(endTime, out.column(effectiveTime))
 }
 
-// An opening is a moment at which some links of a driving key are open.
+// An opening is a moment at which a link of a driving key opens.
 type opening struct {
-	by    int32          // the open row that stands for it
+	by    int32          // the row that stands for it
 	links map[int32]bool // those that have any row then
+}
+
+// openings returns the opening of each of the moments of one driving key, or nil where it only restates or closes.
+func (l *timeline) openings(moments [][]int32, links []int32) []*opening {
+	tiebreak := l.columns(append([]string{effectiveTime}, l.table.key...))
+	type sighting struct {
+		moment int
+		row    int32
+	}
+	openings, wasOpen := make([]*opening, len(moments)), map[int32]sighting{}
+	var lastAny, lastNew int // the latest moments with an open row, and with one that is not stored
+	for m, moment := range moments {
+		now, anyBefore, newBefore := &opening{by: -1, links: map[int32]bool{}}, lastAny, lastNew
+		for _, row := range moment {
+			link := links[row]
+			if now.links[link] = true; !l.isOpen(row) {
+				delete(wasOpen, link)
+				continue
+			}
+			last, was := wasOpen[link]
+			if wasOpen[link], lastAny = (sighting{m, row}), m; !l.isStored(row) {
+				if lastNew = m; was && (last.moment >= anyBefore || l.isStored(last.row) && last.moment >= newBefore) {
+					continue
+				}
+			}
+			if now.by < 0 || cmp.Or(cmp.Compare(l.origins[now.by], l.origins[row]), compareRows(tiebreak, row, tiebreak, now.by)) < 0 {
+				now.by, openings[m] = row, now
+			}
+		}
+	}
+	return openings
 }
 
 // closingsOf walks the rows of one driving key from the future into the past.
@@ -59,26 +90,19 @@ func (l *timeline) closingsOf(group, links []int32) (found []closing) {
 	if len(group) == 1 {
 		return nil
 	}
-	tiebreak := l.columns(append([]string{effectiveTime}, l.table.key...))
+	moments := slices.Collect(runs(group, l.order))
 	var next, nextNew *opening
-	for _, moment := range slices.Backward(slices.Collect(runs(group, l.order))) {
-		now := &opening{by: -1, links: map[int32]bool{}}
-		for _, row := range moment {
-			if now.links[links[row]] = true; !l.isOpen(row) {
-				continue
-			}
-			if now.by < 0 || cmp.Or(cmp.Compare(l.origins[now.by], l.origins[row]), compareRows(tiebreak, row, tiebreak, now.by)) < 0 {
-				now.by = row
-			}
+	for m, now := range slices.Backward(l.openings(moments, links)) {
+		for _, row := range moments[m] {
 			end := next
 			if l.isStored(row) {
 				end = nextNew
 			}
-			if end != nil && !end.links[links[row]] {
+			if l.isOpen(row) && end != nil && !end.links[links[row]] {
 				found = append(found, closing{row, end.by})
 			}
 		}
-		if now.by >= 0 {
+		if now != nil {
 			if next = now; !l.isStored(now.by) {
 				nextNew = now
 			}

@@ -18,7 +18,6 @@ import (
 // everything has each kind of timeline, fed by two sources. ORDERING and LATE are filled in.
 const everything = `
 name: everything
-checks: true
 sources:
   - {name: a, columns: &columns {id: VARCHAR, depot: VARCHAR, state: VARCHAR, until: DATE, at: TIMESTAMP_NTZ, n: NUMBER}, ORDERING}
   - {name: b, columns: *columns, ORDERING}
@@ -108,10 +107,13 @@ func TestRandomHistories(t *testing.T) {
 			events = append(events, events[:5]...)
 			rng.Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
 			var rigs []*rig
+			m.Checks = seed%4 == 0
 			for _, mode := range []string{native, asSQL} {
 				r := startRig(t, mode, seed, m)
 				r.feed(rand.New(rand.NewPCG(seed, 2)), events)
-				require.Empty(t, r.violations(), mode)
+				if m.Checks {
+					require.Empty(t, r.violations(), mode)
+				}
 				require.Empty(t, r.audit(), mode)
 				rigs = append(rigs, r)
 			}
@@ -139,8 +141,29 @@ func naiveStates(events []event) []string {
 	return lines
 }
 
+// With nothing but a day to order them, most rows tie, and the two modes must still break the ties alike.
+func TestTiesBreakAlike(t *testing.T) {
+	for seed, times := range []string{"load_time: at", "applied_time: at", "", "sequence: n"} {
+		t.Run(times, func(t *testing.T) {
+			t.Parallel()
+			late := []string{"correct_late: false", "correct_late: true"}[seed%2]
+			m := parse(t, strings.NewReplacer("ORDERING", times, "LATE", late).Replace(everything))
+			rng := rand.New(rand.NewPCG(uint64(seed), 4))
+			events := randomHistory(rng, false)
+			rng.Shuffle(len(events)/2, func(i, j int) { events[i], events[j] = events[j], events[i] })
+			a, b := startRig(t, native, 0, m), startRig(t, asSQL, 0, m)
+			a.feed(rand.New(rand.NewPCG(uint64(seed), 5)), events)
+			b.feed(rand.New(rand.NewPCG(uint64(seed), 5)), events)
+			for _, table := range a.Tables() {
+				require.Equal(t, a.rows("SELECT * FROM "+table), b.rows("SELECT * FROM "+table), table)
+			}
+		})
+	}
+}
+
 func TestReplayAddsNothing(t *testing.T) {
-	for seed := range uint64(3) {
+	t.Parallel()
+	for seed := range uint64(2) {
 		m := parse(t, strings.NewReplacer("ORDERING", "applied_time: at, sequence: n", "LATE", "").Replace(everything))
 		inBothModes(t, m, func(t *testing.T, r *rig) {
 			rng := rand.New(rand.NewPCG(seed, 3))

@@ -167,6 +167,18 @@ links: {name: parked, hubs: [van, depot], from: feed}
 satellites: {name: parked, parent: parked, from: feed, kind: effectivity, driving: van}
 bridges: {name: parked, hub: van, path: {link: parked, effectivity: parked}}`
 
+func TestSeveralOpenLinks(t *testing.T) {
+	for _, batches := range [][]string{{"X@1", "X@2 Y@2", "X@3", "Z@4"}, {"X@1 X@2 Y@2 X@3 Z@4"}} {
+		inBothModes(t, parse(t, vans), func(_ *testing.T, r *rig) {
+			for _, batch := range batches {
+				r.load("feed", states("V", batch)...)
+			}
+			r.expect("SELECT state, start_ts, end_ts FROM sat_parked JOIN hub_depot USING (depot_hk)",
+				"X @1 open", "Y @2 open", "X @1 @4", "Y @2 @4", "Z @4 open")
+		})
+	}
+}
+
 func TestLateStates(t *testing.T) {
 	const history = "SELECT state, load_ts, valid_to, is_current FROM sat_thing_history"
 	for setting, want := range map[string][]string{

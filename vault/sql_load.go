@@ -177,16 +177,27 @@ func (t *table) changedSetsSQL(q *sqltext.Chain, loading bool) {
 	q.Extend("COMPARED", changed+" AS "+isChanged)
 }
 
-// closingsSQL adds a closing row for each open one, at the next moment that its
-// driving key opens other links. Between two stored rows that has been done before.
+// closingsSQL adds a closing row for each open one, at the next moment that another
+// link of its driving key opens. Between two stored rows that has been done before.
+//
+// A staged row opens its link unless it restates it: the link's last row was open,
+// and no row has come between them that could have closed it.
 func (t *table) closingsSQL(q *sqltext.Chain) {
-	driving := sqltext.Quoted(t.driving)
+	driving := slices.Clip(sqltext.Quoted(t.driving))
+	isStored := fmt.Sprintf("%s = %d", originOf, stored)
+	nearest := func(aggregate, condition, order string) string {
+		return aggregate + "(IFF(" + condition + ", DV$MOMENT, NULL))\n  " + sqltext.Over(driving, []string{order + " RANGE BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING"})[1:]
+	}
+	link := sqltext.Over(sqltext.Quoted(t.key), []string{"DV$MOMENT", isOpen})
 	q.Extend("NUMBERED", "DENSE_RANK()"+sqltext.Over(driving, t.order)+" AS DV$MOMENT")
-	q.Add("OPENINGS", sqltext.Select([]string{"*"}, "NUMBERED", sqltext.Where(isOpen),
+	q.Extend("PRECEDED", "LAG(IFF("+isOpen+", DV$MOMENT, NULL))"+link+" AS DV$WAS_OPEN",
+		"IFF(LAG("+isStored+")"+link+",\n"+sqltext.Indent(nearest("MAX", isOpen+" AND NOT "+isStored, "DV$MOMENT")+",\n"+
+			nearest("MAX", isOpen, "DV$MOMENT"))+") AS DV$RIVAL")
+	q.Extend("JUDGED", isOpen+" AND ("+isStored+" OR DV$WAS_OPEN IS NULL OR DV$WAS_OPEN < IFNULL(DV$RIVAL, 0)) AS DV$OPENS")
+	q.Extend("FOLLOWED", "IFF("+isStored+",\n"+sqltext.Indent(nearest("MIN", "DV$OPENS AND NOT "+isStored, "DV$MOMENT DESC")+",\n"+
+		nearest("MIN", "DV$OPENS", "DV$MOMENT DESC"))+") AS DV$NEXT")
+	q.Add("OPENINGS", sqltext.Select([]string{"*"}, "JUDGED", sqltext.Where("DV$OPENS"),
 		sqltext.First(append(driving, "DV$MOMENT"), append([]string{originOf + " DESC", effectiveTime}, sqltext.Quoted(t.key)...))))
-	onward := sqltext.Over(driving, []string{"DV$MOMENT"})
-	q.Add("SUCCESSIONS", sqltext.Select(append(driving, "DV$MOMENT", "LEAD(DV$MOMENT)"+onward+" AS DV$NEXT",
-		fmt.Sprintf("LEAD(IFF(%s = %d, NULL, DV$MOMENT)) IGNORE NULLS%s AS DV$NEXT_NEW", originOf, stored, onward)), "OPENINGS"))
 	items := sqltext.Each(t.names(), func(name string) string {
 		switch {
 		case slices.Contains(t.required, name):
@@ -198,9 +209,8 @@ func (t *table) closingsSQL(q *sqltext.Chain) {
 	})
 	q.Add("CLOSED", sqltext.UnionAll(
 		sqltext.Select(append(sqltext.Quoted(t.names()), originOf, isOpen), "NUMBERED"),
-		sqltext.Select(append(items, fmt.Sprint(implied), "FALSE"), "NUMBERED R",
-			"JOIN SUCCESSIONS S ON "+sqltext.Match("S", "R", t.driving)+" AND S.DV$MOMENT = R.DV$MOMENT",
-			fmt.Sprintf("JOIN OPENINGS N ON %s AND N.DV$MOMENT = IFF(R.%s = %d, S.DV$NEXT_NEW, S.DV$NEXT)", sqltext.Match("N", "R", t.driving), originOf, stored),
+		sqltext.Select(append(items, fmt.Sprint(implied), "FALSE"), "FOLLOWED R",
+			"JOIN OPENINGS N ON "+sqltext.Match("N", "R", t.driving)+" AND N.DV$MOMENT = R.DV$NEXT",
 			sqltext.Where("R."+isOpen, "NOT "+sqltext.Exists("NUMBERED O", sqltext.Match("O", "R", t.key)+" AND O.DV$MOMENT = N.DV$MOMENT")))))
 }
 
