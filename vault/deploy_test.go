@@ -46,6 +46,29 @@ func TestFailedDeployChangesNothing(t *testing.T) {
 	r.expect("SELECT table_name FROM information_schema.tables WHERE table_schema = 'PUBLIC'", "SAT_THING")
 }
 
+func TestDeployCanFollowAFailedOne(t *testing.T) {
+	plain, grown := plainThings(t), things(t, "load_time: at", "payload: state, added: n, ghost: true")
+	broken := func(m vault.Model) vault.Model {
+		m.Checks, m.Views = true, []vault.View{{Name: "mart", SQL: "SELECT * FROM nowhere"}}
+		return m
+	}
+	for _, mode := range []string{native, asSQL} {
+		for _, next := range []vault.Model{plain, grown} {
+			r := newRig(t, mode)
+			require.ErrorContains(t, r.deploy(broken(plain)), "CREATE VIEW MART: ")
+			require.NoError(t, r.deploy(plain))
+			r.land("feed", states("k", "A@1")...)
+			require.ErrorIs(t, r.deploy(broken(grown)), firn.ErrNotFound)
+			require.NoError(t, r.deploy(next))
+			r.load("feed", states("k", "B@2")...)
+			r.expectStates("sat_thing WHERE state IS NOT NULL", "A@1 B@2")
+			if next.Satellites[0].Ghost {
+				r.expect("SELECT COUNT(*) FROM sat_thing WHERE state IS NULL", "1")
+			}
+		}
+	}
+}
+
 func TestForksLoadApart(t *testing.T) {
 	inBothModes(t, plainThings(t), func(t *testing.T, r *rig) {
 		r.land("feed", states("k", "A@1")...)

@@ -9,10 +9,13 @@ import (
 	"github.com/firnlib/firn/internal/sqltext"
 )
 
-// A step is one statement of a deployment. One of its other fields is set if a native deployment does it in Go.
+// A step is one statement of a deployment.
 type step struct {
 	sql string
+	// undo takes it back if a later one fails. A step that has none can be repeated.
+	undo string
 
+	// One of these is set if a native deployment does it in Go.
 	stage *stage // to create its view under name
 	name  string
 	task  *taskObject
@@ -54,20 +57,27 @@ func (l *layout) migrate(old manifest, native bool) ([]step, error) {
 		m.steps = append(m.steps, step{sql: j.sql, loads: j.loads})
 	}
 	for i, t := range m.objects.tasks {
-		s := step{sql: l.taskSQL(t)}
+		s := step{sql: l.taskSQL(t), undo: dropSQL("TASK", t.name)}
 		if t.loads != nil {
 			s.task = &m.objects.tasks[i]
 		}
 		m.steps = append(m.steps, s)
 	}
-	m.run(m.next.sql(l.manifestTable()))
 	for _, t := range slices.Backward(m.objects.tasks) { // children before their roots
-		m.run("ALTER TASK " + ident.Quote(t.name) + " RESUME")
+		alter := "ALTER TASK " + ident.Quote(t.name)
+		m.steps = append(m.steps, step{sql: alter + " RESUME", undo: alter + " SUSPEND"})
 	}
+	m.run(m.next.sql(l.manifestTable()))
 	return m.steps, nil
 }
 
 func (m *migration) run(sql string) { m.steps = append(m.steps, step{sql: sql}) }
+
+func (m *migration) create(sql, kind, name string) {
+	m.steps = append(m.steps, step{sql: sql, undo: dropSQL(kind, name)})
+}
+
+func dropSQL(kind, name string) string { return "DROP " + kind + " IF EXISTS " + ident.Quote(name) }
 
 func (m *migration) had(kind, object string) bool {
 	_, ok := m.old[entry{kind: kind, object: object}]
@@ -79,30 +89,43 @@ func (m *migration) changed(kind, object string) bool {
 	return m.old[e] != m.next[e]
 }
 
-// retire drops every task, and what else the model no longer has or must rebuild. It drops no loaded or landed row.
+// retire drops every task, and what else the model no longer has or must rebuild. It drops no
+// loaded or landed row. Then it records what is left, so that any model can follow a failure.
 func (m *migration) retire() {
-	each := func(kind, before, after string, all bool) {
-		for _, e := range m.old.entries() {
-			if _, kept := m.next[e]; e.kind == kind && (all || !kept) {
-				m.run(before + " IF EXISTS " + ident.Quote(e.object) + after)
+	if len(m.old) == 0 {
+		return
+	}
+	gone := func(kind, object, name string) {
+		m.run(dropSQL(object, name))
+		delete(m.old, entry{kind: kind, object: name})
+	}
+	entries := m.old.entries()
+	for _, e := range entries {
+		if e.kind == rootEntry {
+			m.run("ALTER TASK IF EXISTS " + ident.Quote(e.object) + " SUSPEND")
+		}
+	}
+	for _, drop := range [...]struct{ kind, object string }{
+		{childEntry, "TASK"}, {rootEntry, "TASK"}, {streamEntry, "STREAM"}, {viewEntry, "VIEW"}, {stageEntry, "VIEW"}, {shapeEntry, "TABLE"},
+	} {
+		for _, e := range entries {
+			if _, kept := m.next[e]; e.kind == drop.kind && (!kept || drop.object == "TASK") {
+				gone(e.kind, drop.object, e.object)
 			}
 		}
 	}
-	each(rootEntry, "ALTER TASK", " SUSPEND", true)
-	each(childEntry, "DROP TASK", "", true)
-	each(rootEntry, "DROP TASK", "", true)
-	each(streamEntry, "DROP STREAM", "", false)
-	each(viewEntry, "DROP VIEW", "", false)
-	each(stageEntry, "DROP VIEW", "", false)
-	each(shapeEntry, "DROP TABLE", "", false)
 	for _, s := range m.snapshots {
 		if m.had(shapeEntry, s.name) && m.changed(shapeEntry, s.name) {
-			m.run("DROP TABLE IF EXISTS " + ident.Quote(s.name))
-			m.run("DROP STREAM IF EXISTS " + ident.Quote(s.stream(s.times())))
-			delete(m.old, entry{kind: shapeEntry, object: s.name})
-			delete(m.old, entry{kind: streamEntry, object: s.stream(s.times())})
+			gone(shapeEntry, "TABLE", s.name)
+			gone(streamEntry, "STREAM", s.stream(s.times()))
 		}
 	}
+	for e := range m.old {
+		if (e.kind == stageEntry || e.kind == viewEntry) && m.changed(e.kind, e.object) {
+			m.old[e] = "being replaced"
+		}
+	}
+	m.run(m.old.sql(m.manifestTable()))
 }
 
 func (m *migration) createTables() {
@@ -111,13 +134,13 @@ func (m *migration) createTables() {
 			continue
 		}
 		if !m.old.hasTable(t.name) {
-			m.run(t.sql())
+			m.create(t.sql(), "TABLE", t.name)
 			continue
 		}
 		for _, c := range t.columns {
 			e, alter := entry{columnEntry, t.name, c.Name}, "ALTER TABLE "+ident.Quote(t.name)
 			if was, known := m.old[e]; !known {
-				m.run(alter + " ADD COLUMN " + columnSQL(c))
+				m.run(alter + " ADD COLUMN IF NOT EXISTS " + columnSQL(c))
 			} else if was != m.next[e] {
 				m.run(alter + " ALTER COLUMN " + ident.Quote(c.Name) + " SET DATA TYPE " + m.next[e])
 			}
@@ -131,16 +154,16 @@ func (m *migration) createTables() {
 }
 
 func (m *migration) createStages() {
-	create := func(s *stage, name string) {
-		m.steps = append(m.steps, step{sql: viewSQL("CREATE", name, s.querySQL()), stage: s, name: name})
+	create := func(s *stage, name, undo string) {
+		m.steps = append(m.steps, step{sql: viewSQL("CREATE", name, s.querySQL()), undo: undo, stage: s, name: name})
 	}
 	for _, s := range m.stages {
 		switch view, fresh := s.view(), scratch+"NEXT"; {
 		case !m.had(stageEntry, view):
-			create(s, view)
+			create(s, view, dropSQL("VIEW", view))
 		case m.changed(stageEntry, view):
 			// Replacing a view breaks its streams, so they move to the new one, with their offsets, first.
-			create(s, fresh)
+			create(s, fresh, "")
 			for _, moved := range m.objects.streams {
 				if moved.on == view && m.had(streamEntry, moved.name) {
 					moved.on = fresh
@@ -160,7 +183,7 @@ func (m *migration) createStreams() (backfills []*job) {
 			continue
 		}
 		backfill := s.reader != nil && m.mayHaveRows(s)
-		if m.run(s.sql("CREATE", "", backfill)); backfill && !slices.Contains(backfills, s.reader) {
+		if m.create(s.sql("CREATE", "", backfill), "STREAM", s.name); backfill && !slices.Contains(backfills, s.reader) {
 			backfills = append(backfills, s.reader)
 		}
 	}
@@ -178,7 +201,7 @@ func (m *migration) mayHaveRows(s streamObject) bool {
 func (m *migration) createView(v View) {
 	switch {
 	case !m.had(viewEntry, v.Name):
-		m.run(viewSQL("CREATE", v.Name, v.SQL))
+		m.create(viewSQL("CREATE", v.Name, v.SQL), "VIEW", v.Name)
 	case m.changed(viewEntry, v.Name):
 		m.run(viewSQL("CREATE OR REPLACE", v.Name, v.SQL))
 	}

@@ -242,5 +242,6 @@ func (t *table) currentSQL() string {
 
 func (l *layout) ghostSQL(t *table) string {
 	values := sqltext.Each(t.names(), func(name string) string { return literal(l.ghostValue(t, name)) })
-	return "INSERT INTO " + ident.Quote(t.name) + " (" + sqltext.Names(t.names()) + ")\nSELECT " + strings.Join(values, ", ")
+	present := sqltext.Exists(ident.Quote(t.name), loadTime+" = "+literal(beginningOfTime)+" AND "+recordSource+" = "+ident.Literal(l.ghostSource))
+	return "INSERT INTO " + ident.Quote(t.name) + " (" + sqltext.Names(t.names()) + ")\n" + sqltext.Select(values, "DUAL", sqltext.Where("NOT "+present))
 }

@@ -38,7 +38,8 @@ func (m Model) SQL() (string, error) {
 
 // DeploySQL creates m through db, or changes the model of the same name that is
 // there, as [Deploy] does. Snowflake commits each definition by itself, so after a
-// failure those before it stand.
+// failure DeploySQL drops what it has created. A vault that it was changing then
+// keeps its rows and offsets, but has no tasks until a deployment succeeds.
 func DeploySQL(ctx context.Context, db DB, m Model) (*Vault, error) {
 	l, err := compile(m, nil)
 	if err != nil {
@@ -62,12 +63,24 @@ func DeploySQL(ctx context.Context, db DB, m Model) (*Vault, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range steps {
+	for i, s := range steps {
 		if _, err := db.ExecContext(ctx, s.sql); err != nil {
-			return nil, s.failed(err)
+			return nil, errors.Join(s.failed(err), undo(context.WithoutCancel(ctx), db, steps[:i]))
 		}
 	}
 	return &Vault{l}, nil
+}
+
+func undo(ctx context.Context, db DB, done []step) error {
+	for _, s := range slices.Backward(done) {
+		if s.undo == "" {
+			continue
+		}
+		if _, err := db.ExecContext(ctx, s.undo); err != nil {
+			return fmt.Errorf("while cleaning up: %s: %w", s.undo, err)
+		}
+	}
+	return nil
 }
 
 func (s step) failed(err error) error {
@@ -153,12 +166,8 @@ func (v *Vault) Replay(ctx context.Context, db DB, tableName string, since time.
 	if !since.IsZero() {
 		at = "AT (TIMESTAMP => " + ident.Literal(since.UTC().Format("2006-01-02 15:04:05.000000000 -07:00")) + "::TIMESTAMP_TZ)"
 	}
-	var streams []streamObject
 	for _, f := range t.feeds {
-		streams = append(streams, t.streamOf(f, nil))
-	}
-	for _, s := range streams {
-		if _, err := db.ExecContext(ctx, s.sql("CREATE OR REPLACE", at, since.IsZero())); err != nil {
+		if _, err := db.ExecContext(ctx, t.streamOf(f, nil).sql("CREATE OR REPLACE", at, since.IsZero())); err != nil {
 			return err
 		}
 	}
