@@ -51,7 +51,10 @@ type Result struct {
 
 // Query is [Account.Exec] that returns the rows of the last statement.
 func (a *Account) Query(ctx context.Context, text string, args ...any) (*Result, error) {
-	results, err := a.run(ctx, text, args)
+	return lastResult(a.run(ctx, text, args))
+}
+
+func lastResult(results []*exec.Result, err error) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (l *lock) grant(tx *Tx) {
 // await is called and returns with store.mu held.
 func (tx *Tx) await(l *lock, object string) error {
 	for next := l; next != nil; next = next.holder.awaiting {
-		if next.holder == tx {
+		if tx.isWithin(next.holder) {
 			return fault.New(ErrDeadlock, "Deadlock detected. %s", l.describe(object)).Code(628, "40P01")
 		}
 	}
@@ -81,6 +81,10 @@ func (tx *Tx) await(l *lock, object string) error {
 		return fault.New(ErrLocked, "%s The wait passed its timeout of %v.", l.describe(object), tx.LockTimeout).Code(627, "57014")
 	}
 	return fault.New(ErrLocked, "%s The wait ended: %w", l.describe(object), err)
+}
+
+func (tx *Tx) isWithin(other *Tx) bool {
+	return tx == other || tx.outer != nil && tx.outer.isWithin(other)
 }
 
 func (l *lock) describe(object string) string {

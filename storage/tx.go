@@ -20,6 +20,7 @@ type Tx struct {
 	store   *Store
 	ctx     context.Context
 	process *clock.Process
+	outer   *Tx
 	start   Version
 	now     time.Time
 	depth   int // of nested statements
@@ -58,6 +59,14 @@ func (tx *Tx) Successor(ctx context.Context) *Tx {
 	next := tx.store.Begin(ctx)
 	next.start = tx.start
 	return next
+}
+
+// Inner starts an independent transaction that must end before tx goes on. If it
+// needs a lock of tx's, that is a deadlock.
+func (tx *Tx) Inner(ctx context.Context) *Tx {
+	inner := tx.store.Begin(ctx)
+	inner.outer = tx
+	return inner
 }
 
 // Store returns the store that tx belongs to.

@@ -15,6 +15,7 @@ const (
 	Ownership    = "OWNERSHIP"
 	Usage        = "USAGE" // on a role, it makes the grantee inherit the role
 	ManageGrants = "MANAGE GRANTS"
+	Imported     = "IMPORTED PRIVILEGES" // on a database made from a share, the use of all that it holds
 )
 
 // A Grant is a privilege on the object that holds it.

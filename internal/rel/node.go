@@ -218,7 +218,10 @@ func NewVectors(columns []*Column, capacity int) []*value.Vector {
 }
 
 // A Lateral joins each row of Left with the rows of Right, which may use Left's columns.
-type Lateral struct{ Left, Right Node }
+type Lateral struct {
+	Left, Right Node
+	Outer       bool // a row for which Right has none is kept, with NULLs
+}
 
 // Columns implements Node.
 func (l *Lateral) Columns() []*Column { return slices.Concat(l.Left.Columns(), l.Right.Columns()) }
@@ -232,6 +235,9 @@ func (l *Lateral) Run(x *Exec, _ Hint, emit Emit) error {
 				right, err = Collect(x, l.Right, Hint{})
 				return err
 			})
+			if err == nil && l.Outer && right.Len == 0 {
+				right = right.Gather(none(1))
+			}
 			if err == nil {
 				err = b.Gather(slices.Repeat([]int32{int32(i)}, right.Len)).With(right.Columns, right.Vectors).EmitTo(emit)
 			}

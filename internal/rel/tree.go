@@ -31,7 +31,7 @@ func withInputs(n Node, change func(Node) Node) Node {
 	case *Join:
 		return edited(n, func(c *Join) { c.Left, c.Right = change(c.Left), change(c.Right) })
 	case *Lateral:
-		return &Lateral{change(n.Left), change(n.Right)}
+		return &Lateral{change(n.Left), change(n.Right), n.Outer}
 	case *Recursive:
 		return edited(n, func(c *Recursive) { c.Anchor, c.Step = change(c.Anchor), change(c.Step) })
 	case *Union:

@@ -98,6 +98,9 @@ func (st *statement) useSecondary(u *ast.Use) error {
 const maxVariable = 16 << 10
 
 func (st *statement) set(set *ast.Set) (*Result, error) {
+	if st.confined {
+		return nil, errConfined("SET")
+	}
 	q := &ast.Query{Body: &ast.Values{Rows: [][]ast.Expr{set.Values}}}
 	if sub, ok := set.Values[0].(*ast.Subquery); ok && len(set.Values) < len(set.Names) {
 		q = sub.Query
@@ -138,6 +141,9 @@ func (st *statement) unset(u *ast.Unset) (*Result, error) {
 
 // Variable implements [plan.Host].
 func (s *Session) Variable(name string) (rel.Expr, error) {
+	if s.confined {
+		return nil, errConfined("the session variable $" + name)
+	}
 	if v, ok := s.variables[name]; ok {
 		return v, nil
 	}

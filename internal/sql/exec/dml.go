@@ -36,7 +36,7 @@ func (st *statement) change(node ast.Stmt) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Affected: int64(n.Inserted + n.Updated + n.Deleted), Batches: []storage.Columns{{Len: 1}}}
+	result := &Result{IsDML: true, Affected: int64(n.Inserted + n.Updated + n.Deleted), Batches: []storage.Columns{{Len: 1}}}
 	if _, many := node.(*ast.MultiInsert); many {
 		for i, o := range w.Targets() {
 			result.addCount("number of rows inserted into "+o.Name, n.ByTable[i])

@@ -30,6 +30,7 @@ type Engine struct {
 	Owner any
 
 	log        queryLog
+	outbox     outbox
 	conditions sync.Map // by task, a *boundCondition
 }
 
@@ -53,6 +54,7 @@ func attach(tasks *task.Scheduler, config Config) *Engine {
 func (e *Engine) Fork() *Engine {
 	fork := attach(e.Tasks.Fork(), e.Config)
 	fork.log.copyFrom(&e.log)
+	fork.outbox.sent = e.Emails()
 	return fork
 }
 

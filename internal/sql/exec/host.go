@@ -39,7 +39,12 @@ func textOrNull(text string) value.Value { return cellOf(orNull(text), storage.T
 // Function implements [plan.Host].
 func (s *Session) Function(b *plan.Binder, call *ast.Call, args []rel.Expr) (_ rel.Expr, err error) {
 	f, ok := systemFunctions[call.Name]
+	if e, err := s.userFunction(b, call, args); e != nil || err != nil {
+		return e, err
+	}
 	switch {
+	case len(call.Qualifier) > 1 && call.Qualifier[0] == "SNOWFLAKE":
+		return nil, fault.Unsupported("the function %s.%s; register a Go function to stand in for it", strings.Join(call.Qualifier, "."), call.Name)
 	case call.Qualifier != nil:
 		return nil, fault.New(fault.ErrNotFound, "SQL compilation error: Unknown user-defined function %s.%s", strings.Join(call.Qualifier, "."), call.Name).Code(2141, "42601")
 	case !ok:
@@ -115,7 +120,7 @@ func (s *Session) TableFunction(b *plan.Binder, call *ast.Call, args []rel.Expr)
 	case !ok && qualified:
 		return r, fault.Unsupported("the table function INFORMATION_SCHEMA.%s", call.Name)
 	case !ok || f.bare == qualified:
-		return r, function.NotFound(call.Name)
+		return s.userTableFunction(b, call, args)
 	case s.engine == nil:
 		return r, errDetached(call.Name)
 	}

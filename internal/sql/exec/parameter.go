@@ -173,6 +173,9 @@ func (s *Session) refreshSettings(tx *storage.Tx) {
 }
 
 func (st *statement) alterSession(alter *ast.Alter) (*Result, error) {
+	if st.confined {
+		return nil, errConfined("ALTER SESSION")
+	}
 	a := alter.Actions[0]
 	if a.Verb != "SET" && a.Verb != "UNSET" {
 		return nil, plan.Errorf("ALTER SESSION takes SET or UNSET")

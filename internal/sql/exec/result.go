@@ -16,6 +16,7 @@ type Result struct {
 	Columns  []storage.Column
 	Batches  []storage.Columns
 	Affected int64
+	IsDML    bool
 
 	// Set as the statement ends.
 	QueryID  string

@@ -45,7 +45,7 @@ func (s *Session) Run(ctx context.Context, statements []ast.Statement, args []dr
 	for i := range statements {
 		own := positional[:min(statements[i].Binds, len(positional))]
 		positional = positional[len(own):]
-		result, err := s.Execute(ctx, &statements[i], Frame{Binds: func(b *ast.Bind) (rel.Expr, error) {
+		result, err := s.Execute(ctx, &statements[i], plan.Frame{Binds: func(b *ast.Bind) (rel.Expr, error) {
 			if e, ok := named[cmp.Or(b.Name, strconv.Itoa(b.Index))]; ok {
 				return e, nil
 			}

@@ -25,6 +25,10 @@ type Session struct {
 	settings  *value.Settings
 	account   *catalog.Object // as it was when settings were worked out; nil after a change
 
+	calls    int  // how many procedures are running
+	nested   int  // how many of those, blocks and EXECUTE IMMEDIATEs
+	confined bool // inside a procedure with its owner's rights
+
 	transaction
 	queries     []uint64 // the serials of the session's last statements
 	temporaries []storage.ID

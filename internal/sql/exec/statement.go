@@ -7,16 +7,9 @@ import (
 	"strings"
 
 	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
 )
-
-// A Frame is what a statement can use of its caller: see the fields of the same names in [plan.Binder].
-type Frame struct {
-	Binds func(*ast.Bind) (rel.Expr, error)
-	Names func(parts []string) rel.Expr
-}
 
 // A statement is one statement while it runs. Its Binder is set inside read, write and define.
 type statement struct {
@@ -24,14 +17,14 @@ type statement struct {
 	*plan.Binder
 	ctx   context.Context
 	text  string
-	frame Frame
+	frame plan.Frame
 	query *query
 	// answer is the result of an ALTER that has more to say than that it succeeded.
 	answer *Result
 }
 
 // Execute runs one statement.
-func (s *Session) Execute(ctx context.Context, stmt *ast.Statement, frame Frame) (result *Result, err error) {
+func (s *Session) Execute(ctx context.Context, stmt *ast.Statement, frame plan.Frame) (result *Result, err error) {
 	if ctx.Value(sessionKey{}) != s {
 		ctx = context.WithValue(ctx, sessionKey{}, s)
 	}
@@ -78,12 +71,17 @@ func (st *statement) dispatch(node ast.Stmt) (*Result, error) {
 		return st.define(on(st.undrop, n))
 	case *ast.Comment:
 		return st.define(on(st.comment, n))
+	case *ast.Grant:
+		return st.define(on(st.grant, n))
 	case *ast.Show:
 		return st.read(on(st.show, n))
 	case *ast.Describe:
 		return st.read(on(st.describe, n))
 
 	case *ast.Use:
+		if st.confined {
+			return nil, errConfined("USE")
+		}
 		return st.read(on(st.use, n))
 	case *ast.Set:
 		return st.read(on(st.set, n))
@@ -94,15 +92,10 @@ func (st *statement) dispatch(node ast.Stmt) (*Result, error) {
 		return st.executeTask(n)
 	case *ast.CallProcedure:
 		return st.call(n)
+	case *ast.Block:
+		return st.block(n)
+	case *ast.ExecuteImmediate:
+		return st.executeImmediate(n)
 	}
 	return nil, fault.Unsupported("the %s statement", strings.ToUpper(strings.TrimPrefix(fmt.Sprintf("%T", node), "*ast.")))
-}
-
-// call runs CALL. The SYSTEM$ functions can be called as if they were procedures.
-func (st *statement) call(c *ast.CallProcedure) (*Result, error) {
-	if len(c.Name.Parts) != 1 || !strings.HasPrefix(c.Name.Last(), "SYSTEM$") {
-		return nil, fault.Unsupported("stored procedures")
-	}
-	item := ast.Item{Alias: c.Name.Last(), Expr: &ast.Call{Pos: c.Pos, Name: c.Name.Last(), Args: c.Args, ArgNames: c.ArgNames}}
-	return st.read(on(st.selectRows, &ast.Query{Body: &ast.Select{Items: []ast.Item{item}}}))
 }

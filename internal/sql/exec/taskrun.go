@@ -43,7 +43,7 @@ func TaskSession(r *task.Run) *Session {
 func runTask(r *task.Run) (err error) {
 	s := TaskSession(r)
 	defer func() { err = cmp.Or(err, s.Close(r.Context())) }()
-	if _, err = s.Execute(r.Context(), sqlOf(&r.Definition().Spec).body, Frame{}); err == nil && s.tx != nil {
+	if _, err = s.Execute(r.Context(), sqlOf(&r.Definition().Spec).body, plan.Frame{}); err == nil && s.tx != nil {
 		return fault.Invalid("The task ended with a transaction open, which was rolled back.").Code(90237, "25000")
 	}
 	return err

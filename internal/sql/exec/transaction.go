@@ -17,22 +17,44 @@ type transaction struct {
 	aborted bool     // by a failure under TRANSACTION_ABORT_ON_ERROR
 	// borrowed marks a transaction of the Go API, which statements join and never end.
 	borrowed bool
+
+	level int          // the session's calls when it began
+	outer *transaction // the caller's, which a procedure's own has set aside
 }
 
 func (s *Session) begin(ctx context.Context) {
-	if s.tx == nil {
-		s.tx = s.engine.Store.Begin(context.WithoutCancel(ctx))
+	switch ctx = context.WithoutCancel(ctx); {
+	case s.tx == nil:
+		s.tx, s.level = s.engine.Store.Begin(ctx), s.calls
+	case s.level < s.calls:
+		outer := s.transaction
+		s.transaction = transaction{tx: outer.tx.Inner(ctx), level: s.calls, outer: &outer}
 	}
+}
+
+// mayEnd fails if the open transaction belongs to a caller of the running procedure.
+func (s *Session) mayEnd() error {
+	if s.tx != nil && s.level < s.calls {
+		return fault.Invalid("Modifying a transaction that has started at a different scope is not allowed.").Code(90232, "25000")
+	}
+	return nil
 }
 
 func (s *Session) rollback() {
 	if s.tx != nil {
 		s.tx.Rollback()
 	}
-	s.transaction = transaction{}
+	if s.outer != nil {
+		s.transaction = *s.outer
+	} else {
+		s.transaction = transaction{}
+	}
 }
 
 func (s *Session) commit() error {
+	if err := s.mayEnd(); err != nil {
+		return err
+	}
 	defer s.rollback()
 	switch {
 	case s.tx == nil:
@@ -71,7 +93,9 @@ func (st *statement) control(t *ast.Transaction) (*Result, error) {
 	case t.Verb == "COMMIT":
 		err = s.commit()
 	default:
-		s.rollback()
+		if err = s.mayEnd(); err == nil {
+			s.rollback()
+		}
 	}
 	return executed(), err
 }
@@ -88,7 +112,7 @@ func (st *statement) read(fn func() (*Result, error)) (*Result, error) {
 
 // write runs fn as DML: in the open transaction, or in one of its own.
 func (st *statement) write(fn func() (*Result, error)) (*Result, error) {
-	if st.param("AUTOCOMMIT") == "FALSE" {
+	if st.param("AUTOCOMMIT") == "FALSE" && st.tx == nil {
 		st.begin(st.ctx)
 	}
 	if st.tx == nil {
@@ -132,7 +156,7 @@ func (st *statement) within(tx *storage.Tx, as func(*storage.Tx, context.Context
 	}
 	err = as(tx, st.ctx, func() error {
 		st.Binder = st.binder(tx)
-		st.Streams, st.Binds, st.Names = streams, st.frame.Binds, st.frame.Names
+		st.Streams, st.Frame = streams, st.frame
 		if tx.Label = st.query.id(); !st.borrowed {
 			tx.LockTimeout = time.Duration(st.intParam("LOCK_TIMEOUT")) * time.Second
 		}

@@ -7,6 +7,9 @@
 package plan
 
 import (
+	"context"
+	"errors"
+
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/rel"
@@ -68,14 +71,19 @@ const (
 	maxNesting = 100
 )
 
-// A Binder plans the text of a statement, or of a view or function inside it.
-type Binder struct {
-	*Statement
-	Scope catalog.Scope
+// A Frame is the values that a text gets from whoever runs it.
+type Frame struct {
 	// Binds returns the value of ?, :1 or :name. Nil allows none.
 	Binds func(*ast.Bind) (rel.Expr, error)
 	// Names returns the value of a bare name that is no column, or nil: a script's variable or a function's parameter.
-	Names func(parts []string) rel.Expr
+	Names func(parts []string, inQuery bool) rel.Expr
+}
+
+// A Binder plans the text of a statement, or of a view or function inside it.
+type Binder struct {
+	*Statement
+	Frame
+	Scope catalog.Scope
 
 	depth int
 }
@@ -146,6 +154,13 @@ func (b *Binder) Find(kind catalog.Kind, name ast.Name) (*catalog.Object, error)
 // Errorf returns the error for SQL that Snowflake would not compile.
 func Errorf(format string, args ...any) *fault.Error {
 	return fault.Invalid("SQL compilation error: "+format, args...)
+}
+
+// Catchable reports whether a procedure's handler may see err. What firn lacks must
+// reach the test, since on Snowflake there would have been nothing to handle.
+func Catchable(err error) bool {
+	return !errors.Is(err, fault.ErrUnsupported) && !errors.Is(err, fault.ErrInternal) && !errors.Is(err, fault.ErrLimit) &&
+		!errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded)
 }
 
 // At places err at a node, unless it is nil or has a place.

@@ -133,6 +133,10 @@ func (b *Binder) call(call *ast.Call, s *scope) (rel.Expr, error) {
 		return b.windowCall(call, s)
 	case class == function.Aggregate || isGrouping(call):
 		return b.aggregateCall(call, s)
+	case class == function.Window && s.clause.over != nil:
+		windowed := *call
+		windowed.Over = s.clause.over
+		return b.windowCall(&windowed, s)
 	case class == function.Window:
 		return nil, Errorf("Missing window specification for function [%s].", call.Name)
 	case call.Distinct || call.WithinGroup != nil || call.Nulls != "":

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/firnlib/firn/internal/fault"
@@ -77,7 +76,7 @@ func (s *scope) over(fields []field) *scope {
 func lateral(left rel.Node, r rel.Relation) rel.Relation {
 	switch {
 	case left == rel.Node(oneRow):
-	case slices.ContainsFunc(rel.Free(r.Node), func(c *rel.Column) bool { return slices.Contains(left.Columns(), c) }):
+	case usesAnyOf(r.Node, left):
 		r.Node = &rel.Lateral{Left: left, Right: r.Node}
 	default:
 		r.Node = &rel.Join{Left: left, Right: r.Node}
@@ -115,12 +114,10 @@ func (b *Binder) join(j *ast.Join, s *scope) (input, error) {
 		right.node = rel.Where(right.node, on...)
 		return right, err
 	}
-	right, err := b.from(j.Right, s)
-	if err != nil && isLateral(j.Right) && errors.Is(err, fault.ErrNotFound) {
-		if _, lateralErr := b.beside(left, j.Right, s); lateralErr == nil {
-			err = fault.Unsupported("a %s JOIN to a lateral source; use a comma, and for FLATTEN, OUTER => TRUE", j.Kind)
-		}
+	if isLateral(j.Right) && j.Kind == "LEFT" && !j.Natural && j.Using == nil {
+		return b.outerLateral(left, j, s)
 	}
+	right, err := b.from(j.Right, s)
 	if err != nil {
 		return right, err
 	}
@@ -149,6 +146,28 @@ func (b *Binder) join(j *ast.Join, s *scope) (input, error) {
 		}
 	}
 	return joined, err
+}
+
+// outerLateral plans a LEFT JOIN to a source that may use left's columns.
+func (b *Binder) outerLateral(left input, j *ast.Join, s *scope) (input, error) {
+	right, err := b.from(j.Right, s.over(left.fields).nested())
+	if err != nil {
+		return right, err
+	}
+	fields, correlated := slices.Concat(left.fields, right.fields), usesAnyOf(right.node, left.node)
+	if _, isFunction := right.node.(*rel.Expand); isFunction && correlated {
+		return right, fault.Unsupported("a LEFT JOIN to a table function of the left table; use a comma, and for FLATTEN, OUTER => TRUE")
+	}
+	on, err := b.conditions(j.On, s.over(fields))
+	if correlated {
+		return input{&rel.Lateral{Left: left.node, Right: rel.Where(right.node, on...), Outer: true}, fields}, err
+	}
+	return input{&rel.Join{Kind: rel.LeftJoin, Left: left.node, Right: right.node, On: on, Name: "LEFT_OUTER_JOIN"}, fields}, err
+}
+
+// usesAnyOf reports whether n takes a column from outer.
+func usesAnyOf(n, outer rel.Node) bool {
+	return slices.ContainsFunc(rel.Free(n), func(c *rel.Column) bool { return slices.Contains(outer.Columns(), c) })
 }
 
 // using returns the fields and conditions of a NATURAL or USING join. Each shared column comes first, once.

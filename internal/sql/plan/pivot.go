@@ -26,7 +26,8 @@ func (b *Binder) pivot(p *ast.Pivot, outer *scope) (input, error) {
 	if err != nil {
 		return in, err
 	}
-	if len(args) != 1 || !slices.Contains([]string{"AVG", "COUNT", "MAX", "MIN", "SUM"}, p.Aggregate.Name) {
+	measure, plain := append(slices.Clip(p.Aggregate.Args), nil)[0].(*ast.Column)
+	if !plain || len(args) != 1 || !slices.Contains([]string{"AVG", "COUNT", "MAX", "MIN", "SUM"}, p.Aggregate.Name) {
 		return in, Errorf("PIVOT takes AVG, COUNT, MAX, MIN or SUM of one column")
 	}
 	values, labels, err := b.pivotValues(p, in.node, key, s)
@@ -36,7 +37,7 @@ func (b *Binder) pivot(p *ast.Pivot, outer *scope) (input, error) {
 	groups := &rel.Aggregate{Input: in.node, Name: "PIVOT"}
 	var names []string
 	for _, f := range in.fields {
-		if !f.hidden && !f.shadowed && f.expr != key && f.expr != args[0] {
+		if !f.hidden && !f.shadowed && !f.isNamedBy(p.Column) && !f.isNamedBy(measure.Name) {
 			groups.Keys, groups.KeyOut = append(groups.Keys, f.expr), append(groups.KeyOut, rel.NewColumn(f.name, f.expr.Type()))
 			names = append(names, f.name)
 		}
@@ -50,6 +51,10 @@ func (b *Binder) pivot(p *ast.Pivot, outer *scope) (input, error) {
 		names, exprs = append(names, labels[i]), append(exprs, cell)
 	}
 	return inputOf(Source{Relation: project(groups, names, exprs)}, nil), nil
+}
+
+func (f *field) isNamedBy(name ast.Name) bool {
+	return f.name == name.Last() && f.in(name.Parts[:len(name.Parts)-1])
 }
 
 // pivotCell adds to groups the aggregate of arg over the rows whose key is v.
@@ -138,7 +143,9 @@ func (b *Binder) unpivot(u *ast.Unpivot, outer *scope) (input, error) {
 			return in, Errorf("The type of column '%s' conflicts with the type of other columns in the UNPIVOT list.", c.From)
 		}
 	}
-	kept := slices.DeleteFunc(slices.Clone(in.fields), func(f field) bool { return slices.Contains(cells, f.expr) })
+	kept := slices.DeleteFunc(slices.Clone(in.fields), func(f field) bool {
+		return slices.ContainsFunc(u.Columns, func(c ast.Rename) bool { return c.From == f.name })
+	})
 	cells, t, err := function.Unify(b.Env(), cells)
 	if err != nil {
 		return in, err

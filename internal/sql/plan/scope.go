@@ -63,7 +63,8 @@ type scope struct {
 type clause struct {
 	name                string
 	aggregates, windows bool
-	aliasFirst          bool // an alias hides a column of the same name
+	over                *ast.Window // the window of a LAG or LEAD that has none of its own
+	aliasFirst          bool        // an alias hides a column of the same name
 }
 
 // nested returns the scope of a query inside s.
@@ -114,7 +115,7 @@ func (b *Binder) column(name ast.Name, s *scope) (rel.Expr, error) {
 		}
 	}
 	if b.Names != nil {
-		if e := b.Names(parts); e != nil {
+		if e := b.Names(parts, s.block != nil); e != nil {
 			return e, nil
 		}
 	}

@@ -18,7 +18,11 @@ func (b *Binder) windowCall(call *ast.Call, s *scope) (rel.Expr, error) {
 		return nil, Errorf("Window function [%s] appears outside of SELECT, QUALIFY, and ORDER BY clauses, or inside another.", call.Name).Code(2036, "42601")
 	}
 	k, inner := s.block, s.with(clause{name: "window function", aggregates: true})
-	c, err := b.setCall(call, inner)
+	inArgs := inner
+	if call.Name == "CONDITIONAL_TRUE_EVENT" { // whose condition may look at neighbouring rows
+		inArgs = s.with(clause{name: "window function", aggregates: true, windows: true, over: call.Over})
+	}
+	c, err := b.setCall(call, inArgs)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +37,7 @@ func (b *Binder) windowCall(call *ast.Call, s *scope) (rel.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(k.windows, func(other *rel.Window) bool { return sameWindow(w, other) }); i >= 0 {
+	if i := slices.IndexFunc(k.windows, func(other *rel.Window) bool { return sameWindow(w, other) }); i >= 0 && !slices.ContainsFunc(c.args, k.usesWindow) {
 		w = k.windows[i]
 	} else {
 		k.windows = append(k.windows, w)

@@ -1,0 +1,154 @@
+// Package javascript runs procedures and functions whose LANGUAGE is JAVASCRIPT.
+//
+// Package firn imports it, unless built with the tag firn_nojs. A script has
+// ECMAScript and, in a procedure, the snowflake object: no files, no network.
+// Its clock is the account's, and Math.random follows the account's seed.
+package javascript
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/parser"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/sql/exec"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/value"
+)
+
+const maxCallDepth = 5000
+
+func init() { exec.RegisterLanguage("JAVASCRIPT", compile) }
+
+// compile checks a routine's types. As on Snowflake, an error in its code waits for the first call.
+func compile(r *exec.Routine) (exec.Body, error) {
+	if r.IsTable {
+		return nil, fault.Unsupported("tables returned from JavaScript")
+	}
+	types, names := []value.Type{r.Result}, []string(nil)
+	for _, p := range r.Params {
+		types, names = append(types, p.Type), append(names, p.Name)
+	}
+	for _, t := range types {
+		if t.Kind == value.Number {
+			return nil, plan.Errorf("Language JAVASCRIPT does not support type '%s' for argument or return type. Use FLOAT.", t).Code(90215, "42601")
+		}
+	}
+	// The body starts on the first line, so that line numbers are its own.
+	program, compileErr := compileSource(r.Name, "(function("+strings.Join(names, ", ")+") {"+r.Text+"\n})")
+	return func(in *exec.Invocation) (exec.Returned, error) {
+		if compileErr != nil {
+			return exec.Returned{}, fault.Invalid("JavaScript compilation error: %v", compileErr).Code(100131, "P0000")
+		}
+		v, err := newCall(in).run(program)
+		return exec.Returned{Value: v}, err
+	}, nil
+}
+
+func compileSource(name, source string) (*goja.Program, error) {
+	// A source map comment would have the parser read a file.
+	tree, err := goja.Parse(name, source, parser.WithDisableSourceMaps)
+	if err != nil {
+		return nil, err
+	}
+	return goja.CompileAST(tree, false)
+}
+
+// A call is one invocation, with a runtime of its own.
+type call struct {
+	*exec.Invocation
+	vm *goja.Runtime
+}
+
+func newCall(in *exec.Invocation) call {
+	c := call{in, goja.New()}
+	c.vm.SetParserOptions(parser.WithDisableSourceMaps)
+	c.vm.SetMaxCallStackSize(maxCallDepth)
+	c.vm.SetTimeSource(in.Store.Now)
+	c.vm.SetRandSource(rand.New(rand.NewPCG(in.Random(), 0)).Float64)
+	return c
+}
+
+func (c call) run(program *goja.Program) (v value.Value, err error) {
+	defer context.AfterFunc(c.Context, func() { c.vm.Interrupt(context.Cause(c.Context)) })()
+	if c.Session != nil {
+		if err := c.vm.Set("snowflake", c.snowflake()); err != nil {
+			return v, err
+		}
+	}
+	body, err := c.vm.RunProgram(program)
+	function, ok := goja.AssertFunction(body)
+	if err != nil || !ok {
+		return v, fault.Invalid("JavaScript compilation error: the body is not that of one function")
+	}
+	// Converting values runs JavaScript too, so it happens inside a call, where exceptions are caught.
+	whole, _ := goja.AssertFunction(c.vm.ToValue(func(goja.FunctionCall) goja.Value {
+		args := make([]goja.Value, len(c.Args))
+		for i, arg := range c.Args {
+			args[i] = c.toJS(arg, goja.Undefined())
+		}
+		v = c.fromJS(c.must(function(goja.Undefined(), args...)), c.Result.Kind)
+		return nil
+	}))
+	_, err = whole(goja.Undefined())
+	return v, c.failure(err)
+}
+
+func (c call) must(v goja.Value, err error) goja.Value {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func (c call) failure(err error) error {
+	var (
+		interrupted *goja.InterruptedError
+		overflow    *goja.StackOverflowError
+		thrown      *goja.Exception
+	)
+	switch {
+	case errors.As(err, &interrupted):
+		return interrupted.Value().(error)
+	case errors.As(err, &overflow):
+		return fault.New(fault.ErrLimit, "JavaScript calls nest more than %d deep", maxCallDepth)
+	case errors.As(err, &thrown):
+		return fault.Invalid("JavaScript execution error: Uncaught %s", strings.TrimSpace(thrown.Error())).Code(100132, "P0000")
+	}
+	return err
+}
+
+// throw raises a SQL error in the script. One that no handler may see ends the script instead.
+func (c call) throw(err error) {
+	if !plan.Catchable(err) {
+		c.vm.Interrupt(err)
+	}
+	e := fault.From(err)
+	thrown := c.construct("Error", e.Message)
+	c.define(thrown, map[string]any{"code": e.Number, "state": e.SQLState, "stackTraceTxt": fmt.Sprint("At Statement.execute in ", c.Name)})
+	panic(thrown)
+}
+
+func (c call) construct(class string, args ...any) *goja.Object {
+	values := make([]goja.Value, len(args))
+	for i, arg := range args {
+		values[i] = c.vm.ToValue(arg)
+	}
+	o, err := c.vm.New(c.vm.Get(class), values...)
+	if err != nil {
+		panic(err)
+	}
+	return o
+}
+
+func (c call) define(o *goja.Object, members map[string]any) *goja.Object {
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		c.must(nil, o.Set(name, members[name]))
+	}
+	return o
+}

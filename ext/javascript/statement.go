@@ -1,0 +1,130 @@
+package javascript
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/exec"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+func (c call) snowflake() *goja.Object {
+	return c.define(c.vm.NewObject(), map[string]any{
+		"createStatement": func(command *goja.Object) *goja.Object { return c.newStatement(command).object() },
+		"execute":         func(command *goja.Object) *goja.Object { return c.newStatement(command).execute() },
+		"log":             func(...goja.Value) {},
+	})
+}
+
+// A statement is what createStatement makes.
+type statement struct {
+	call
+	sql    string
+	binds  []rel.Expr
+	result *exec.Result
+}
+
+func (c call) newStatement(command *goja.Object) *statement {
+	if command == nil || command.Get("sqlText") == nil {
+		panic(c.vm.NewTypeError("a statement needs sqlText"))
+	}
+	s := &statement{call: c, sql: command.Get("sqlText").String()}
+	if binds, ok := command.Get("binds").(*goja.Object); ok {
+		for _, key := range binds.Keys() {
+			if goja.IsUndefined(binds.Get(key)) {
+				c.throw(fault.Invalid("Invalid binds argument[%s]: undefined. Unsupported type for binding argument", key))
+			}
+			s.binds = append(s.binds, rel.Literal(c.fromJS(binds.Get(key), value.Null)))
+		}
+	}
+	return s
+}
+
+func (s *statement) done() *exec.Result {
+	if s.result == nil {
+		s.throw(fault.Invalid("The statement has not been executed."))
+	}
+	return s.result
+}
+
+// column finds a column of r by its name, or its position from 1.
+func (s *statement) column(r *exec.Result, which goja.Value) int {
+	i := int(which.ToInteger()) - 1
+	if name, ok := which.Export().(string); ok {
+		i = slices.IndexFunc(r.Columns, func(c storage.Column) bool { return c.Name == name })
+	}
+	if i < 0 || i >= len(r.Columns) {
+		s.throw(fault.Invalid("Given column name/index does not exist: %s", which))
+	}
+	return i
+}
+
+// members returns the methods that a statement and its result set share.
+func (s *statement) members(result func() *exec.Result) map[string]any {
+	column := func(which goja.Value) storage.Column { return result().Columns[s.column(result(), which)] }
+	count := func(verb string) func() int64 {
+		return func() (n int64) {
+			for i, c := range result().Columns {
+				if result().IsDML && strings.HasPrefix(c.Name, "number of rows "+verb) {
+					n += result().Batches[0].Vectors[i].Int(0)
+				}
+			}
+			return n
+		}
+	}
+	return map[string]any{
+		"getColumnCount":     func() int { return len(result().Columns) },
+		"getColumnName":      func(which goja.Value) string { return column(which).Name },
+		"getColumnScale":     func(which goja.Value) int { return column(which).Type.Scale },
+		"getColumnSqlType":   func(which goja.Value) string { return exec.TypeName(column(which).Type) },
+		"getRowCount":        func() int { return result().Len() },
+		"getQueryId":         func() string { return result().QueryID },
+		"getNumRowsAffected": count(""), "getNumRowsInserted": count("inserted"),
+		"getNumRowsUpdated": count("updated"), "getNumRowsDeleted": count("deleted"),
+	}
+}
+
+func (s *statement) object() *goja.Object {
+	members := s.members(s.done)
+	members["execute"], members["getSqlText"] = s.execute, func() string { return s.sql }
+	return s.define(s.vm.NewObject(), members)
+}
+
+// execute runs the statement, and returns its result set.
+func (s *statement) execute() *goja.Object {
+	result, err := s.Session.RunOne(s.Context, s.sql, s.binds)
+	if err != nil {
+		s.throw(err)
+	}
+	s.result = result
+	set, members := s.vm.NewObject(), s.members(func() *exec.Result { return result })
+	batch, row := 0, -1
+	cell := func(i int) value.Value {
+		if row < 0 || batch >= len(result.Batches) {
+			s.throw(fault.Invalid("ResultSet is empty or not prepared, call next() first."))
+		}
+		return result.Batches[batch].Vectors[i].Get(row)
+	}
+	members["next"] = func() bool {
+		for row++; batch < len(result.Batches) && row >= result.Batches[batch].Len; {
+			batch, row = batch+1, 0
+		}
+		for i := 0; i < len(result.Columns) && batch < len(result.Batches); i++ {
+			s.must(nil, set.Set(result.Columns[i].Name, s.toJS(cell(i), goja.Null())))
+		}
+		return batch < len(result.Batches)
+	}
+	members["getColumnValue"] = func(which goja.Value) goja.Value { return s.toJS(cell(s.column(result, which)), goja.Null()) }
+	members["getColumnValueAsString"] = func(which goja.Value) goja.Value {
+		if v := cell(s.column(result, which)); !v.IsNull() {
+			return s.vm.ToValue(s.text(v))
+		}
+		return goja.Null()
+	}
+	return s.define(set, members)
+}

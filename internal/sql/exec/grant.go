@@ -1,0 +1,213 @@
+package exec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/task"
+)
+
+// privileges lists, for each kind, what ALL stands for.
+var privileges = map[catalog.Kind]string{
+	catalog.Account: "CREATE DATABASE,CREATE WAREHOUSE,CREATE ROLE,CREATE USER,CREATE INTEGRATION,CREATE SHARE,IMPORT SHARE,MANAGE GRANTS," +
+		"MANAGE WAREHOUSES,EXECUTE TASK,EXECUTE MANAGED TASK,EXECUTE ALERT,EXECUTE MANAGED ALERT,MONITOR EXECUTION,MONITOR USAGE,MONITOR," +
+		"APPLY MASKING POLICY,APPLY ROW ACCESS POLICY,APPLY TAG,BIND SERVICE ENDPOINT,CREATE APPLICATION,CREATE COMPUTE POOL",
+	catalog.Database: "USAGE,MONITOR,MODIFY,CREATE SCHEMA,CREATE DATABASE ROLE,APPLYBUDGET",
+	catalog.Schema: "USAGE,MONITOR,MODIFY,ADD SEARCH OPTIMIZATION,CREATE TABLE,CREATE DYNAMIC TABLE,CREATE EXTERNAL TABLE,CREATE VIEW," +
+		"CREATE MATERIALIZED VIEW,CREATE STREAM,CREATE TASK,CREATE SEQUENCE,CREATE STAGE,CREATE FILE FORMAT,CREATE PIPE,CREATE FUNCTION," +
+		"CREATE PROCEDURE,CREATE TAG,CREATE MASKING POLICY,CREATE ROW ACCESS POLICY,CREATE ALERT,CREATE SECRET,CREATE STREAMLIT,CREATE NOTEBOOK," +
+		"CREATE ICEBERG TABLE,CREATE EVENT TABLE,CREATE NETWORK RULE",
+	catalog.Table:            "SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES,EVOLVE SCHEMA,APPLYBUDGET",
+	catalog.View:             "SELECT,REFERENCES,INSERT,UPDATE,DELETE,TRUNCATE",
+	catalog.MaterializedView: "SELECT,REFERENCES",
+	catalog.ExternalTable:    "SELECT,REFERENCES",
+	catalog.DynamicTable:     "SELECT,OPERATE,MONITOR",
+	catalog.Stream:           "SELECT",
+	catalog.Task:             "OPERATE,MONITOR,APPLYBUDGET",
+	catalog.Pipe:             "OPERATE,MONITOR,APPLYBUDGET",
+	catalog.Stage:            "USAGE,READ,WRITE",
+	catalog.Warehouse:        "USAGE,OPERATE,MODIFY,MONITOR,APPLYBUDGET",
+	catalog.ResourceMonitor:  "MODIFY,MONITOR",
+	catalog.User:             "MONITOR",
+	catalog.Tag:              "APPLY,READ",
+	catalog.MaskingPolicy:    "APPLY", catalog.RowAccessPolicy: "APPLY",
+	catalog.Sequence: "USAGE", catalog.FileFormat: "USAGE", catalog.Function: "USAGE", catalog.Procedure: "USAGE", catalog.Integration: "USAGE",
+}
+
+// expand returns the privileges that a statement names on a kind of object.
+func expand(g *ast.Grant, kind catalog.Kind) ([]string, error) {
+	all := strings.Split(privileges[kind], ",")
+	if slices.Contains(g.Privileges, "ALL") {
+		return all, nil
+	}
+	for _, p := range g.Privileges {
+		special := p == catalog.Ownership && len(g.Privileges) == 1 && !g.Revoke ||
+			kind == catalog.Database && (p == catalog.Imported || p == "REFERENCE_USAGE")
+		if !special && !slices.Contains(all, p) {
+			return nil, plan.Errorf("Invalid object type '%s' for privilege '%s'.%s", kind, p, fault.Suggest(p, all)).Code(3008, "42601")
+		}
+	}
+	return g.Privileges, nil
+}
+
+// grantable finds an object for GRANT or SHOW GRANTS. MANAGE GRANTS sees every one.
+func (st *statement) grantable(written ast.Object) (*catalog.Object, error) {
+	scope := st.Scope
+	if written.Kind == "USER" || scope.Can(st.Tx, catalog.Root(st.Tx), catalog.ManageGrants) {
+		scope.Principal = catalog.Principal{}
+	}
+	o, err := st.object(written, scope)
+	if o != nil && written.Kind == "TABLE" && o.Kind == catalog.View {
+		return o, nil
+	}
+	return o, err
+}
+
+func (st *statement) grant(g *ast.Grant) (*Result, error) {
+	if err := catalog.Lock(st.Tx); err != nil {
+		return nil, err
+	}
+	to, err := st.grantable(g.To)
+	if err != nil {
+		return nil, err
+	}
+	base := catalog.Grant{To: to.Name, Grantable: g.GrantOption, By: st.scope.Role, Created: st.Tx.Now()}
+	if to.Kind != catalog.Role {
+		base.ToKind = to.Kind
+	}
+	if g.Roles != nil {
+		return executed(), st.grantRoles(g, base)
+	}
+	if to.Kind == catalog.User {
+		return nil, fault.Unsupported("privileges that are granted straight to a user")
+	}
+	targets, kind, err := st.grantTargets(g)
+	if err != nil {
+		return nil, err
+	}
+	names, err := expand(g, kind)
+	if err != nil {
+		return nil, err
+	}
+	if g.Bulk == "FUTURE" {
+		base.Future = kind
+	} else if names[0] == catalog.Ownership {
+		return executed(), st.transfer(g, targets, to)
+	}
+	for _, o := range targets {
+		if to.Kind == catalog.Share && o.Kind == catalog.View && !o.Secure && !g.Revoke {
+			return nil, plan.Errorf("Non-secure object %s cannot be granted to a share.", o.Name).Code(90838, "42501")
+		}
+		for _, base.Privilege = range names {
+			if err := st.changeGrant(g, o, base); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if g.Bulk == "ALL" {
+		return status("Statement executed successfully. %d objects affected.", len(targets)), nil
+	}
+	return executed(), nil
+}
+
+// grantTargets returns the objects whose grants change: for FUTURE, their container.
+func (st *statement) grantTargets(g *ast.Grant) ([]*catalog.Object, catalog.Kind, error) {
+	if g.Bulk == "" {
+		o, err := st.grantable(g.On)
+		if err != nil {
+			return nil, "", err
+		}
+		return []*catalog.Object{o}, o.Kind, nil
+	}
+	in, err := st.grantable(g.In)
+	kind := catalog.Kind(g.On.Kind)
+	if err != nil || g.Bulk == "FUTURE" {
+		return []*catalog.Object{in}, kind, err
+	}
+	return slices.DeleteFunc(slices.Collect(catalog.Within(st.Tx, in, kind)), func(o *catalog.Object) bool { return o.Session != 0 }), kind, nil
+}
+
+// mayGrant says who decides on a grant: in a managed schema its owner, not the object's.
+func (st *statement) mayGrant(o *catalog.Object, grant catalog.Grant) error {
+	account, parent := catalog.Root(st.Tx), catalog.Get(st.Tx, o.Parent)
+	switch {
+	case st.Scope.Can(st.Tx, account, catalog.ManageGrants):
+		return nil
+	case grant.Future != "" && o.Properties["MANAGED ACCESS"] == "":
+		return st.Scope.Require(st.Tx, account, catalog.ManageGrants)
+	case parent != nil && parent.Properties["MANAGED ACCESS"] != "":
+		return st.Scope.Require(st.Tx, parent, catalog.Ownership)
+	case st.Scope.CanGrant(st.Tx, o, grant.Privilege):
+		return nil
+	}
+	return st.Scope.Require(st.Tx, o, catalog.Ownership)
+}
+
+func (st *statement) changeGrant(g *ast.Grant, o *catalog.Object, grant catalog.Grant) error {
+	if err := st.mayGrant(o, grant); err != nil {
+		return err
+	}
+	catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) {
+		o.Grants = slices.Clone(o.Grants)
+		i := slices.IndexFunc(o.Grants, func(old catalog.Grant) bool {
+			return old.Privilege == grant.Privilege && old.To == grant.To && old.ToKind == grant.ToKind && old.Future == grant.Future
+		})
+		switch {
+		case i < 0 && !g.Revoke:
+			o.Grants = append(o.Grants, grant)
+		case i < 0:
+		case g.GrantOption:
+			o.Grants[i].Grantable = !g.Revoke
+		case g.Revoke:
+			o.Grants = slices.Delete(o.Grants, i, i+1)
+		}
+	})
+	return nil
+}
+
+func (st *statement) grantRoles(g *ast.Grant, grant catalog.Grant) error {
+	grant.Privilege = catalog.Usage
+	for _, written := range g.Roles {
+		role, err := st.grantable(written)
+		if err != nil {
+			return err
+		}
+		if !g.Revoke && grant.ToKind == "" && grant.To != catalog.PublicRole && (catalog.Principal{Role: role.Name}).Has(st.Tx, grant.To) {
+			return plan.Errorf("Cyclic role grants are not allowed: %s already has %s.", role.Name, grant.To).Code(3012, "42501")
+		}
+		if err := st.changeGrant(g, role, grant); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// transfer gives objects a new owner. Tasks are suspended, and keep only the links among those that move together.
+func (st *statement) transfer(g *ast.Grant, objects []*catalog.Object, to *catalog.Object) error {
+	var tasks []task.Task
+	for _, o := range objects {
+		if err := st.mayGrant(o, catalog.Grant{Privilege: catalog.Ownership}); err != nil {
+			return err
+		}
+		if len(o.Grants) > 0 && g.Current == "" && o.Kind != catalog.Role {
+			return plan.Errorf("Dependent grant of privilege '%s' on securable '%s' to role '%s' exists. Revoke it first, or add COPY or REVOKE CURRENT GRANTS.",
+				o.Grants[0].Privilege, o.Name, o.Grants[0].To).Code(3036, "23001")
+		}
+		catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) {
+			if o.Owner = to.Name; g.Current == "REVOKE" {
+				o.Grants = nil
+			}
+		})
+		if o.Kind == catalog.Task {
+			tasks = append(tasks, o.Task())
+		}
+	}
+	if tasks == nil {
+		return nil
+	}
+	return task.Halt(st.Tx, task.GrantOwnership, tasks...)
+}

@@ -1,0 +1,239 @@
+package exec
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/parse"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/script"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+// MaxNesting is how deep calls, blocks and EXECUTE IMMEDIATE may nest.
+const MaxNesting = 100
+
+// nest runs a statement that runs others.
+func (s *Session) nest(fn func() (*Result, error)) (*Result, error) {
+	if s.nested >= MaxNesting {
+		return nil, fault.New(fault.ErrLimit, "procedures and EXECUTE IMMEDIATE nest more than %d deep", MaxNesting)
+	}
+	s.nested++
+	defer func() { s.nested-- }()
+	return fn()
+}
+
+// scriptHost runs a script's SQL in a session.
+type scriptHost struct{ *Session }
+
+func (h scriptHost) Statement(ctx context.Context, stmt *ast.Statement, frame plan.Frame) (*script.Rows, error) {
+	r, err := h.Execute(ctx, stmt, frame)
+	if err != nil {
+		return nil, err
+	}
+	return &script.Rows{Columns: r.Columns, Batches: r.Batches, Affected: r.Affected, IsDML: r.IsDML, QueryID: r.QueryID}, nil
+}
+
+func (h scriptHost) Bind(ctx context.Context, frame plan.Frame, use func(*plan.Binder) error) error {
+	st := &statement{Session: h.Session, ctx: ctx, frame: frame, query: &query{}}
+	_, err := st.read(func() (*Result, error) { return nil, use(st.Binder) })
+	return err
+}
+
+func single(name string, v value.Value, t value.Type) *Result {
+	return &Result{Columns: []storage.Column{{Name: name, Type: t}}, Batches: []storage.Columns{{Len: 1, Vectors: []*value.Vector{value.VectorOf(t, v)}}}}
+}
+
+func (st *statement) block(b *ast.Block) (*Result, error) {
+	return st.nest(func() (*Result, error) {
+		out, err := script.Run(st.ctx, scriptHost{st.Session}, b, nil)
+		switch {
+		case err != nil:
+			return nil, err
+		case out.Table != nil:
+			return &Result{Columns: out.Table.Columns, Batches: out.Table.Batches}, nil
+		}
+		return single("anonymous block", out.Value.Value, out.Value.Type()), nil
+	})
+}
+
+func (st *statement) executeImmediate(e *ast.ExecuteImmediate) (*Result, error) {
+	var values []rel.Expr
+	_, err := st.read(func() (*Result, error) {
+		for _, written := range append([]ast.Expr{e.SQL}, e.Using...) {
+			bound, err := st.Expr(written)
+			if err != nil {
+				return nil, err
+			}
+			v, err := rel.Evaluate(st.Exec(), bound)
+			if values = append(values, rel.NewConst(v, bound.Type())); err != nil {
+				return nil, err
+			}
+		}
+		return nil, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	text := values[0].(*rel.Const).Value
+	if text.Kind() != value.Text {
+		return nil, plan.Errorf("EXECUTE IMMEDIATE needs a string, not %s", text)
+	}
+	result, err := st.RunOne(st.ctx, text.Text(), values[1:])
+	return result, inBody("", err)
+}
+
+// RunOne runs a statement that another has put together, with values for its question marks.
+func (s *Session) RunOne(ctx context.Context, text string, values []rel.Expr) (*Result, error) {
+	statements, err := parse.Script(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(statements) != 1 {
+		return nil, plan.Errorf("Multiple SQL statements in a single API call are not supported, nor none; the text has %d.", len(statements)).Code(6, "0A000")
+	}
+	return s.nest(func() (*Result, error) {
+		return s.Execute(ctx, &statements[0], plan.Frame{Binds: func(b *ast.Bind) (rel.Expr, error) {
+			if b.Index < 1 || b.Index > len(values) {
+				return nil, plan.UnsetBind(b)
+			}
+			return values[b.Index-1], nil
+		}})
+	})
+}
+
+// call runs CALL. The SYSTEM$ functions can be called as if they were procedures.
+func (st *statement) call(c *ast.CallProcedure) (*Result, error) {
+	var (
+		r    *resolved
+		args []value.Value
+	)
+	result, err := st.read(func() (*Result, error) {
+		name, err := st.Name(c.Name)
+		bound := make([]rel.Expr, len(c.Args))
+		for i := 0; i < len(bound) && err == nil; i++ {
+			bound[i], err = st.Expr(c.Args[i])
+		}
+		if err == nil {
+			r, err = resolve(st.Binder, catalog.Procedure, name, bound, c.ArgNames)
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case r == nil && len(name) == 1 && strings.HasPrefix(name[0], "SYSTEM$"):
+			item := ast.Item{Alias: name[0], Expr: &ast.Call{Pos: c.Pos, Name: name[0], Args: c.Args, ArgNames: c.ArgNames}}
+			return st.selectRows(&ast.Query{Body: &ast.Select{Items: []ast.Item{item}}})
+		case r == nil:
+			return nil, st.unknownProcedure(name)
+		}
+		args = make([]value.Value, len(r.args))
+		for i := 0; i < len(args) && err == nil; i++ {
+			args[i], err = rel.Evaluate(st.Exec(), r.args[i])
+		}
+		if r.object != nil && r.object.Properties["EXECUTE AS"] != "CALLER" {
+			owner := catalog.OwnerScope(st.Tx, r.object)
+			r.owner = &owner
+		}
+		return nil, err
+	})
+	if r == nil || err != nil {
+		return result, err
+	}
+	result, err = st.nest(func() (*Result, error) { return st.invoke(r, args) })
+	return result, plan.Within(r.Name, err)
+}
+
+func (st *statement) unknownProcedure(name []string) error {
+	var near []string
+	if parent, err := st.Scope.Parent(st.Tx, catalog.Procedure, name); err == nil {
+		for o := range catalog.Children(st.Tx, parent.ID, catalog.Procedure) {
+			if st.Scope.Sees(st.Tx, o) {
+				near = append(near, o.Name)
+			}
+		}
+	}
+	return fault.New(fault.ErrNotFound, "SQL compilation error: Unknown function or procedure %s.%s",
+		strings.Join(name, "."), fault.Suggest(name[len(name)-1], near)).Code(2140, "42601")
+}
+
+// invoke runs a procedure in a scope of its own for transactions and, unless it has its caller's rights, for names.
+func (st *statement) invoke(r *resolved, args []value.Value) (result *Result, err error) {
+	s := st.Session
+	if r.owner != nil {
+		caller, confined := s.scope, s.confined
+		s.scope, s.scope.Session, s.confined = *r.owner, caller.Session, true
+		defer func() { s.scope, s.confined = caller, confined }()
+	}
+	s.calls++
+	defer func() {
+		if s.tx != nil && s.level == s.calls {
+			if s.rollback(); err == nil {
+				err = fault.Invalid("Scoped transaction started in stored procedure is incomplete and it was rolled back.").Code(90237, "25000")
+			}
+		}
+		s.calls--
+	}()
+	var out Returned
+	switch {
+	case r.skips(args):
+	case r.foreign != nil:
+		out, err = r.foreign(&Invocation{r.Routine, st.ctx, args, s.settings, s})
+	default:
+		variables := map[string]*rel.Const{}
+		for i, p := range r.Params {
+			variables[p.Name] = rel.NewConst(args[i], p.Type)
+		}
+		outcome, err := script.Run(st.ctx, scriptHost{s}, r.block, variables)
+		if err != nil {
+			return nil, inBody("", err)
+		}
+		if outcome.Table != nil {
+			return r.returnedTable(outcome.Table, s.settings)
+		}
+		out.Value = outcome.Value.Value
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case r.IsTable && r.block != nil:
+		return nil, fault.Invalid("Procedure %s is declared to return a table, and did not.", r.Name)
+	case r.IsTable:
+		return r.tableOf(out.Rows, s.settings)
+	}
+	v, err := r.result(out.Value, s.settings)
+	return single(r.Name, v, r.Result), err
+}
+
+func (r *Routine) returnedTable(rows *script.Rows, settings *value.Settings) (*Result, error) {
+	if r.IsTable && r.Columns == nil {
+		return &Result{Columns: rows.Columns, Batches: rows.Batches}, nil
+	}
+	if !slices.EqualFunc(rows.Columns, r.Columns, func(a, b storage.Column) bool { return a.Type.Kind == b.Type.Kind || a.Type.Kind == value.Null }) {
+		return nil, fault.Invalid("Stored procedure execution error: data type of returned table does not match expected returned table type").Code(92229, "P0000")
+	}
+	var all [][]value.Value
+	for _, b := range rows.Batches {
+		for i := range b.Len {
+			all = append(all, valuesAt(b.Vectors, i))
+		}
+	}
+	return r.tableOf(all, settings)
+}
+
+func valuesAt(vectors []*value.Vector, i int) []value.Value {
+	row := make([]value.Value, len(vectors))
+	for c, v := range vectors {
+		row[c] = v.Get(i)
+	}
+	return row
+}
+
+func errConfined(what string) error {
+	return fault.New(fault.ErrDenied, "Use of %s is not allowed in a stored procedure with its owner's rights.", what).Code(90236, "42601")
+}

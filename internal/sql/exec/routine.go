@@ -1,0 +1,350 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/function"
+	"github.com/firnlib/firn/internal/sql/parse"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+// A Routine is the Spec of a function or procedure.
+type Routine struct {
+	Name     string
+	Params   []storage.Column
+	Result   value.Type
+	IsTable  bool
+	Columns  []storage.Column // of a table; nil if it does not say
+	Language string
+	Text     string
+
+	defaults []*ast.Source // by parameter
+	notNull  bool
+	// One of these is the body, unless the language is not known.
+	block   *ast.Block
+	expr    ast.Expr
+	query   *ast.Query
+	foreign Body
+}
+
+// A Body runs a routine that is not written in SQL.
+type Body func(*Invocation) (Returned, error)
+
+// An Invocation is one call of a [Body].
+type Invocation struct {
+	*Routine
+	Context  context.Context
+	Args     []value.Value
+	Settings *value.Settings
+	Session  *Session // nil in a function, which cannot run SQL
+}
+
+// Returned is a body's value, which is then cast to the routine's type, or the rows of its table.
+type Returned struct {
+	Value value.Value
+	Rows  [][]value.Value
+}
+
+var languages = map[string]func(*Routine) (Body, error){}
+
+// RegisterLanguage has compile make the bodies of routines in a language. Call it from an init function.
+func RegisterLanguage(name string, compile func(*Routine) (Body, error)) { languages[name] = compile }
+
+// A StandIn takes the place of the body of a routine, or of a routine that does not exist.
+type StandIn struct {
+	Result value.Type // used only if the routine does not exist
+	Body   Body
+}
+
+var standIns = storage.NewSlot[string, StandIn]()
+
+func standInKey(kind catalog.Kind, name []string) string {
+	return string(kind) + "\x00" + strings.Join(name, "\x00")
+}
+
+// Register sets the stand-in for the routines whose names end in text.
+func Register(tx *storage.Tx, kind catalog.Kind, text string, s StandIn) error {
+	name, err := parse.Name(text)
+	switch {
+	case err != nil:
+		return fault.Invalid("%q is not the name of a %s", text, strings.ToLower(string(kind)))
+	case kind == catalog.Function && len(name) == 1 && function.ClassOf(name[0]) != function.Unknown:
+		return fault.New(fault.ErrExists, "'%s' is a built-in function", name[0])
+	}
+	standIns.Set(tx, standInKey(kind, name), s)
+	return s.Result.Check()
+}
+
+func standInFor(tx *storage.Tx, kind catalog.Kind, name []string) (s StandIn, ok bool) {
+	for i := 0; i < len(name) && !ok; i++ {
+		s, ok = standIns.Get(tx, standInKey(kind, name[i:]))
+	}
+	return s, ok
+}
+
+func init() {
+	allowed := merged(commonOptions, recorded("COPY~GRANTS LANGUAGE STRICT CALLED~ON~NULL~INPUT IMMUTABLE VOLATILE MEMOIZABLE LOG_LEVEL TRACE_LEVEL "+
+		"RUNTIME_VERSION PACKAGES IMPORTS HANDLER TARGET_PATH SECRETS EXTERNAL_ACCESS_INTEGRATIONS ARTIFACT_REPOSITORY "+
+		"API_INTEGRATION HEADERS CONTEXT_HEADERS MAX_BATCH_ROWS COMPRESSION REQUEST_TRANSLATOR RESPONSE_TRANSLATOR"))
+	for kind, own := range map[catalog.Kind]options{catalog.Function: nil, catalog.Procedure: {"EXECUTE AS": oneOf("OWNER", "CALLER")}} {
+		kinds[kind] = &objectKind{
+			options: merged(allowed, own), modifiers: "TEMPORARY SECURE", renames: true,
+			signature: signatureOf, create: createRoutine, clone: cloneView,
+			reconcile: func(st *statement, c *ast.Create, o *catalog.Object) (err error) {
+				catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { err = createRoutine(st, c, o, nil) })
+				return err
+			},
+			header: "created_on:time name schema_name is_builtin is_aggregate is_ansi min_num_arguments:int max_num_arguments:int arguments " +
+				"description catalog_name is_table_function valid_for_clustering is_secure language",
+			row: routineRow, describe: describeRoutine,
+		}
+		shows["USER "+string(kind)] = func(st *statement, show *ast.Show) (*Result, error) { return st.list(show, kinds[kind], kind) }
+		prefix := string(kind) + "_"
+		systemViews[string(kind)+"S"] = systemView{
+			header: strings.ReplaceAll("*CATALOG *SCHEMA *NAME *OWNER ARGUMENT_SIGNATURE DATA_TYPE *LANGUAGE *DEFINITION CREATED:time COMMENT", "*", prefix),
+			kinds:  []catalog.Kind{kind},
+			add: func(b *plan.Binder, list *Result, o *catalog.Object) {
+				database, schema := place(b.Tx, o)
+				r := o.Spec.(*Routine)
+				list.add(database, schema, o.Name, o.Owner, spellParams(r.Params), r.returns(), r.Language, routineText(b, o), o.Created, orNull(o.Comment()))
+			},
+		}
+	}
+}
+
+func signatureOf(st *statement, types []ast.Type) (string, error) {
+	names := make([]string, len(types))
+	for i, written := range types {
+		t, err := st.Type(written)
+		if names[i] = t.Kind.String(); err != nil {
+			return "", err
+		}
+	}
+	return "(" + strings.Join(names, ", ") + ")", nil
+}
+
+func (st *statement) parameters(written []ast.Param) (columns []storage.Column, err error) {
+	for _, p := range written {
+		if p.Out {
+			return nil, fault.Unsupported("OUT arguments")
+		}
+		t, err := st.Type(p.Type)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, storage.Column{Name: p.Name, Type: t})
+	}
+	return columns, storage.CheckNames(columns)
+}
+
+func createRoutine(st *statement, c *ast.Create, o, _ *catalog.Object) (err error) {
+	if c.Returns == nil {
+		return plan.Errorf("a %s needs RETURNS", o.Kind)
+	}
+	r := &Routine{Name: o.Name, Language: strings.ToUpper(cmp.Or(o.Properties["LANGUAGE"], "SQL")), Text: c.Text, IsTable: c.Returns.Table, notNull: c.Returns.NotNull}
+	if o.Spec = r; c.Kind == "EXTERNAL FUNCTION" {
+		r.Language = "EXTERNAL"
+	}
+	for _, p := range c.Params {
+		r.defaults = append(r.defaults, p.Default)
+	}
+	if r.Params, err = st.parameters(c.Params); err != nil {
+		return err
+	}
+	if r.IsTable {
+		r.Columns, err = st.parameters(c.Returns.Columns)
+	} else {
+		r.Result, err = st.Type(c.Returns.Type)
+	}
+	switch compile := languages[r.Language]; {
+	case err != nil:
+	case compile != nil:
+		r.foreign, err = compile(r)
+	case !slices.Contains([]string{"SQL", "JAVASCRIPT", "PYTHON", "JAVA", "SCALA", "EXTERNAL"}, r.Language):
+		err = plan.Errorf("Unknown function language: %s.", r.Language)
+	case r.Language == "SQL" && o.Kind == catalog.Procedure:
+		r.block, err = parse.Block(r.Text)
+	case r.Language == "SQL":
+		err = st.checkFunction(o, r)
+	}
+	return inBody(o.Name, err)
+}
+
+// inBody reports an error in a routine's body, whose lines count from the start of that body.
+func inBody(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	e := fault.From(err)
+	if e.Line != 0 {
+		e.Message = fmt.Sprintf("%s [line %d at position %d of the body]", e.Message, e.Line, e.Position)
+	}
+	return plan.Within(name, e)
+}
+
+// A resolved routine is one that a call has picked, with an argument for each parameter.
+type resolved struct {
+	*Routine
+	object *catalog.Object // nil for a stand-in with no routine
+	args   []rel.Expr
+	owner  *catalog.Scope // for a procedure with its owner's rights
+}
+
+// resolve picks the overload that a call means. It returns nil if the name is unknown.
+func resolve(b *plan.Binder, kind catalog.Kind, name []string, args []rel.Expr, names []string) (*resolved, error) {
+	var best *resolved
+	known, least := false, 0
+	for _, o := range overloads(b, kind, name) {
+		r := o.Spec.(*Routine)
+		known = true
+		if fitted, cost, ok := r.fit(b, args, names); ok && (best == nil || cost < least) {
+			best, least = &resolved{Routine: r, object: o, args: fitted}, cost
+		}
+	}
+	if best != nil {
+		name = catalog.Path(b.Tx, best.object)
+	}
+	standIn, replaced := standInFor(b.Tx, kind, name)
+	switch {
+	case best == nil && known:
+		types := make([]string, len(args))
+		for i, arg := range args {
+			types[i] = arg.Type().String()
+		}
+		return nil, plan.Errorf("Invalid argument types for function '%s': (%s)", name[len(name)-1], strings.Join(types, ", ")).Code(1044, "42P13")
+	case best == nil && replaced:
+		return &resolved{Routine: &Routine{Name: name[len(name)-1], Result: standIn.Result, foreign: standIn.Body}, args: args}, nil
+	case best == nil:
+		return nil, nil
+	case replaced:
+		r := *best.Routine
+		r.block, r.expr, r.query, r.foreign, best.Routine = nil, nil, nil, standIn.Body, &r
+	case best.Language == "JAVASCRIPT" && best.foreign == nil:
+		return nil, fault.Unsupported(`JavaScript, which %s is written in, unless the program imports _ "github.com/firnlib/firn/ext/javascript"`, best.Name)
+	case best.Language != "SQL" && best.foreign == nil:
+		return nil, fault.Unsupported("running %s, whose language is %s; register a Go function to stand in for it", best.Name, best.Language)
+	}
+	return best, b.Scope.Require(b.Tx, best.object, catalog.Usage)
+}
+
+// overloads returns the routines of a name that the caller sees. A bare name may also be in PUBLIC.
+func overloads(b *plan.Binder, kind catalog.Kind, name []string) (found []*catalog.Object) {
+	if parent, err := b.Scope.Parent(b.Tx, kind, name); err == nil {
+		for o := range catalog.Overloads(b.Tx, parent.ID, kind, name[len(name)-1]) {
+			if b.Scope.Shows(b.Tx, o) && b.Scope.Sees(b.Tx, o) {
+				found = append(found, o)
+			}
+		}
+	}
+	if found == nil && len(name) == 1 && b.Scope.Schema != catalog.PublicSchema {
+		return overloads(b, kind, []string{catalog.PublicSchema, name[0]})
+	}
+	return found
+}
+
+// fit returns args converted to r's parameters, and how many had to change their kind.
+func (r *Routine) fit(b *plan.Binder, args []rel.Expr, names []string) (fitted []rel.Expr, cost int, ok bool) {
+	fitted = make([]rel.Expr, len(r.Params))
+	for i, arg := range args {
+		if names != nil && names[i] != "" {
+			name := names[i]
+			i = slices.IndexFunc(r.Params, func(p storage.Column) bool { return p.Name == name })
+		}
+		if i < 0 || i >= len(fitted) || fitted[i] != nil {
+			return nil, 0, false
+		}
+		fitted[i] = arg
+	}
+	for i, p := range r.Params {
+		var err error
+		if fitted[i] == nil && r.defaults[i] == nil {
+			return nil, 0, false
+		} else if fitted[i] == nil {
+			fitted[i], err = b.Expr(r.defaults[i].Expr)
+		}
+		if err == nil {
+			if from := fitted[i].Type().Kind; from != p.Type.Kind {
+				cost += either(from.IsNumeric() == p.Type.Kind.IsNumeric(), 1, 2).(int)
+			}
+			fitted[i], err = function.Coerce(b.Env(), fitted[i], p.Type)
+		}
+		if err != nil {
+			return nil, 0, false
+		}
+		fitted[i] = rel.Cast(fitted[i], p.Type)
+	}
+	return fitted, cost, true
+}
+
+// skips reports whether a NULL among args makes the result NULL without a call.
+func (r *resolved) skips(args []value.Value) bool {
+	return r.object != nil && r.object.Properties["STRICT"] != "" && slices.ContainsFunc(args, value.Value.IsNull)
+}
+
+// result casts what a body returned to the routine's type.
+func (r *Routine) result(v value.Value, settings *value.Settings) (value.Value, error) {
+	if v.IsNull() && r.notNull {
+		return v, fault.Value("NULL result in a non-nullable column").Code(100072, "22000")
+	}
+	return value.Cast(v, r.Result, settings)
+}
+
+func (r *Routine) returns() string {
+	if r.IsTable {
+		return "TABLE " + spellParams(r.Columns)
+	}
+	return r.Result.String()
+}
+
+func routineText(b *plan.Binder, o *catalog.Object) any {
+	return either(o.Secure && !b.Scope.Has(b.Tx, o.Owner), nil, o.Spec.(*Routine).Text)
+}
+
+func routineRow(st *statement, o *catalog.Object) ([]any, error) {
+	database, schema := place(st.Tx, o)
+	r := o.Spec.(*Routine)
+	required := len(slices.DeleteFunc(slices.Clone(r.defaults), func(d *ast.Source) bool { return d != nil }))
+	returns, _, _ := strings.Cut(r.returns(), "(")
+	return []any{o.Created, o.Name, schema, "N", "N", "N", required, len(r.Params), o.Name + o.Signature + " RETURN " + returns,
+		cmp.Or(o.Comment(), "user-defined "+strings.ToLower(string(o.Kind))), database, either(r.IsTable, "Y", "N"), "N", either(o.Secure, "Y", "N"), r.Language}, nil
+}
+
+func describeRoutine(st *statement, o *catalog.Object, _ *ast.Describe) (*Result, error) {
+	r := o.Spec.(*Routine)
+	list := newListing("property value").add("signature", spellParams(r.Params)).add("returns", r.returns()).add("language", r.Language)
+	if o.Kind == catalog.Procedure {
+		list.add("execute as", cmp.Or(o.Properties["EXECUTE AS"], "OWNER"))
+	}
+	return list.add("body", routineText(st.Binder, o)), nil
+}
+
+// tableOf returns rows, cast to the routine's columns.
+func (r *Routine) tableOf(rows [][]value.Value, settings *value.Settings) (*Result, error) {
+	batch := storage.Columns{Len: len(rows)}
+	for c, column := range r.Columns {
+		v := value.NewVector(column.Type, len(rows))
+		for i, row := range rows {
+			if len(row) != len(r.Columns) {
+				return nil, fault.In(errors.New("the row has not the columns that RETURNS TABLE declares"), r.Name, "", i+1)
+			}
+			cell, err := value.Cast(row[c], column.Type, settings)
+			if err != nil {
+				return nil, fault.In(err, r.Name, column.Name, i+1)
+			}
+			v.Append(cell)
+		}
+		batch.Vectors = append(batch.Vectors, v)
+	}
+	return &Result{Columns: r.Columns, Batches: []storage.Columns{batch}}, nil
+}

@@ -1,0 +1,184 @@
+package exec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/function"
+	"github.com/firnlib/firn/internal/sql/parse"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/value"
+)
+
+// checkFunction parses the body of a SQL function, and checks it against its declaration.
+func (st *statement) checkFunction(o *catalog.Object, r *Routine) error {
+	if statements, _ := parse.Script(r.Text); len(statements) == 1 {
+		switch body := statements[0].Stmt.(type) {
+		case *ast.Query:
+			r.query, r.expr = body, &ast.Subquery{Pos: body.Pos, Query: body}
+		case *ast.Block:
+			return fault.Unsupported("Snowflake Scripting in a function")
+		}
+	}
+	var err error
+	if r.query == nil {
+		if r.expr, err = parse.Expr(r.Text); err != nil {
+			return err
+		}
+	}
+	if r.IsTable {
+		_, err = r.bindTable(st.Binder, o, rel.Exprs(r.newParams()))
+	} else {
+		_, err = r.bindScalar(st.Binder, o, r.newParams())
+	}
+	return err
+}
+
+func (r *Routine) newParams() []*rel.Column {
+	params := make([]*rel.Column, len(r.Params))
+	for i, p := range r.Params {
+		params[i] = rel.NewColumn(p.Name, p.Type)
+	}
+	return params
+}
+
+// binder returns a binder for a function's body: beside it, as its owner, with args as its parameters.
+func (r *Routine) binder(b *plan.Binder, o *catalog.Object, args []rel.Expr) (*plan.Binder, error) {
+	inner, err := b.Nested(catalog.OwnerScope(b.Tx, o))
+	if err != nil {
+		return nil, err
+	}
+	inner.Names = func(name []string, _ bool) rel.Expr {
+		for i, p := range r.Params {
+			if p.Name == name[len(name)-1] && (len(name) == 1 || name[0] == r.Name) {
+				return args[i]
+			}
+		}
+		return nil
+	}
+	return inner, nil
+}
+
+// declared casts a function's result to its declared type, which must be of the same family.
+func declared(e rel.Expr, t value.Type) (rel.Expr, error) {
+	if k := e.Type().Kind; k != value.Null && k != t.Kind && (!k.IsNumeric() || !t.Kind.IsNumeric()) && (!k.IsSemiStructured() || t.Kind != value.Variant) {
+		return nil, plan.Errorf("Declared return type '%s' is incompatible with actual return type '%s'", t, e.Type()).Code(2084, "42601")
+	}
+	if e.Type().Kind == value.Number && t.Kind == value.Number { // a NUMBER keeps the scale that the body gives it
+		return e, nil
+	}
+	return rel.Cast(e, t), nil
+}
+
+func (r *Routine) bindScalar(b *plan.Binder, o *catalog.Object, params []*rel.Column) (rel.Expr, error) {
+	inner, err := r.binder(b, o, rel.Exprs(params))
+	if err != nil {
+		return nil, err
+	}
+	body, err := inner.Expr(r.expr)
+	if err != nil {
+		return nil, err
+	}
+	return declared(body, r.Result)
+}
+
+func (r *Routine) bindTable(b *plan.Binder, o *catalog.Object, args []rel.Expr) (rows rel.Relation, err error) {
+	inner, err := r.binder(b, o, args)
+	if err == nil && r.query == nil {
+		err = plan.Errorf("the body of a table function must be a query")
+	}
+	if err == nil {
+		rows, err = inner.Query(r.query)
+	}
+	if err == nil && len(rows.Columns) != len(r.Columns) {
+		err = plan.Errorf("Mismatch between declared return signature column count (%d) and actual column count (%d)", len(r.Columns), len(rows.Columns))
+	}
+	if err != nil {
+		return rows, err
+	}
+	p := rel.NewProject(rows.Node)
+	out := rel.Relation{Node: p}
+	for i, c := range r.Columns {
+		e, err := declared(rows.Columns[i], c.Type)
+		if err != nil {
+			return rows, err
+		}
+		out.Columns, out.Names = append(out.Columns, p.Add(c.Name, e)), append(out.Names, c.Name)
+	}
+	return out, nil
+}
+
+func resolveCall(b *plan.Binder, call *ast.Call, args []rel.Expr) (*resolved, error) {
+	return resolve(b, catalog.Function, append(slices.Clip(call.Qualifier), call.Name), args, call.ArgNames)
+}
+
+// userFunction binds a call of a scalar function of the user's, or returns nil if there is none of that name.
+func (s *Session) userFunction(b *plan.Binder, call *ast.Call, args []rel.Expr) (rel.Expr, error) {
+	r, err := resolveCall(b, call, args)
+	if r == nil || err != nil {
+		return nil, err
+	}
+	if r.IsTable {
+		return nil, plan.Errorf("%s is a table function: use it in FROM TABLE(...)", r.Name)
+	}
+	bound := &rel.Call{Name: "UDF " + r.Name, Detail: r.object, Result: r.Result, Args: r.args, Volatility: rel.Volatile, Opaque: "user-defined functions"}
+	if r.foreign != nil {
+		bound.Kernel = rel.Rowwise(r.Result, func(x *rel.Exec, args []value.Value) (value.Value, error) {
+			if r.skips(args) {
+				return value.Value{}, nil
+			}
+			out, err := r.foreign(&Invocation{Routine: r.Routine, Context: x.Tx.Context(), Args: args, Settings: x.Settings})
+			if err == nil {
+				out.Value, err = r.result(out.Value, x.Settings)
+			}
+			return out.Value, plan.Within(r.Name, err)
+		})
+		return bound, nil
+	}
+	params := r.newParams()
+	body, err := r.bindScalar(b, r.object, params)
+	if err != nil {
+		return nil, inBody(r.Name, err)
+	}
+	bound.Result, bound.Volatility = body.Type(), rel.VolatilityOf(body)
+	bound.Kernel = func(x *rel.Exec, args []*value.Vector, n int) (*value.Vector, error) {
+		return body.Eval(x, &rel.Batch{Len: n, Columns: params, Vectors: args})
+	}
+	return bound, nil
+}
+
+func (s *Session) userTableFunction(b *plan.Binder, call *ast.Call, args []rel.Expr) (rows rel.Relation, err error) {
+	r, err := resolveCall(b, call, args)
+	switch {
+	case err != nil:
+		return rows, err
+	case r == nil:
+		return rows, function.NotFound(strings.Join(append(slices.Clip(call.Qualifier), call.Name), "."))
+	case !r.IsTable:
+		return rows, plan.Errorf("%s is not a table function", r.Name)
+	case r.foreign == nil:
+		rows, err = r.bindTable(b, r.object, r.args)
+		return rows, inBody(r.Name, err)
+	}
+	rows = (&Result{Columns: r.Columns}).relation("")
+	rows.Node = &rel.Expand{Input: rel.Fixed(&rel.Batch{Len: 1}), Name: "user-defined functions", Args: r.args, Out: rows.Columns,
+		Rows: func(x *rel.Exec, _ int, args []value.Value, yield func(...value.Value) error) error {
+			out, err := r.foreign(&Invocation{Routine: r.Routine, Context: x.Tx.Context(), Args: args, Settings: x.Settings})
+			if err != nil {
+				return plan.Within(r.Name, err)
+			}
+			table, err := r.tableOf(out.Rows, x.Settings)
+			for i := 0; i < len(out.Rows) && err == nil; i++ {
+				for c, v := range table.Batches[0].Vectors {
+					out.Rows[i][c] = v.Get(i)
+				}
+				err = yield(out.Rows[i]...)
+			}
+			return err
+		}}
+	return rows, nil
+}

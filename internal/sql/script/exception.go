@@ -1,0 +1,119 @@
+package script
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/plan"
+)
+
+// The exceptions that every script has.
+const (
+	statementError  = "STATEMENT_ERROR"
+	expressionError = "EXPRESSION_ERROR"
+)
+
+// An exception is an error on its way to a handler.
+type exception struct {
+	name     string
+	declared *ast.Declare // nil for the two above
+	at       ast.Pos
+	cause    *fault.Error
+}
+
+func (e *exception) Error() string { return e.cause.Error() }
+
+func (e *exception) uncaught() error {
+	out := *e.cause
+	out.Message = fmt.Sprintf("Uncaught exception of type '%s' on line %d at position %d : %s", e.name, e.at.Line, e.at.Col, out.Message)
+	out.Line, out.Position = 0, 0
+	return &out
+}
+
+// raise makes err an exception, unless it is one already or no handler may see it.
+func raise(name string, at ast.Node, err error) error {
+	var (
+		raised   *exception
+		returned *returning
+		jumped   *jumping
+	)
+	switch {
+	case err == nil || errors.As(err, &raised) || errors.As(err, &returned) || errors.As(err, &jumped):
+		return err
+	case !plan.Catchable(err):
+		return plan.At(at, err)
+	case name == expressionError && errors.As(err, &mistake{}):
+		return mistake{plan.At(at, err)}
+	}
+	return &exception{name: name, at: at.Position(), cause: fault.From(err)}
+}
+
+func (in *interpreter) raiseNamed(s *ast.Raise) error {
+	if s.Name == "" {
+		if in.handling == nil {
+			return mistake{plan.Errorf("RAISE with no exception's name is only allowed in a handler")}
+		}
+		return in.handling
+	}
+	d, err := find[*ast.Declare](in.scope, s.Name, "exception")
+	if err != nil {
+		return err
+	}
+	return &exception{d.Name, d, s.Pos, fault.Invalid("%s", d.Message).Code(cmp.Or(d.Code, -20000), "P0001")}
+}
+
+// handlerFor returns the first of handlers that takes err, or nil.
+func (in *interpreter) handlerFor(handlers []ast.Handler, err error) (*ast.Handler, *exception) {
+	var e *exception
+	if !errors.As(err, &e) || in.ctx.Err() != nil {
+		return nil, nil
+	}
+	for i, h := range handlers {
+		if slices.ContainsFunc(h.Exceptions, func(name string) bool {
+			return name == "OTHER" || name == e.name && (e.declared == nil || in.scope.lookup(name) == any(e.declared))
+		}) {
+			return &handlers[i], e
+		}
+	}
+	return nil, nil
+}
+
+func (in *interpreter) handle(h *ast.Handler, e *exception) error {
+	outer := in.handling
+	in.handling = e
+	defer func() { in.handling = outer }()
+	return in.statements(h.Body)
+}
+
+// resume runs the nearest handler for err right where it was raised, if that is a CONTINUE handler.
+func (in *interpreter) resume(err error) error {
+	for s := in.scope; s != nil && err != nil; s = s.outer {
+		h, e := in.handlerFor(s.handlers, err)
+		if h == nil {
+			continue
+		}
+		if !h.Continue {
+			return err
+		}
+		here, handlers := in.scope, s.handlers
+		in.scope, s.handlers = s, nil
+		if err = in.handle(h, e); err == nil {
+			s.handlers = handlers
+		}
+		in.scope = here
+		return err
+	}
+	return err
+}
+
+// exit runs the EXIT handler for an error that has ended a block's body.
+func (in *interpreter) exit(handlers []ast.Handler, err error) error {
+	if h, e := in.handlerFor(handlers, err); h != nil && !h.Continue {
+		return in.handle(h, e)
+	}
+	return err
+}

@@ -1,0 +1,221 @@
+// Package script interprets Snowflake Scripting: blocks, variables, loops,
+// cursors and exceptions. SQL statements and expressions go to its [Host].
+package script
+
+import (
+	"context"
+	"errors"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+// MaxIterations is how many times the loops of one block or call may go round, together.
+const MaxIterations = 2_000_000
+
+// A Host runs the SQL in a script.
+type Host interface {
+	Statement(ctx context.Context, stmt *ast.Statement, frame plan.Frame) (*Rows, error)
+	// Bind calls use with a binder for one expression of the script.
+	Bind(ctx context.Context, frame plan.Frame, use func(*plan.Binder) error) error
+}
+
+// Rows are the result of a statement.
+type Rows struct {
+	Columns  []storage.Column
+	Batches  []storage.Columns
+	Affected int64
+	IsDML    bool
+	QueryID  string
+}
+
+// An Outcome is what a script returned: a table, or else a value, which is NULL without RETURN.
+type Outcome struct {
+	Value *rel.Const
+	Table *Rows
+}
+
+type interpreter struct {
+	ctx   context.Context
+	host  Host
+	scope *scope
+	// last is the result of the last SQL statement, and handling the exception whose handler is running.
+	last       *Rows
+	handling   *exception
+	iterations int
+}
+
+// Run runs block with args as its outermost variables.
+func Run(ctx context.Context, host Host, block *ast.Block, args map[string]*rel.Const) (Outcome, error) {
+	in := &interpreter{ctx: ctx, host: host, scope: &scope{}}
+	for name, arg := range args {
+		in.scope.declare(name, &variable{arg})
+	}
+	var returned *returning
+	var raised *exception
+	switch err := in.block(block); {
+	case errors.As(err, &returned):
+		return returned.Outcome, nil
+	case errors.As(err, &raised):
+		return Outcome{}, raised.uncaught()
+	case err != nil:
+		return Outcome{}, err
+	}
+	return Outcome{Value: null}, nil
+}
+
+var null = rel.NewConst(value.Value{}, storage.Text)
+
+// returning and jumping unwind the statements around a RETURN, BREAK or CONTINUE.
+type (
+	returning struct{ Outcome }
+	jumping   struct{ *ast.Jump }
+)
+
+func (*returning) Error() string { return "RETURN" }
+func (*jumping) Error() string   { return "BREAK or CONTINUE is outside its loop" }
+
+// inScope runs fn with a scope of its own.
+func (in *interpreter) inScope(fn func() error) error {
+	in.scope = &scope{outer: in.scope}
+	defer func() { in.scope = in.scope.outer }()
+	return fn()
+}
+
+func (in *interpreter) block(b *ast.Block) error {
+	return in.inScope(func() error {
+		for _, d := range b.Declare {
+			if err := raise(expressionError, d, in.declare(d)); err != nil {
+				return err
+			}
+		}
+		in.scope.handlers = b.Handlers
+		err := in.run(b.Body)
+		in.scope.handlers = nil
+		return in.exit(b.Handlers, err)
+	})
+}
+
+// statements runs a branch or a loop's body, in a scope of its own.
+func (in *interpreter) statements(body []ast.Statement) error {
+	return in.inScope(func() error { return in.run(body) })
+}
+
+func (in *interpreter) run(body []ast.Statement) (err error) {
+	for i := 0; i < len(body) && err == nil; i++ {
+		err = in.resume(in.statement(&body[i]))
+	}
+	return err
+}
+
+func (in *interpreter) statement(stmt *ast.Statement) (err error) {
+	switch s := stmt.Stmt.(type) {
+	case *ast.Nothing:
+	case *ast.Block:
+		err = in.block(s)
+	case *ast.Declare:
+		err = in.declare(s)
+	case *ast.Assign:
+		err = in.assign(s)
+	case *ast.If:
+		err = in.branch(s)
+	case *ast.Loop:
+		err = in.loop(s)
+	case *ast.Jump:
+		err = &jumping{s}
+	case *ast.Return:
+		err = in.leave(s)
+	case *ast.Raise:
+		err = in.raiseNamed(s)
+	case *ast.Cursor:
+		err = in.moveCursor(s)
+	case *ast.SelectInto:
+		err = in.into(&ast.Statement{Pos: stmt.Pos, Stmt: s.Query, Text: stmt.Text}, s.Into)
+	case *ast.CallProcedure:
+		if s.Into != "" {
+			return in.into(stmt, []string{s.Into})
+		}
+		_, err = in.sql(stmt, nil)
+	default:
+		_, err = in.sql(stmt, nil)
+	}
+	return raise(expressionError, stmt, err)
+}
+
+// sql runs a SQL statement, with using as the values of its question marks.
+func (in *interpreter) sql(stmt *ast.Statement, using []rel.Expr) (*Rows, error) {
+	frame := in.frame(using)
+	if _, dynamic := stmt.Stmt.(*ast.ExecuteImmediate); !dynamic {
+		frame.Names = nil // in SQL, a variable needs its colon
+	}
+	rows, err := in.host.Statement(in.ctx, stmt, frame)
+	if err != nil {
+		return nil, raise(statementError, stmt, err)
+	}
+	in.last = rows
+	return rows, nil
+}
+
+// into puts the only row of a statement in variables. With no row they are NULL.
+func (in *interpreter) into(stmt *ast.Statement, names []string) error {
+	rows, err := in.sql(stmt, nil)
+	if err != nil {
+		return err
+	}
+	c := &cursor{rows: rows}
+	row := c.next()
+	if c.next() != nil {
+		return raise(statementError, stmt, fault.Invalid("A SELECT INTO statement expects exactly 1 returned row, but got more.").Code(92236, "P0000"))
+	}
+	return raise(statementError, stmt, in.store(names, rows.Columns, row))
+}
+
+func (in *interpreter) branch(s *ast.If) error {
+	for _, arm := range s.Arms {
+		test := arm.When
+		if s.Operand != nil {
+			test = &ast.Call{Pos: s.Pos, Name: "=", Args: []ast.Expr{s.Operand, arm.When}}
+		}
+		if holds, err := in.test(test); err != nil {
+			return err
+		} else if holds {
+			return in.statements(arm.Body)
+		}
+	}
+	return in.statements(s.Else)
+}
+
+func (in *interpreter) leave(s *ast.Return) (err error) {
+	out := &returning{Outcome{Value: null}}
+	switch call, _ := s.Value.(*ast.Call); {
+	case s.Table && call != nil && len(call.Args) == 1:
+		var c *cursor
+		if c, err = find[*cursor](in.scope, nameOf(call.Args[0]), "cursor"); err == nil {
+			if out.Table = c.rows; c.rows == nil {
+				err = errClosed(nameOf(call.Args[0]))
+			}
+		}
+	case s.Table:
+		out.Table, err = in.resultSet(nameOf(s.Value))
+	case s.Value != nil:
+		out.Value, err = in.evaluate(s.Value, nil)
+	}
+	if err != nil {
+		return err
+	}
+	return out
+}
+
+func nameOf(e ast.Expr) string {
+	switch e := e.(type) {
+	case *ast.Column:
+		return e.String()
+	case *ast.Bind:
+		return e.Name
+	}
+	return ""
+}
