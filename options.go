@@ -24,7 +24,7 @@ type config struct {
 }
 
 func configure(options []Option) config {
-	c := config{Config: exec.Config{Role: catalog.AccountAdmin, Warehouse: "COMPUTE_WH", Database: "TEST", Schema: catalog.PublicSchema}}
+	c := config{Config: exec.Config{Name: "FIRN", Role: catalog.AccountAdmin, Warehouse: "COMPUTE_WH", Database: "TEST", Schema: catalog.PublicSchema}}
 	for _, option := range options {
 		option(&c)
 	}
@@ -48,6 +48,9 @@ func WithSeed(seed uint64) Option { return WithStore(storage.WithSeed(seed)) }
 
 // WithTimeZone sets the account's TIMEZONE. The default is UTC.
 func WithTimeZone(l *time.Location) Option { return WithStore(storage.WithLocation(l)) }
+
+// WithName names the account, for CURRENT_ACCOUNT and for shares. The default is FIRN.
+func WithName(name string) Option { return func(c *config) { c.Name = ident.Normalize(name) } }
 
 // WithDatabase names the database that the account starts with, and sessions start in. The default is TEST.
 func WithDatabase(name string) Option { return func(c *config) { c.Database = ident.Normalize(name) } }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -174,6 +175,18 @@ func errUntracked(def *definition) error {
 	e := fault.New(ErrNoHistory, "Change tracking is not enabled or has been missing for the time range requested on table '%s'.", def.Name)
 	e.Object = def.Name
 	return e.Code(91930, "22000")
+}
+
+// LastWrite returns the version of the last commit that wrote t's rows, or zero if there is none.
+func (tx *Tx) LastWrite(t Table) Version {
+	d, ok := contents.Get(tx, t)
+	if !ok {
+		return 0
+	}
+	if c, ok := d.at(math.MaxUint64); ok {
+		return c.version
+	}
+	return d.floor
 }
 
 // ReadAt returns t as it was at p, under its present columns.

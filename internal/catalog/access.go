@@ -66,6 +66,12 @@ func (p Principal) Has(tx *storage.Tx, role string) bool {
 }
 
 func (p Principal) holds(tx *storage.Tx, o *Object, test func(Grant) bool) bool {
+	if o.Imported {
+		for o.Kind != Database {
+			o = Get(tx, o.Parent)
+		}
+		test = func(g Grant) bool { return g.Privilege == Imported }
+	}
 	return p.Has(tx, o.Owner) || slices.ContainsFunc(o.Grants, func(g Grant) bool {
 		return g.Future == "" && g.ToKind == "" && test(g) && p.Has(tx, g.To)
 	})
@@ -78,6 +84,12 @@ func (p Principal) Sees(tx *storage.Tx, o *Object) bool {
 
 // Can reports whether p owns o or has the privilege on it.
 func (p Principal) Can(tx *storage.Tx, o *Object, privilege string) bool {
+	if o.Imported && privilege == Ownership {
+		return o.Kind == Database && p.Has(tx, o.Owner)
+	}
+	if o.Imported && privilege != Usage && privilege != "SELECT" {
+		return false
+	}
 	return p.holds(tx, o, func(g Grant) bool { return g.Privilege == privilege })
 }
 

@@ -22,7 +22,7 @@ func Lock(tx *storage.Tx) error { return tx.Lock(accountID, "the catalog of", "A
 
 // Bootstrap fills a new store with Snowflake's system roles, a user who is
 // ACCOUNTADMIN, and a warehouse, database and schema owned by owner.
-func Bootstrap(tx *storage.Tx, owner, warehouse, database, schema string) {
+func Bootstrap(tx *storage.Tx, name, owner, warehouse, database, schema string) {
 	now := tx.Now()
 	add := func(o Object) storage.ID {
 		o.ID, o.Created = tx.NewID(), now
@@ -35,7 +35,7 @@ func Bootstrap(tx *storage.Tx, owner, warehouse, database, schema string) {
 		add(Object{Kind: Role, Name: name, Parent: accountID, Grants: grants})
 	}
 
-	add(Object{Kind: Account, Name: "FIRN", Owner: AccountAdmin, Grants: []Grant{
+	add(Object{Kind: Account, Name: name, Owner: AccountAdmin, Grants: []Grant{
 		grant("CREATE DATABASE", "SYSADMIN"), grant("CREATE WAREHOUSE", "SYSADMIN"),
 		grant("CREATE ROLE", "USERADMIN"), grant("CREATE USER", "USERADMIN"),
 		grant(ManageGrants, "SECURITYADMIN"),

@@ -34,6 +34,7 @@ type Object struct {
 	Session          storage.ID // of a temporary object
 	Transient        bool
 	Secure           bool
+	Imported         bool // from another account's share, and so read-only
 
 	// Properties are the options that were set, COMMENT and parameters included, by upper-case name.
 	Properties map[string]string

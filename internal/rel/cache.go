@@ -51,5 +51,28 @@ func Shared(r Relation) func() Relation {
 
 // Repeatable reports whether running n twice in a statement gives the same rows.
 func Repeatable(n Node) bool {
-	return !slices.ContainsFunc(Expressions(n), HasEffects) && !slices.ContainsFunc(Inputs(n), func(n Node) bool { return !Repeatable(n) })
+	return !slices.ContainsFunc(Expressions(n), HasEffects) && all(Inputs(n), Repeatable)
+}
+
+// Steady reports whether n's rows depend on nothing but its tables' rows.
+func Steady(n Node) bool {
+	var steady func(Expr) bool
+	steady = func(e Expr) bool {
+		switch e := e.(type) {
+		case *Subquery:
+			if !Steady(e.plan) {
+				return false
+			}
+		case *Call:
+			if e.Volatility != Immutable {
+				return false
+			}
+		}
+		return all(Operands(e), steady)
+	}
+	return all(Expressions(n), steady) && all(Inputs(n), Steady)
+}
+
+func all[T any](items []T, test func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
 }

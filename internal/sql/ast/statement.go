@@ -173,7 +173,7 @@ type ExecuteTask struct {
 	Pos
 	Name      Name
 	RetryLast bool
-	Options   Options // USING CONFIG = ...; RETRY GRAPH RUN GROUP 'id' is an option of that name
+	Options   Options // USING CONFIG = ...; AWAIT and RETRY GRAPH RUN GROUP 'id' are options of those names
 }
 
 // ExecuteImmediate is EXECUTE IMMEDIATE.

@@ -54,6 +54,9 @@ func (st *statement) startClone(create *ast.Create, k *objectKind, o *catalog.Ob
 			return nil, err
 		}
 	}
+	if c.source.Imported {
+		return nil, plan.Errorf("an object of a share cannot be cloned")
+	}
 	if o.Kind == catalog.Table {
 		err = st.Scope.Require(st.Tx, c.source, "SELECT")
 		if (c.source.Transient || c.source.Session != 0) && !o.Transient && o.Session == 0 {

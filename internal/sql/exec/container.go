@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/storage"
@@ -60,7 +59,7 @@ func resync(st *statement, o, _ *catalog.Object) error {
 
 func createdDatabase(st *statement, c *ast.Create, o *catalog.Object) error {
 	if !c.Share.IsZero() {
-		return fault.Unsupported("databases made from a share")
+		return st.importShare(c.Share, o)
 	}
 	if c.Clone.IsZero() {
 		public := &catalog.Object{Kind: catalog.Schema, Name: catalog.PublicSchema, Parent: o.ID, Owner: o.Owner, Transient: o.Transient}

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -189,8 +190,8 @@ func init() {
 		"CURRENT_ROLE_TYPE":         func(*Session, *plan.Binder) string { return "ROLE" },
 		"CURRENT_WAREHOUSE":         func(s *Session, _ *plan.Binder) string { return s.warehouse },
 		"CURRENT_SESSION":           func(s *Session, _ *plan.Binder) string { return fmt.Sprint(s.scope.Session) },
-		"CURRENT_ACCOUNT":           func(_ *Session, b *plan.Binder) string { return catalog.Root(b.Tx).Name },
-		"CURRENT_ACCOUNT_NAME":      func(_ *Session, b *plan.Binder) string { return catalog.Root(b.Tx).Name },
+		"CURRENT_ACCOUNT":           currentAccount,
+		"CURRENT_ACCOUNT_NAME":      currentAccount,
 		"CURRENT_ORGANIZATION_NAME": func(*Session, *plan.Binder) string { return "FIRN" },
 		"CURRENT_REGION":            func(*Session, *plan.Binder) string { return "LOCAL" },
 		"CURRENT_USER": func(s *Session, _ *plan.Binder) string {
@@ -224,4 +225,8 @@ func init() {
 		return rel.Evaluate(x, rel.Cast(e, storage.Text))
 	}}
 	systemFunctions["SYSTEM$WAIT"] = systemFunction{params: []value.Type{rel.Word, storage.Text}, optional: 1, result: storage.Text, effects: true, call: systemWait}
+}
+
+func currentAccount(s *Session, b *plan.Binder) string {
+	return cmp.Or(s.guest, catalog.Root(b.Tx).Name)
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/firnlib/firn/task"
 )
 
-// Config says where each new session starts.
-type Config struct{ Role, Warehouse, Database, Schema string }
+// Config names an account, and says where each new session starts.
+type Config struct{ Name, Role, Warehouse, Database, Schema string }
 
 // An Engine is an account: a store, its scheduler, and the log of its statements.
 type Engine struct {
@@ -31,6 +31,8 @@ type Engine struct {
 
 	log        queryLog
 	outbox     outbox
+	refresher  refresher
+	providers  sync.Map // by account name, an *Engine
 	conditions sync.Map // by task, a *boundCondition
 }
 
@@ -38,7 +40,7 @@ type Engine struct {
 func New(store *storage.Store, config Config) *Engine {
 	// Setting slots cannot fail.
 	_ = store.Update(context.Background(), func(tx *storage.Tx) error {
-		catalog.Bootstrap(tx, config.Role, config.Warehouse, config.Database, config.Schema)
+		catalog.Bootstrap(tx, config.Name, config.Role, config.Warehouse, config.Database, config.Schema)
 		return nil
 	})
 	return attach(task.New(store), config)
@@ -55,6 +57,12 @@ func (e *Engine) Fork() *Engine {
 	fork := attach(e.Tasks.Fork(), e.Config)
 	fork.log.copyFrom(&e.log)
 	fork.outbox.sent = e.Emails()
+	tx := fork.Store.Begin(context.Background())
+	defer tx.Rollback()
+	for range dynamics.All(tx) {
+		fork.refresher.watch(fork)
+		break
+	}
 	return fork
 }
 

@@ -183,7 +183,9 @@ func (st *statement) invoke(r *resolved, args []value.Value) (result *Result, er
 	switch {
 	case r.skips(args):
 	case r.foreign != nil:
-		out, err = r.foreign(&Invocation{r.Routine, st.ctx, args, s.settings, s})
+		in := r.invocation(st.ctx, st.Exec(), args)
+		in.Session = s
+		out, err = r.foreign(in)
 	default:
 		variables := map[string]*rel.Const{}
 		for i, p := range r.Params {

@@ -44,10 +44,18 @@ type Body func(*Invocation) (Returned, error)
 // An Invocation is one call of a [Body].
 type Invocation struct {
 	*Routine
-	Context  context.Context
+	Context context.Context
+	Store   *storage.Store
+	// Random returns a number that follows the account's seed.
+	Random   func() uint64
 	Args     []value.Value
 	Settings *value.Settings
 	Session  *Session // nil in a function, which cannot run SQL
+}
+
+// invocation prepares a call of r's body as part of the run x.
+func (r *Routine) invocation(ctx context.Context, x *rel.Exec, args []value.Value) *Invocation {
+	return &Invocation{Routine: r, Context: ctx, Store: x.Tx.Store(), Args: args, Settings: x.Settings, Random: func() uint64 { return x.Random().Uint64() }}
 }
 
 // Returned is a body's value, which is then cast to the routine's type, or the rows of its table.
@@ -231,7 +239,7 @@ func resolve(b *plan.Binder, kind catalog.Kind, name []string, args []rel.Expr, 
 		r := *best.Routine
 		r.block, r.expr, r.query, r.foreign, best.Routine = nil, nil, nil, standIn.Body, &r
 	case best.Language == "JAVASCRIPT" && best.foreign == nil:
-		return nil, fault.Unsupported(`JavaScript, which %s is written in, unless the program imports _ "github.com/firnlib/firn/ext/javascript"`, best.Name)
+		return nil, fault.Unsupported(`JavaScript, which %s is written in, in a build with the tag firn_nojs`, best.Name)
 	case best.Language != "SQL" && best.foreign == nil:
 		return nil, fault.Unsupported("running %s, whose language is %s; register a Go function to stand in for it", best.Name, best.Language)
 	}

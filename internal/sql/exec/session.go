@@ -17,6 +17,7 @@ type Session struct {
 	engine    *Engine // nil in a detached session
 	scope     catalog.Scope
 	warehouse string
+	guest     string    // the account for which a share's objects are being read
 	run       *task.Run // set in a task's session
 
 	// The maps are replaced, never written, so that a fork can share them.

@@ -64,6 +64,9 @@ func createStream(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 	case is("APPEND_ONLY") || is("INSERT_ONLY"):
 		options.Mode = stream.AppendOnly
 	}
+	if on.Kind == catalog.DynamicTable && on.Properties["REFRESH_MODE"] == "FULL" {
+		return plan.Errorf("Change tracking is not supported on dynamic tables with 'FULL' REFRESH_MODE.")
+	}
 	if c.At != nil {
 		if options.At, err = st.Point(c.At); err != nil {
 			return err
@@ -93,8 +96,8 @@ func (st *statement) mayTrack(on *catalog.Object) error {
 		if on.Kind == catalog.View && table != nil && table.Kind == catalog.ExternalTable {
 			return plan.Errorf("Change tracking is not supported on queries with external tables.")
 		}
-		if info, _ := st.Tx.Info(t); !info.Tracked && table != nil && !st.Scope.Has(st.Tx, table.Owner) {
-			return fault.New(fault.ErrDenied, "Insufficient privileges to operate on stream source without CHANGE_TRACKING enabled '%s'", table.Name).Code(3001, "42501")
+		if info, _ := st.Tx.Info(t); !info.Tracked && (on.Imported || table != nil && !st.Scope.Can(st.Tx, table, catalog.Ownership)) {
+			return fault.New(fault.ErrDenied, "Insufficient privileges to operate on stream source without CHANGE_TRACKING enabled '%s'", info.Name).Code(3001, "42501")
 		}
 	}
 	return err
@@ -102,7 +105,7 @@ func (st *statement) mayTrack(on *catalog.Object) error {
 
 // NewStream makes the handle of the drafted stream o.
 func NewStream(tx *storage.Tx, o, on *catalog.Object, options stream.Options) error {
-	options.NoExtension = options.NoExtension || on.Secure
+	options.NoExtension = options.NoExtension || on.Secure || on.Imported
 	if on.Kind == catalog.View {
 		catalog.Edit(tx, on.ID, func(view *catalog.Object) { view.Set("CHANGE_TRACKING", "TRUE") })
 	}

@@ -62,22 +62,11 @@ func createTable(st *statement, c *ast.Create, o, _ *catalog.Object) (err error)
 		if rows, err = st.Query(c.Query); err != nil {
 			return err
 		}
-		if columns, err = plan.Storable(rows, c.Query, c.Columns != nil); err != nil {
-			return err
-		}
-		if c.Columns != nil && len(c.Columns) != len(columns) {
-			return plan.Errorf("Invalid column definition list: it has %d column(s), and the query %d", len(c.Columns), len(columns)).Code(2026, "42601")
-		}
+		fallthrough
 	default:
-		columns = make([]storage.Column, len(c.Columns))
-	}
-	for i, def := range c.Columns {
-		if columns[i], err = st.column(def, columns[i].Type); err != nil {
+		if columns, rules, err = st.tableColumns(c, rows); err != nil {
 			return err
 		}
-	}
-	if err := st.declareRules(&rules, c, columns); err != nil {
-		return err
 	}
 	t, err := st.Tx.CreateTable(catalog.FullName(st.Tx, o), columns...)
 	if o.ID, o.Spec = storage.ID(t), &rules; err != nil || c.Query == nil {
@@ -94,6 +83,25 @@ func createTable(st *statement, c *ast.Create, o, _ *catalog.Object) (err error)
 		_, err = st.perform(w)
 	}
 	return err
+}
+
+// tableColumns returns the columns that c lists, or that rows, its query, has.
+func (st *statement) tableColumns(c *ast.Create, rows rel.Relation) (columns []storage.Column, rules plan.Rules, err error) {
+	if columns = make([]storage.Column, len(c.Columns)); c.Query != nil {
+		if columns, err = plan.Storable(rows, c.Query, c.Columns != nil); err != nil {
+			return nil, rules, err
+		}
+	}
+	if c.Columns != nil && len(c.Columns) != len(columns) {
+		return nil, rules, plan.Errorf("Invalid column definition list: it has %d column(s), and the query %d", len(c.Columns), len(columns)).Code(2026, "42601")
+	}
+	for i, def := range c.Columns {
+		if columns[i], err = st.column(def, columns[i].Type); err != nil {
+			return nil, rules, err
+		}
+	}
+	err = st.declareRules(&rules, c, columns)
+	return columns, rules, err
 }
 
 func changedTable(st *statement, o, old *catalog.Object) error {

@@ -131,7 +131,7 @@ func (s *Session) userFunction(b *plan.Binder, call *ast.Call, args []rel.Expr) 
 			if r.skips(args) {
 				return value.Value{}, nil
 			}
-			out, err := r.foreign(&Invocation{Routine: r.Routine, Context: x.Tx.Context(), Args: args, Settings: x.Settings})
+			out, err := r.foreign(r.invocation(x.Tx.Context(), x, args))
 			if err == nil {
 				out.Value, err = r.result(out.Value, x.Settings)
 			}
@@ -167,7 +167,7 @@ func (s *Session) userTableFunction(b *plan.Binder, call *ast.Call, args []rel.E
 	rows = (&Result{Columns: r.Columns}).relation("")
 	rows.Node = &rel.Expand{Input: rel.Fixed(&rel.Batch{Len: 1}), Name: "user-defined functions", Args: r.args, Out: rows.Columns,
 		Rows: func(x *rel.Exec, _ int, args []value.Value, yield func(...value.Value) error) error {
-			out, err := r.foreign(&Invocation{Routine: r.Routine, Context: x.Tx.Context(), Args: args, Settings: x.Settings})
+			out, err := r.foreign(r.invocation(x.Tx.Context(), x, args))
 			if err != nil {
 				return plan.Within(r.Name, err)
 			}

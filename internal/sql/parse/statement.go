@@ -164,8 +164,12 @@ func (p *parser) execute(at ast.Pos, _ string) ast.Stmt {
 	e := &ast.ExecuteTask{Pos: at, Name: p.name(), RetryLast: p.accept("RETRY", "LAST")}
 	if at := p.here(); p.accept("RETRY", "GRAPH", "RUN", "GROUP") {
 		e.Options = ast.Options{p.optionValue(ast.Option{Pos: at, Name: "RETRY GRAPH RUN GROUP"})}
-	} else if p.accept("USING") {
-		e.Options = p.someOptions()
+	} else if at := p.here(); !e.RetryLast && p.accept("USING", "CONFIG") {
+		p.expect("=")
+		e.Options = ast.Options{p.optionValue(ast.Option{Pos: at, Name: "CONFIG"})}
+	}
+	if at := p.here(); !e.RetryLast && e.Options.Get("RETRY GRAPH RUN GROUP") == nil && p.accept("AWAIT") {
+		e.Options = append(e.Options, ast.Option{Pos: at, Name: "AWAIT"})
 	}
 	return e
 }

@@ -30,6 +30,8 @@ type Host interface {
 	TableFunction(b *Binder, call *ast.Call, args []rel.Expr) (rel.Relation, error)
 	// SystemView returns a view of INFORMATION_SCHEMA or the like, or a zero Relation if name is none.
 	SystemView(b *Binder, name []string) (rel.Relation, error)
+	// Ready fails if a table cannot be read yet.
+	Ready(b *Binder, o *catalog.Object) error
 	// Files plans an *ast.StageScan or an *ast.Directory.
 	Files(b *Binder, from ast.From) (Source, error)
 	// StatementPoint returns the point just after, or just before, the statement with an id.

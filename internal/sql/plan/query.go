@@ -283,8 +283,13 @@ var oneRow = rel.Fixed(&rel.Batch{Len: 1})
 
 // fitsValues reports whether Snowflake takes e in the VALUES of an INSERT.
 func fitsValues(e rel.Expr) bool {
-	call, ok := e.(*rel.Call)
-	return !ok || !e.Type().Kind.IsSemiStructured() && call.Name != "UUID_STRING" || call.Name == "CAST" && call.Args[0].Type().Kind == value.Null
+	switch e := e.(type) {
+	case *rel.Const:
+		return !e.Value.Kind().IsSemiStructured()
+	case *rel.Call:
+		return !e.Result.Kind.IsSemiStructured() && e.Name != "UUID_STRING"
+	}
+	return true
 }
 
 func isDefault(e ast.Expr) bool {

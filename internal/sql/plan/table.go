@@ -62,6 +62,9 @@ func (b *Binder) Read(o *catalog.Object) (source Source, err error) {
 	if err := b.Scope.Require(b.Tx, o, "SELECT"); err != nil {
 		return source, err
 	}
+	if err := b.Host.Ready(b, o); err != nil {
+		return source, err
+	}
 	b.Named = append(b.Named, o)
 	if o.Kind == catalog.Stream {
 		source.Relation, err = b.stream(o)

@@ -1,0 +1,285 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/clock"
+	"github.com/firnlib/firn/internal/mirror"
+	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/stream"
+)
+
+// A dynamic is the state of a dynamic table. Whoever changes it holds the table's lock.
+type dynamic struct {
+	text      string
+	query     *ast.Query
+	suspended bool
+	failures  int // in a row
+
+	// As of the last refresh.
+	refreshed time.Time
+	version   storage.Version
+	sources   []storage.ID // the tables and views that the query read
+	restless  bool         // its rows can change though no table does
+	// changes is a stream on the query, if one can follow it. Else each refresh computes it whole.
+	changes stream.Stream
+	history []refresh
+}
+
+var dynamics = storage.NewSlot[storage.ID, *dynamic]()
+
+const (
+	maxRefreshFailures = 5
+	refreshesKept      = 100
+	noData             = "NO_DATA"
+)
+
+type refresh struct {
+	at              time.Time
+	trigger, action string
+	mirror.Counts
+	err error
+}
+
+var errUpstream = errors.New("a dynamic table that it reads could not be refreshed")
+
+func (r refresh) state() any {
+	return either(r.err == nil, "SUCCEEDED", either(errors.Is(r.err, errUpstream), "UPSTREAM_FAILED", "FAILED"))
+}
+
+func editDynamic(tx *storage.Tx, id storage.ID, change func(*dynamic)) error {
+	if err := tx.LockTable(storage.Table(id)); err != nil {
+		return err
+	}
+	old, _ := dynamics.Get(tx, id)
+	d := *old
+	change(&d)
+	dynamics.Set(tx, id, &d)
+	return nil
+}
+
+func (d *dynamic) record(r refresh) {
+	d.history = append(slices.Clip(d.history[max(len(d.history)+1-refreshesKept, 0):]), r)
+}
+
+type dynamicSource struct {
+	rel.Relation
+	tables []storage.ID
+}
+
+// bind plans the query beside the table o, as its owner.
+func (d *dynamic) bind(outer *plan.Binder, o *catalog.Object) (source dynamicSource, err error) {
+	b := (&Session{scope: catalog.OwnerScope(outer.Tx, o)}).binder(outer.Tx)
+	if source.Relation, err = b.Query(d.query); err != nil {
+		return source, err
+	}
+	for _, read := range b.Named {
+		if read.Kind == catalog.Stream || read.Kind == catalog.ExternalTable {
+			return source, plan.Errorf("a dynamic table cannot read the %s %s", read.Kind, read.Name)
+		}
+		source.tables = append(source.tables, read.ID)
+	}
+	if source.tables == nil {
+		err = plan.Errorf("Dynamic Tables must have at least one base table.")
+	}
+	return source, err
+}
+
+// isBehind reports whether a refresh could change the table. seen guards against a cycle.
+func (d *dynamic) isBehind(tx *storage.Tx, seen map[storage.ID]bool) bool {
+	return d.version == 0 || d.restless || slices.ContainsFunc(d.sources, func(id storage.ID) bool {
+		if catalog.Live(tx, id) == nil || tx.LastWrite(storage.Table(id)) > d.version {
+			return true
+		}
+		upstream, ok := dynamics.Get(tx, id)
+		if !ok || seen[id] {
+			return false
+		}
+		seen[id] = true
+		return upstream.isBehind(tx, seen)
+	})
+}
+
+// refreshIn brings a dynamic table up to date with its sources as they now are.
+func refreshIn(tx *storage.Tx, id storage.ID, trigger string) (r refresh, err error) {
+	r = refresh{at: tx.Now(), trigger: trigger, action: noData}
+	failed := editDynamic(tx, id, func(d *dynamic) {
+		if d.isBehind(tx, map[storage.ID]bool{}) {
+			r.action, r.Counts, err = d.catchUp(tx, catalog.Get(tx, id))
+		}
+		d.refreshed, d.failures = r.at, 0
+		d.record(r)
+	})
+	return r, errors.Join(failed, err)
+}
+
+func (d *dynamic) catchUp(tx *storage.Tx, o *catalog.Object) (action string, n mirror.Counts, err error) {
+	b := sessionOf(tx).binder(tx)
+	source, err := d.bind(b, o)
+	if err != nil {
+		return "", n, plan.Within(catalog.FullName(tx, o), err)
+	}
+	same := slices.Equal(d.sources, source.tables)
+	d.sources, d.restless = source.tables, !rel.Steady(source.Node)
+	if d.changes != 0 && same {
+		if changes, err := d.changes.Consume(tx); !errors.Is(err, stream.ErrStale) {
+			if d.version = tx.Start(); err == nil {
+				n, err = mirror.Apply(tx, o.Table(), changes.Batches())
+			}
+			return "INCREMENTAL", n, err
+		}
+	}
+	if d.changes != 0 {
+		err, d.changes = d.changes.Drop(tx), 0
+	}
+	if _, untrackable := stream.Tables(source.Relation); err == nil && untrackable == nil && !d.restless {
+		query := dynamic{query: d.query}
+		d.changes, err = stream.Create(tx, catalog.FullName(tx, o), stream.FromPlan(func(tx *storage.Tx) (rel.Relation, error) {
+			source, err := query.bind(sessionOf(tx).binder(tx), catalog.Get(tx, o.ID))
+			return source.Relation, err
+		}), stream.Options{})
+	}
+	if err != nil {
+		return "", n, err
+	}
+	rows, err := source.Rows(rel.NewExec(tx, tx.Store().Settings()))
+	if d.version = tx.Version(); err == nil {
+		n, err = mirror.Replace(tx, o.Table(), rows, groupKey(source.Relation))
+	}
+	return "FULL", n, err
+}
+
+// groupKey returns the positions of the keys of a query's GROUP BY, if it shows them all, and else nil.
+func groupKey(r rel.Relation) (key []int) {
+	n := r.Node
+	for inputs := rel.Inputs(n); len(inputs) == 1; inputs = rel.Inputs(n) {
+		if groups, ok := n.(*rel.Aggregate); ok {
+			for _, c := range groups.KeyOut {
+				key = append(key, slices.Index(r.Columns, c))
+			}
+			break
+		}
+		n = inputs[0]
+	}
+	if slices.Contains(key, -1) {
+		return nil
+	}
+	return key
+}
+
+// refreshSources refreshes the dynamic tables that one reads. done has the outcome of those refreshed so far.
+func (e *Engine) refreshSources(ctx context.Context, tx *storage.Tx, id storage.ID, trigger string, done map[storage.ID]error) error {
+	d, _ := dynamics.Get(tx, id)
+	for _, source := range d.sources {
+		if _, ok := dynamics.Get(tx, source); !ok || catalog.Live(tx, source) == nil {
+			continue
+		}
+		if _, err := e.refresh(ctx, source, trigger, done); err != nil {
+			return fmt.Errorf("%w: %w", errUpstream, err)
+		}
+	}
+	return nil
+}
+
+// refresh refreshes a dynamic table after those that it reads, each in a transaction of its own.
+func (e *Engine) refresh(ctx context.Context, id storage.ID, trigger string, done map[storage.ID]error) (r refresh, err error) {
+	if err, ok := done[id]; ok {
+		return r, err
+	}
+	done[id] = nil
+	err = e.Store.View(ctx, func(tx *storage.Tx) error { return e.refreshSources(ctx, tx, id, trigger, done) })
+	if err == nil {
+		err = e.Store.Update(ctx, func(tx *storage.Tx) error {
+			return tx.Statement(ctx, func() error { r, err = refreshIn(tx, id, trigger); return err })
+		})
+	}
+	if done[id] = err; err == nil || ctx.Err() != nil {
+		return r, err
+	}
+	return r, errors.Join(err, e.Store.Update(ctx, func(tx *storage.Tx) error {
+		return editDynamic(tx, id, func(d *dynamic) {
+			if d.record(refresh{at: tx.Now(), trigger: trigger, err: err}); trigger == "SCHEDULED" {
+				d.failures++
+			}
+			d.suspended = d.suspended || d.failures >= maxRefreshFailures
+		})
+	}))
+}
+
+// refreshBeat is the shortest time between scheduled refreshes. As on Snowflake, a
+// table's period is the beat times a power of two, so the refreshes of a chain line up.
+const refreshBeat = 48 * time.Second
+
+// A refresher wakes on the beats at which a dynamic table may be behind, so an idle account costs nothing.
+type refresher struct {
+	once  sync.Once
+	mu    sync.Mutex
+	timer *clock.Timer
+	due   time.Time
+}
+
+func (r *refresher) watch(e *Engine) {
+	r.once.Do(func() {
+		wake := func([]storage.Table) { r.wakeAt(e, nextBeat(e.Store.Now(), refreshBeat)) }
+		e.Store.Watch(wake)
+		wake(nil)
+	})
+}
+
+func nextBeat(now time.Time, period time.Duration) time.Time { return now.Truncate(period).Add(period) }
+
+func (r *refresher) wakeAt(e *Engine, at time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.timer != nil && !at.Before(r.due) {
+		return
+	}
+	r.timer.Stop()
+	r.due, r.timer = at, e.Store.Clock().At(at, func() {
+		r.mu.Lock()
+		r.timer = nil
+		r.mu.Unlock()
+		e.Store.Clock().Go(func(ctx context.Context) { e.refreshDue(ctx, at) })
+	})
+}
+
+func (e *Engine) refreshDue(ctx context.Context, beat time.Time) {
+	tx, done := e.Store.Begin(ctx), map[storage.ID]error{}
+	defer tx.Rollback()
+	for id, d := range dynamics.All(tx) {
+		o := catalog.Live(tx, id)
+		if o == nil || lagOf(o) == downstream || d.isPaused(tx, map[storage.ID]bool{}) || !d.isBehind(tx, map[storage.ID]bool{}) {
+			continue
+		}
+		period := refreshBeat
+		for 2*period <= parseLag(lagOf(o)) {
+			period *= 2
+		}
+		if beat.Truncate(period).Equal(beat) {
+			_, _ = e.refresh(ctx, id, "SCHEDULED", done) // a failure is in the table's history
+		} else {
+			e.refresher.wakeAt(e, nextBeat(beat, period))
+		}
+	}
+}
+
+// isPaused reports whether d, or a dynamic table that it reads, is suspended.
+func (d *dynamic) isPaused(tx *storage.Tx, seen map[storage.ID]bool) bool {
+	return d.suspended || slices.ContainsFunc(d.sources, func(id storage.ID) bool {
+		upstream, ok := dynamics.Get(tx, id)
+		if !ok || seen[id] {
+			return false
+		}
+		seen[id] = true
+		return upstream.isPaused(tx, seen)
+	})
+}
