@@ -17,7 +17,7 @@ const module = "github.com/firnlib/firn"
 var layers = [][]string{
 	{"internal/fault", "internal/immutable", "internal/ident", "internal/parallel", "internal/sql/ast"},
 	{"internal/value", "internal/clock", "internal/sql/parse"},
-	{"internal/digest"},
+	{"internal/digest", "internal/modelfile", "internal/sqltext"},
 	{"storage", "hashkey"},
 	{"internal/rel"},
 	{"stream", "task"},
