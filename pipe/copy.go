@@ -1,0 +1,297 @@
+package pipe
+
+import (
+	"errors"
+	"math"
+	"strings"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+// A Copy is COPY INTO a table. Its zero fields are Snowflake's defaults.
+type Copy struct {
+	Table   storage.Table
+	Columns []string // those that are loaded; nil for all. The rest get their defaults.
+
+	From    Location
+	Files   []string // exact names below From; they beat Pattern
+	Pattern string
+	Format  Format
+
+	// Transform makes a vector for each loaded column. A record on which it fails with
+	// [storage.ErrValue] is a bad row; it is called again on smaller Rows to find which.
+	Transform       func(*Rows) ([]*storage.Vector, error)
+	Match           Match
+	IncludeMetadata map[string]Metadata // by column; only with Match
+
+	OnError       OnError
+	Truncate      bool  // TRUNCATECOLUMNS
+	Force         bool  // load files that were loaded before
+	LoadUncertain bool  // load files that are older than the load metadata
+	Purge         bool  // remove the files that were loaded
+	SizeLimit     int64 // start no file once more than this many bytes are loaded; 0 for no limit
+
+	// Session holds a SQL session's time zone and formats. Nil means the store's.
+	Session *value.Settings
+}
+
+// A Match says how fields find their columns.
+type Match uint8
+
+// The values of MATCH_BY_COLUMN_NAME.
+const (
+	ByPosition Match = iota
+	CaseSensitive
+	CaseInsensitive
+)
+
+func (m Match) same(key, column string) bool {
+	return key == column || m == CaseInsensitive && strings.EqualFold(key, column)
+}
+
+// OnError says what a bad row does. The zero value is Abort for a COPY, and SkipFile(1) for a pipe.
+type OnError struct {
+	action uint8
+	limit  int
+}
+
+const (
+	abort uint8 = iota + 1
+	proceed
+	skipAtCount
+	skipOverPercent
+)
+
+var (
+	// Abort fails the statement, which then loads nothing.
+	Abort = OnError{abort, 1}
+	// Continue loads the good rows.
+	Continue = OnError{action: proceed}
+)
+
+// SkipFile skips a file whose bad rows reach n.
+func SkipFile(n int) OnError { return OnError{skipAtCount, max(n, 1)} }
+
+// SkipFilePercent skips a file of which more than n percent of the rows are bad.
+func SkipFilePercent(n int) OnError { return OnError{skipOverPercent, n} }
+
+// errorLimit returns the least number of bad rows, among parsed, at which nothing of a file is loaded.
+func (o OnError) errorLimit(parsed int) int {
+	switch o.action {
+	case proceed:
+		return max(parsed, 1)
+	case skipOverPercent:
+		return parsed*o.limit/100 + 1
+	}
+	return o.limit
+}
+
+// A Status says what became of a file.
+type Status string
+
+// The statuses, as COPY spells them.
+const (
+	Loaded          Status = "LOADED"
+	PartiallyLoaded Status = "PARTIALLY_LOADED"
+	LoadFailed      Status = "LOAD_FAILED"
+	LoadSkipped     Status = "LOAD_SKIPPED"
+)
+
+// A Result is what a load did with one file.
+type Result struct {
+	File                               File
+	Status                             Status
+	Parsed, Loaded, Errors, ErrorLimit int
+	FirstError                         *Reject // nil if there is none
+}
+
+const maxNamedFiles = 1000
+
+func isBadValue(err error) bool { return errors.Is(err, fault.ErrValue) }
+
+func (c *Copy) check() error {
+	switch byName := c.Match != ByPosition; {
+	case len(c.Files) > maxNamedFiles:
+		return fault.Invalid("FILES names %d files, and takes at most %d", len(c.Files), maxNamedFiles)
+	case byName && c.Transform != nil:
+		return fault.Invalid("SQL compilation error: match_by_column_name is not supported with copy transform.")
+	case byName && c.Columns != nil:
+		return fault.Invalid("SQL compilation error: match_by_column_name cannot be used with a list of columns.")
+	case byName && c.Format.IsCSV() && !c.Format.ParseHeader:
+		return fault.Invalid("SQL compilation error: match_by_column_name needs PARSE_HEADER = TRUE in a CSV file format.")
+	case !byName && c.Format.ParseHeader:
+		return fault.Invalid(`SQL compilation error: Invalid file format "PARSE_HEADER" is only allowed for CSV INFER_SCHEMA and MATCH_BY_COLUMN_NAME.`)
+	case !byName && len(c.IncludeMetadata) > 0:
+		return fault.Invalid("SQL compilation error: INCLUDE_METADATA can only be used with MATCH_BY_COLUMN_NAME.")
+	}
+	if _, err := compilePattern(c.Pattern); err != nil {
+		return err
+	}
+	return c.Format.Check()
+}
+
+// choose returns the files that c is to read. A named file that is missing or was
+// loaded before comes as a result instead, unless it aborts the statement.
+func (s *Service) choose(tx *storage.Tx, c *Copy) (files []File, passed []Result, err error) {
+	if c.Files == nil {
+		all, err := s.List(c.From, c.Pattern)
+		for _, f := range all {
+			if c.wants(tx, f) {
+				files = append(files, f)
+			}
+		}
+		return files, nil, err
+	}
+	seen := map[string]bool{}
+	for _, name := range c.Files {
+		l := c.From.Join(name)
+		if seen[l.url()] {
+			continue
+		}
+		seen[l.url()] = true
+		f, err := s.Stat(l)
+		if f.from, f.url = c.From, l.url(); err != nil {
+			f.open = openRecord
+		}
+		switch {
+		case errors.Is(err, fault.ErrNotFound) && c.OnError != Abort:
+			passed = append(passed, Result{File: f, Status: LoadFailed, Errors: 1, FirstError: &Reject{Cause: fault.From(err)}})
+		case err != nil:
+			return nil, nil, err
+		case c.wants(tx, f):
+			files = append(files, f)
+		case wasLoaded(tx, c.Table, f):
+			passed = append(passed, Result{File: f, Status: LoadSkipped, Errors: 1, FirstError: &Reject{Cause: fault.Invalid("File was loaded before.")}})
+		}
+	}
+	return files, passed, nil
+}
+
+// Copy runs c as one statement of tx, and returns a result for each file that it
+// took up. Files that the table has loaded before, unchanged, are left alone.
+func (s *Service) Copy(tx *storage.Tx, c Copy) (results []Result, err error) {
+	if c.OnError == (OnError{}) {
+		c.OnError = Abort
+	}
+	err = tx.Statement(tx.Context(), func() error {
+		if err := lockLoads(tx, c.Table); err != nil {
+			return err
+		}
+		v, err := newConverter(tx, &c)
+		if err != nil {
+			return err
+		}
+		files, passed, err := s.choose(tx, &c)
+		if err != nil {
+			return err
+		}
+		var done []File
+		var size int64
+		for i := 0; i < len(files) && (c.SizeLimit == 0 || size <= c.SizeLimit); i++ {
+			result, err := s.load(tx, v, files[i])
+			if err != nil {
+				return err
+			}
+			if addHistory(tx, c.Table, result, 0); result.Status != LoadFailed {
+				markLoaded(tx, c.Table, files[i])
+				done = append(done, files[i])
+			}
+			results, size = append(results, result), size+files[i].Size
+		}
+		if results = append(results, passed...); c.Purge {
+			tx.OnCommit(func() { _ = s.Remove(done...) }) // as on Snowflake, a purge that fails is not reported
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// load reads one file and inserts what ON_ERROR lets in.
+func (s *Service) load(tx *storage.Tx, v *converter, f File) (Result, error) {
+	result := Result{File: f, Status: Loaded}
+	var batches []storage.Columns
+	err := s.scan(tx.Context(), f, &v.Format, v.prepare, func(r *Rows) error {
+		good, err := v.finish(r)
+		if err != nil {
+			return err
+		}
+		if r.bad > 0 && result.FirstError == nil {
+			if result.FirstError = r.rejects(1)[0]; v.OnError == Abort {
+				return result.FirstError.Err()
+			}
+		}
+		batches, result.Parsed, result.Errors = append(batches, good), result.Parsed+r.Len(), result.Errors+r.bad
+		return nil
+	})
+	switch result.ErrorLimit = v.OnError.errorLimit(result.Parsed); {
+	case err != nil:
+		return result, err
+	case result.Errors >= result.ErrorLimit || result.Errors > 0 && result.Errors == result.Parsed:
+		result.Status = LoadFailed
+		return result, nil
+	case result.Errors > 0:
+		result.Status = PartiallyLoaded
+	}
+	if result.Loaded = result.Parsed - result.Errors; result.Loaded == 0 {
+		return result, nil
+	}
+	return result, tx.InsertColumns(v.Table, batches...)
+}
+
+// Validate is VALIDATION_MODE = RETURN_ERRORS: it reads the files that c would load, loads nothing, and returns every bad row.
+func (s *Service) Validate(tx *storage.Tx, c Copy) (rejects []*Reject, err error) {
+	err = s.rehearse(tx, c, func(r *Rows, _ storage.Columns) error {
+		rejects = append(rejects, r.rejects(math.MaxInt)...)
+		return nil
+	})
+	return rejects, err
+}
+
+// Preview is VALIDATION_MODE = RETURN_n_ROWS: it returns the first n rows that c would load, or the first error among them.
+func (s *Service) Preview(tx *storage.Tx, c Copy, n int) (rows []storage.Columns, err error) {
+	err = s.rehearse(tx, c, func(r *Rows, good storage.Columns) error {
+		if r.bad > 0 && r.firstReject() < n {
+			return r.rejects(1)[0].Err()
+		}
+		good.Len = min(good.Len, n)
+		for c, v := range good.Vectors {
+			if v != nil {
+				good.Vectors[c] = v.Slice(0, good.Len)
+			}
+		}
+		if rows, n = append(rows, good), n-good.Len; n <= 0 {
+			return errStop
+		}
+		return nil
+	})
+	return rows, err
+}
+
+func (s *Service) rehearse(tx *storage.Tx, c Copy, each func(*Rows, storage.Columns) error) error {
+	if c.OnError = Abort; c.Transform != nil {
+		return fault.Invalid("SQL compilation error: VALIDATION_MODE does not support COPY with transform.")
+	}
+	if c.Match != ByPosition {
+		return fault.Invalid("SQL compilation error: VALIDATION_MODE cannot be used with MATCH_BY_COLUMN_NAME.")
+	}
+	v, err := newConverter(tx, &c)
+	if err != nil {
+		return err
+	}
+	files, _, err := s.choose(tx, &c)
+	for i := 0; i < len(files) && err == nil; i++ {
+		err = s.scan(tx.Context(), files[i], &c.Format, v.prepare, func(r *Rows) error {
+			good, err := v.finish(r)
+			if err != nil {
+				return err
+			}
+			return each(r, good)
+		})
+	}
+	return err
+}

@@ -1,0 +1,148 @@
+package pipe
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/value"
+)
+
+// A jsonParser makes a record of each top-level value.
+type jsonParser struct{ *Format }
+
+func (jsonParser) terminator() string { return "\n" }
+
+func (jsonParser) start(*reading, string, bool) (used int, whole bool) { return 0, true }
+
+func skipAny(text string, i int, chars string) int {
+	for i < len(text) && strings.IndexByte(chars, text[i]) >= 0 {
+		i++
+	}
+	return i
+}
+
+const jsonSeparators = " \t\r\n,"
+
+// parse implements parser.
+func (p jsonParser) parse(r *Rows, last bool) (used int) {
+	for {
+		if used = skipAny(r.text, used, jsonSeparators); used == len(r.text) {
+			return used
+		}
+		records, bad := len(r.records), r.bad
+		read := p.parseValue
+		if p.StripOuterArray && r.text[used] == '[' {
+			read = p.parseArray
+		}
+		end, ok := read(r, used)
+		if !ok && end == len(r.text) && !last {
+			r.records, r.values, r.bad = r.records[:records], r.values[:records], bad
+			return used
+		}
+		if !ok {
+			// The next record is taken to start at the next line that opens an object or array.
+			from := int(r.records[len(r.records)-1].at)
+			if next := nextDocument.FindStringIndex(r.text[from:]); next != nil {
+				end = from + next[0]
+			} else if end = len(r.text); !last {
+				r.records, r.values, r.bad = r.records[:records], r.values[:records], bad
+				return used
+			}
+		}
+		used = end
+	}
+}
+
+var (
+	nextDocument = regexp.MustCompile(`\n[{\[]`)
+	// jsonPlace ends a parser's message. It counts from the value's start, not the file's.
+	jsonPlace = regexp.MustCompile(`, (line \d+, )?pos \d+$`)
+)
+
+func (r *Rows) addValue(at int, v value.Value) (row int) {
+	row = len(r.records)
+	r.records, r.values = append(r.records, record{at: int32(at), first: int32(row), number: int32(row)}), append(r.values, v)
+	return row
+}
+
+// parseValue adds the value at offset at. It reports false, with where it stopped, if the value is malformed.
+func (p jsonParser) parseValue(r *Rows, at int) (end int, ok bool) {
+	options := value.JSONOptions{AllowDuplicates: p.AllowDuplicate}
+	v, n, err := value.ParseJSONPrefix(r.text[at:], options)
+	end = at + n
+	raw := r.text[at:end]
+	valid := utf8.ValidString(raw)
+	if err == nil && !valid && p.ReplaceInvalid {
+		v, err = value.ParseJSON(string([]rune(raw)), options)
+	}
+	row := r.addValue(at, p.clean(v))
+	switch {
+	case err != nil:
+		e, hint := fault.From(err), ""
+		if e.Message = jsonPlace.ReplaceAllString(e.Message, ""); strings.Contains(e.Message, "duplicate") {
+			hint = "set ALLOW_DUPLICATE = TRUE"
+		}
+		r.refuse(row, end, e, "", hint)
+	case !valid && !p.ReplaceInvalid:
+		r.refuse(row, at, errInvalidUTF8(raw), "", "set REPLACE_INVALID_CHARACTERS = TRUE")
+	case p.SingleLine && strings.Contains(raw, "\n"):
+		r.refuse(row, at, fault.Value("Error parsing JSON: a document spans several lines").Code(100069, "22P02"), "", "set MULTI_LINE = TRUE")
+	}
+	return end, err == nil
+}
+
+// parseArray is parseValue for each element of an array.
+func (p jsonParser) parseArray(r *Rows, open int) (end int, ok bool) {
+	for end, ok = open+1, true; ok; {
+		next := skipAny(r.text, end, jsonSeparators)
+		cause := "missing comma"
+		switch {
+		case next == len(r.text):
+			cause = "incomplete array value"
+		case r.text[next] == ']':
+			return next + 1, true
+		case end == open+1 || strings.Contains(r.text[end:next], ","):
+			end, ok = p.parseValue(r, next)
+			continue
+		}
+		r.refuse(r.addValue(end, value.Value{}), next, fault.Value("Error parsing JSON: %s", cause).Code(100069, "22P02"), "", "")
+		return next, false
+	}
+	return end, false
+}
+
+// clean applies STRIP_NULL_VALUES and NULL_IF at every depth. A member that becomes NULL is left out.
+func (f *Format) clean(v value.Value) value.Value {
+	if !f.StripNullValues && len(f.NullIf) == 0 {
+		return v
+	}
+	member := func(v value.Value) value.Value {
+		if f.StripNullValues && v.IsJSONNull() {
+			return value.Value{}
+		}
+		return f.clean(v)
+	}
+	switch v.Holds() {
+	case value.Text:
+		if slices.Contains(f.NullIf, v.Unwrap().Text()) {
+			return value.Value{}
+		}
+	case value.Object:
+		var fields []value.Field
+		for key, field := range v.Fields() {
+			fields = append(fields, value.Field{Key: key, Value: member(field)})
+		}
+		object, _ := value.NewObject(fields...) // the keys differ
+		return value.Wrap(object)
+	case value.Array:
+		var elements []value.Value
+		for _, element := range v.Elements() {
+			elements = append(elements, member(element))
+		}
+		return value.Wrap(value.NewArray(elements...))
+	}
+	return v
+}

@@ -1,0 +1,258 @@
+package pipe
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+// A Listing is the id of a table that mirrors the files at a location, as of its
+// last refresh. It is an ordinary table to read, and to put a stream on.
+type Listing storage.Table
+
+// Table returns the table to read. Only a refresh should write to it.
+func (l Listing) Table() storage.Table { return storage.Table(l) }
+
+// An ExternalSpec defines an external table.
+type ExternalSpec struct {
+	From        Location
+	Pattern     string
+	Format      Format
+	AutoRefresh bool
+
+	// Columns come after VALUE, and before the three that say where a row is from:
+	// [FileName], [FileRowNumber] and [Registration].
+	Columns []storage.Column
+	// Compute returns, for one refresh, what makes a vector for each of Columns.
+	Compute func(*Service, *storage.Tx) (func(*Rows) ([]*storage.Vector, error), error)
+}
+
+// Registration is the last column of an external table. It tells the versions of a file apart.
+const Registration = "METADATA$REGISTRATION"
+
+type listing struct {
+	ExternalSpec
+	directory bool
+	fileURL   string // what a directory table's FILE_URL starts with
+}
+
+// An entry is a file as a listing registered it.
+type entry struct {
+	checksum uint64
+	modified time.Time
+	serial   int64
+}
+
+var (
+	listings = storage.NewSlot[Listing, *listing]()
+	entries  = storage.NewSlot[string, entry]() // by listing and URL
+)
+
+// CreateDirectory makes an empty directory table for a stage. fileURL is what each FILE_URL starts with.
+func (s *Service) CreateDirectory(tx *storage.Tx, name string, stage Location, fileURL string, autoRefresh bool) (Listing, error) {
+	def := &listing{ExternalSpec{From: stage, AutoRefresh: autoRefresh}, true, fileURL}
+	return s.createListing(tx, name, def, []storage.Column{
+		storage.Col("RELATIVE_PATH", storage.Text), storage.Col("SIZE", storage.Int), storage.Col("LAST_MODIFIED", storage.Type{Kind: value.TimestampTZ, Scale: 3}),
+		storage.Col("MD5", storage.Text), storage.Col("ETAG", storage.Text), storage.Col("FILE_URL", storage.Text),
+	})
+}
+
+// CreateExternal makes an external table with no files registered.
+func (s *Service) CreateExternal(tx *storage.Tx, name string, spec ExternalSpec) (Listing, error) {
+	if spec.From.IsInternal() {
+		return 0, fault.Invalid("External table %s needs an external stage: an internal stage cannot be its LOCATION.", name).Code(91093, "55000")
+	}
+	if len(spec.Columns) > 0 && spec.Compute == nil {
+		return 0, fault.Invalid("external table %s has Columns, and no Compute for them", name)
+	}
+	_, err := compilePattern(spec.Pattern)
+	if err = cmp.Or(err, spec.Format.Check()); err != nil {
+		return 0, err
+	}
+	return s.createListing(tx, name, &listing{ExternalSpec: spec}, slices.Concat([]storage.Column{{Name: "VALUE", Type: storage.Variant}}, spec.Columns, []storage.Column{
+		{Name: string(FileName), Type: FileName.Type()}, {Name: string(FileRowNumber), Type: FileRowNumber.Type()}, {Name: Registration, Type: storage.Int},
+	}))
+}
+
+func (s *Service) createListing(tx *storage.Tx, name string, def *listing, columns []storage.Column) (l Listing, err error) {
+	err = tx.Statement(tx.Context(), func() error {
+		t, err := tx.CreateTable(name, columns...)
+		if l = Listing(t); err != nil {
+			return err
+		}
+		listings.Set(tx, l, def)
+		return s.observe(def.From)
+	})
+	return l, err
+}
+
+// Configure points l at a location, and turns its automatic refresh on or off.
+func (l Listing) Configure(tx *storage.Tx, from Location, autoRefresh bool) {
+	if old, ok := listings.Get(tx, l); ok {
+		def := *old
+		def.From, def.AutoRefresh = from, autoRefresh
+		listings.Set(tx, l, &def)
+	}
+}
+
+// Release forgets l's files and stops its refreshes. Dropping its table is left to the caller.
+func (l Listing) Release(tx *storage.Tx) {
+	listings.Delete(tx, l)
+	forget(tx, entries, keyOf(l))
+}
+
+// A Change is what a refresh did about one file.
+type Change struct {
+	File   string
+	Status string // REGISTERED_NEW, REGISTERED_UPDATE or UNREGISTERED
+}
+
+// RefreshListing brings l into line with the files below a path of its location; "" is all of them.
+func (s *Service) RefreshListing(tx *storage.Tx, l Listing, subpath string) ([]Change, error) {
+	return s.register(tx, l, func(def *listing) Location { return def.From.Join(subpath) }, false)
+}
+
+// AddFile registers one file, by its path below l's location.
+func (s *Service) AddFile(tx *storage.Tx, l Listing, path string) ([]Change, error) {
+	def, err := l.lock(tx)
+	if err == nil {
+		_, err = s.Stat(def.From.Join(path))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.register(tx, l, func(def *listing) Location { return def.From.Join(path) }, true)
+}
+
+// RemoveFile unregisters one file, by its path below l's location.
+func (l Listing) RemoveFile(tx *storage.Tx, path string) (changes []Change, err error) {
+	err = tx.Statement(tx.Context(), func() error {
+		def, err := l.lock(tx)
+		if err != nil {
+			return err
+		}
+		f := File{url: def.From.Join(path).url(), from: def.From}
+		if _, known := entries.Get(tx, keyOf(l)+f.url); !known {
+			return fault.New(fault.ErrNotFound, "File '%s' is not registered.", f.Name())
+		}
+		changes = []Change{{f.key(), "UNREGISTERED"}}
+		return l.unregister(tx, def, f)
+	})
+	return changes, err
+}
+
+func (l Listing) lock(tx *storage.Tx) (*listing, error) {
+	if err := tx.LockTable(l.Table()); err != nil {
+		return nil, err
+	}
+	def, ok := listings.Get(tx, l)
+	if !ok {
+		return nil, fault.New(fault.ErrNotFound, "table %d is neither a directory table nor an external table", l)
+	}
+	return def, nil
+}
+
+// register refreshes the files at the place that where picks or, if exact, only the one of that name.
+func (s *Service) register(tx *storage.Tx, l Listing, where func(*listing) Location, exact bool) (changes []Change, err error) {
+	err = tx.Statement(tx.Context(), func() error {
+		def, err := l.lock(tx)
+		if err != nil {
+			return err
+		}
+		place, present := where(def), map[string]bool{}
+		files, err := s.List(place, def.Pattern)
+		if err != nil {
+			return err
+		}
+		for _, f := range files {
+			old, known := entries.Get(tx, keyOf(l)+f.url)
+			if present[f.url] = true; exact && f.url != place.url() || known && old.checksum == f.checksum && old.modified.Equal(f.Modified) {
+				continue
+			}
+			change, next := Change{f.key(), "REGISTERED_NEW"}, entry{f.checksum, f.Modified, int64(tx.NewID())}
+			if known {
+				change.Status = "REGISTERED_UPDATE"
+			}
+			if def.directory {
+				err = l.describe(tx, def, f, known)
+			} else if err = l.unregister(tx, def, f); err == nil {
+				err = s.readExternal(tx, l, def, f, next.serial)
+			}
+			if err != nil {
+				return err
+			}
+			entries.Set(tx, keyOf(l)+f.url, next)
+			changes = append(changes, change)
+		}
+		var gone []File
+		for key := range owned(tx, entries, keyOf(l)+place.url()) {
+			if url := key[len(keyOf(l)):]; !present[url] && (!exact || url == place.url()) {
+				gone = append(gone, File{url: url, from: def.From})
+			}
+		}
+		for i := 0; i < len(gone) && err == nil; i++ {
+			changes, err = append(changes, Change{gone[i].key(), "UNREGISTERED"}), l.unregister(tx, def, gone[i])
+		}
+		return err
+	})
+	return changes, err
+}
+
+func (l Listing) unregister(tx *storage.Tx, def *listing, f File) error {
+	old, known := entries.Get(tx, keyOf(l)+f.url)
+	if !known {
+		return nil
+	}
+	entries.Delete(tx, keyOf(l)+f.url)
+	rows := storage.Equal(Registration, old.serial)
+	if def.directory {
+		rows = storage.Equal("RELATIVE_PATH", f.Path())
+	}
+	_, err := tx.Delete(l.Table(), rows)
+	return err
+}
+
+// describe writes f's row of a directory table.
+func (l Listing) describe(tx *storage.Tx, def *listing, f File, known bool) error {
+	sum, err := f.MD5()
+	if err != nil {
+		return fault.In(err, f.Name(), "", 0)
+	}
+	row := storage.Row{f.Path(), f.Size, f.Modified, sum, sum, def.fileURL + f.Path()}
+	if !known {
+		return tx.Insert(l.Table(), row)
+	}
+	_, err = tx.Update(l.Table(), storage.Equal("RELATIVE_PATH", f.Path()), func(old storage.Row) { copy(old, row) })
+	return err
+}
+
+// readExternal inserts f's rows into an external table. As on Snowflake, a malformed record silently ends the file.
+func (s *Service) readExternal(tx *storage.Tx, l Listing, def *listing, f File, serial int64) (err error) {
+	compute := func(*Rows) ([]*storage.Vector, error) { return nil, nil }
+	if def.Compute != nil {
+		if compute, err = def.Compute(s, tx); err != nil {
+			return err
+		}
+	}
+	return s.scan(tx.Context(), f, &def.Format, nil, func(all *Rows) error {
+		if r := all.slice(0, all.firstReject()); r.Len() > 0 {
+			computed, err := compute(r)
+			if err == nil {
+				err = tx.InsertColumns(l.Table(), storage.Columns{Len: r.Len(), Vectors: slices.Concat([]*storage.Vector{r.Value()}, computed, []*storage.Vector{
+					r.Metadata(FileName), r.Metadata(FileRowNumber), value.Constant(storage.Int, value.NewInt(serial), r.Len()),
+				})})
+			}
+			if err != nil {
+				return fault.In(err, f.Name(), "", 0)
+			}
+		}
+		if all.bad > 0 {
+			return errStop
+		}
+		return nil
+	})
+}

@@ -1,0 +1,125 @@
+package pipe
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/firnlib/firn/internal/fault"
+)
+
+// A source is a file system whose files have URLs that start with url.
+type source struct {
+	url  string
+	fsys fs.FS
+}
+
+// localFolder is a folder out of which no link leads. It holds no descriptor between calls.
+type localFolder string
+
+func (dir localFolder) Open(name string) (fs.File, error) {
+	return os.OpenInRoot(string(dir), name)
+}
+
+// overlap reports whether some URL starts with both a and b.
+func overlap(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }
+
+// sources returns what may hold files of l, an inner mount after an outer one.
+func (s *Service) sources(l Location) (found []source) {
+	if l.isLocal() {
+		return []source{{l.root, localFolder(l.folder())}}
+	}
+	for url, fsys := range s.snapshot().mounts.All() {
+		if overlap(url, l.url()) {
+			found = append(found, source{url, fsys})
+		}
+	}
+	return found
+}
+
+// observe brings what is known of l into line with its folder or mounts, and
+// announces the differences. Files are told apart by content, never by the disk's times.
+func (s *Service) observe(l Location) error {
+	switch {
+	case l.root == "":
+		return fault.Invalid("the location has no stage: make one with pipe.External or pipe.Internal")
+	case l.isLocal():
+		if err := s.allowLocal(l.root); err != nil {
+			return err
+		}
+	}
+	sources, prefix, present := s.sources(l), l.url(), map[string]File{}
+	if len(sources) == 0 {
+		return nil
+	}
+	for _, src := range sources {
+		if err := src.walk(prefix, present); err != nil {
+			return fault.Invalid("cannot read '%s': %w", l, err)
+		}
+	}
+	var changed []File
+	s.mu.Lock()
+	for url, f := range s.files.From(prefix) {
+		if !strings.HasPrefix(url, prefix) {
+			break
+		}
+		if _, still := present[url]; f.mounted && !still {
+			s.files, changed = s.files.Delete(url), append(changed, File{url: url, removed: true})
+		}
+	}
+	for _, url := range slices.Sorted(maps.Keys(present)) {
+		f := present[url]
+		if old, known := s.files.Get(url); !known || old.mounted && old.checksum != f.checksum {
+			f.Modified = s.store.Now()
+			s.files, changed = s.files.Set(url, f), append(changed, f)
+		}
+	}
+	s.mu.Unlock()
+	s.announce(changed, 0)
+	return nil
+}
+
+// walk adds to present the files whose URLs start with prefix.
+func (src source) walk(prefix string, present map[string]File) error {
+	return fs.WalkDir(src.fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+		url := src.url + name
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil || name == ".":
+			return err
+		case entry.IsDir() && !overlap(url+"/", prefix):
+			return fs.SkipDir
+		case !strings.HasPrefix(url, prefix) || !src.isFile(name, entry):
+			return nil
+		}
+		f := File{url: url, mounted: true, open: func() (io.ReadCloser, error) { return src.fsys.Open(name) }}
+		r, err := f.open()
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		defer r.Close()
+		sum := xxhash.New()
+		f.Size, err = io.Copy(sum, r)
+		f.checksum = sum.Sum64()
+		present[url] = f
+		return err
+	})
+}
+
+// isFile reports whether an entry is a regular file, or a link to one that the file system will follow.
+func (src source) isFile(name string, entry fs.DirEntry) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return entry.Type().IsRegular()
+	}
+	info, err := fs.Stat(src.fsys, name)
+	return err == nil && info.Mode().IsRegular()
+}

@@ -1,0 +1,106 @@
+package pipe
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/firnlib/firn/internal/fault"
+)
+
+// An Upload is PUT: local files into an internal stage.
+type Upload struct {
+	From      string // a path, which may have the wildcards * and ?
+	To        Location
+	Plain     bool // AUTO_COMPRESS = FALSE
+	Overwrite bool
+}
+
+// Uploaded is what became of one file of an [Upload].
+type Uploaded struct {
+	Source, Target                       string
+	SourceSize, TargetSize               int
+	SourceCompression, TargetCompression Compression
+	Skipped                              bool // the stage has a file of that name
+}
+
+// Upload runs u. A file that is not yet compressed is gzipped, and its name gains .gz.
+func (s *Service) Upload(u Upload) (done []Uploaded, err error) {
+	if !u.To.IsInternal() {
+		return nil, fault.Invalid("GET and PUT commands are not supported with external stage '%s'", u.To).Code(91003, "22000")
+	}
+	if err := s.allowLocal(u.From); err != nil {
+		return nil, err
+	}
+	names, _ := filepath.Glob(u.From) // a malformed pattern is tried as a name
+	if len(names) == 0 {
+		names = []string{u.From}
+	}
+	var contents [][]byte
+	for _, name := range names {
+		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		data, err := os.ReadFile(name)
+		if err != nil {
+			return nil, fault.From(err)
+		}
+		base, packed := filepath.Base(name), detectCompression(data)
+		r := Uploaded{Source: base, Target: base, SourceSize: len(data), SourceCompression: packed, TargetCompression: packed}
+		if packed == Uncompressed && !u.Plain && !bytes.HasPrefix(data, []byte("PAR1")) {
+			data, r.Target, r.TargetCompression = gzipped(data), base+".gz", Gzip
+		}
+		r.TargetSize = len(data)
+		done, contents = append(done, r), append(contents, data)
+	}
+	if done == nil {
+		return nil, fault.New(fault.ErrNotFound, "File doesn't exist: %s", u.From).Code(253006, "22000")
+	}
+	for i := range done {
+		to := u.To.Join(done[i].Target)
+		if _, err := s.Stat(to); !u.Overwrite && !errors.Is(err, fault.ErrNotFound) {
+			done[i].Skipped, done[i].TargetSize = true, 0
+		} else if err := s.write(to, contents[i], 0); err != nil {
+			return nil, err
+		}
+	}
+	return done, nil
+}
+
+// Download is GET: it copies files of an internal stage into a local folder, under their base names.
+func (s *Service) Download(from Location, pattern, folder string) ([]File, error) {
+	if !from.IsInternal() {
+		return nil, fault.Invalid("GET and PUT commands are not supported with external stage '%s'", from).Code(91003, "22000")
+	}
+	to, err := External(localScheme + folder)
+	if err == nil {
+		err = s.allowLocal(folder)
+	}
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.List(from, pattern)
+	for _, f := range files {
+		data, err := f.bytes()
+		if err == nil {
+			err = s.writeLocal(to.At(path.Base(strings.TrimSuffix(f.url, "/"))), data)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return files, err
+}
+
+func (f File) bytes() ([]byte, error) {
+	r, err := f.open()
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return io.ReadAll(r)
+}

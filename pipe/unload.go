@@ -1,0 +1,233 @@
+package pipe
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/firnlib/firn/internal/codec"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+// An Unload is COPY INTO a location. Its zero fields are Snowflake's defaults.
+type Unload struct {
+	To     Location // a folder, or the start of the files' names; with Single, the name
+	Format Format
+
+	Header, Single, Overwrite bool
+	MaxFileSize               int    // bytes before compression; 16 MB, unless set
+	Tag                       string // goes into each name, as INCLUDE_QUERY_ID has it
+	// Partitioned says that the rows have one more vector than there are columns: the folder of each, as text.
+	Partitioned bool
+
+	// Session holds a SQL session's time zone and formats. Nil means the store's.
+	Session *value.Settings
+}
+
+// Unloaded describes a file that was written.
+type Unloaded struct {
+	Path                    string
+	Rows, InputBytes, Bytes int
+}
+
+// Unload writes rows to files. No rows make no file; a failure before the first write leaves none.
+func (s *Service) Unload(u Unload, columns []storage.Column, rows []storage.Columns) (files []Unloaded, err error) {
+	if err := u.check(columns); err != nil {
+		return nil, err
+	}
+	u.Session = u.Format.settings(cmp.Or(u.Session, s.store.Settings()))
+	var contents [][]byte
+	folders, parts := u.partition(rows, len(columns))
+	for _, folder := range folders {
+		pieces, err := u.encode(columns, parts[folder])
+		if err != nil {
+			return nil, err
+		}
+		for i, p := range pieces {
+			data := p.data
+			if u.Format.Type != Parquet && u.Format.Compression != Uncompressed {
+				data = gzipped(data)
+			}
+			files, contents = append(files, Unloaded{u.name(folder, i), p.rows, len(p.data), len(data)}), append(contents, data)
+		}
+	}
+	for _, f := range files {
+		if _, err := s.Stat(u.To.At(f.Path)); err == nil && !u.Overwrite {
+			return nil, fault.New(fault.ErrExists, "Files already existing at the unload destination: %s. Use overwrite option to force unloading.", u.To).Code(1030, "22000")
+		}
+	}
+	for i := 0; i < len(files) && err == nil; i++ {
+		err = s.write(u.To.At(files[i].Path), contents[i], 0)
+	}
+	return files, err
+}
+
+func (u *Unload) check(columns []storage.Column) error {
+	f := &u.Format
+	switch {
+	case f.Type == JSON && (len(columns) != 1 || !columns[0].Type.Kind.IsSemiStructured()):
+		return fault.Invalid("Unsupported feature 'unloading of more than one column or non-json values'. Select one VARIANT, such as OBJECT_CONSTRUCT(*).").Code(2, "0A000")
+	case u.Partitioned && (u.Single || u.Overwrite), u.Tag != "" && (u.Single || u.Overwrite):
+		return fault.Invalid("PARTITION BY and INCLUDE_QUERY_ID cannot be used with SINGLE = TRUE or OVERWRITE = TRUE")
+	case f.Compression == Bzip2 || f.Compression == Deflate || f.Compression == RawDeflate:
+		return fault.Unsupported("unloading with COMPRESSION = %s", f.Compression)
+	}
+	return f.Check()
+}
+
+// partition groups rows by folder, in the order first met.
+func (u *Unload) partition(rows []storage.Columns, width int) (folders []string, parts map[string][]storage.Columns) {
+	parts = map[string][]storage.Columns{}
+	for _, batch := range rows {
+		picked := map[string][]int32{}
+		for i := range batch.Len {
+			folder := ""
+			if u.Partitioned {
+				if folder = "_NULL_"; !batch.Vectors[width].IsNull(i) {
+					folder = batch.Vectors[width].Text(i)
+				}
+			}
+			if picked[folder] == nil && parts[folder] == nil {
+				folders = append(folders, folder)
+			}
+			picked[folder] = append(picked[folder], int32(i))
+		}
+		for folder, indexes := range picked {
+			part := storage.Columns{Len: len(indexes)}
+			for _, v := range batch.Vectors[:width] {
+				part.Vectors = append(part.Vectors, v.Gather(indexes))
+			}
+			parts[folder] = append(parts[folder], part)
+		}
+	}
+	return folders, parts
+}
+
+func (u *Unload) name(folder string, n int) string {
+	name, f := u.To.Path, &u.Format
+	if u.Partitioned {
+		name = u.To.Join(folderOf(folder)).Path
+	}
+	if name == "" || strings.HasSuffix(name, "/") {
+		name += "data"
+	}
+	if u.Single {
+		return name
+	}
+	if u.Tag != "" {
+		name += "_" + u.Tag
+	}
+	extension := cmp.Or(strings.TrimPrefix(f.Extension, "."), strings.ToLower(string(cmp.Or(f.Type, CSV))))
+	switch {
+	case f.Compression == Uncompressed:
+	case f.Type == Parquet:
+		extension = "snappy." + extension
+	default:
+		extension += ".gz"
+	}
+	return fmt.Sprintf("%s_0_0_%d.%s", name, n, extension)
+}
+
+// A piece is the content of one file, before compression.
+type piece struct {
+	data []byte
+	rows int
+}
+
+func (u *Unload) encode(columns []storage.Column, rows []storage.Columns) (pieces []piece, err error) {
+	if u.Format.Type == Parquet {
+		return u.encodeParquet(columns, rows)
+	}
+	p, limit := newCSVParser(&u.Format), cmp.Or(u.MaxFileSize, 16<<20)
+	var header []byte
+	row := make([]value.Value, len(columns))
+	if u.Header && u.Format.IsCSV() {
+		for c, column := range columns {
+			row[c] = value.NewText(column.Name)
+		}
+		if header, err = p.appendRecord(nil, row, u.Session); err != nil {
+			return nil, err
+		}
+	}
+	for _, batch := range rows {
+		for i := range batch.Len {
+			if len(pieces) == 0 || !u.Single && len(pieces[len(pieces)-1].data) >= limit {
+				pieces = append(pieces, piece{data: bytes.Clone(header)})
+			}
+			for c := range row {
+				row[c] = batch.Vectors[c].Get(i)
+			}
+			out := &pieces[len(pieces)-1]
+			if out.rows++; u.Format.Type == JSON {
+				out.data = append(value.AppendJSON(out.data, cmp.Or(row[0], value.JSONNull), u.Session), '\n')
+			} else if out.data, err = p.appendRecord(out.data, row, u.Session); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return pieces, nil
+}
+
+// appendRecord writes a record that p reads back as it was.
+func (p *csvParser) appendRecord(dst []byte, row []value.Value, s *value.Settings) ([]byte, error) {
+	for c, v := range row {
+		if c > 0 {
+			dst = append(dst, p.field...)
+		}
+		text := string(value.AppendText(nil, v, s))
+		switch k := v.Kind(); {
+		case v.IsNull() && len(p.nulls) > 0:
+			dst = append(dst, p.nulls[0]...)
+		case v.IsNull():
+		case p.quote >= 0 && !k.IsNumeric() && k != value.Boolean:
+			dst = append(dst, byte(p.quote))
+			for i := range len(text) {
+				if c := int(text[i]); c == p.quote && p.escape < 0 {
+					dst = append(dst, text[i])
+				} else if c == p.quote || c == p.escape {
+					dst = append(dst, byte(p.escape))
+				}
+				dst = append(dst, text[i])
+			}
+			dst = append(dst, byte(p.quote))
+		case text == "" && !p.KeepEmpty:
+			return nil, fault.Value("Cannot unload empty string without file format option field_optionally_enclosed_by being specified, or empty_field_as_null = false.").Code(100134, "22000")
+		default:
+			for i := 0; i < len(text); i++ {
+				if n := p.recordEnd(text[i:]); n > 0 || int(text[i]) == p.unenclosed || p.fieldEnd(text[i:]) {
+					if p.unenclosed < 0 {
+						return nil, fault.Value("Cannot unload '%.100s', which holds a delimiter, without FIELD_OPTIONALLY_ENCLOSED_BY or ESCAPE_UNENCLOSED_FIELD.", text)
+					}
+					rest := max(n-1, 0) // one escape covers a whole record delimiter
+					dst, i = append(append(dst, byte(p.unenclosed)), text[i:i+rest]...), i+rest
+				}
+				dst = append(dst, text[i])
+			}
+		}
+	}
+	return append(dst, p.record...), nil
+}
+
+func (u *Unload) encodeParquet(columns []storage.Column, rows []storage.Columns) ([]piece, error) {
+	parquet, err := codec.Parquet()
+	if err != nil {
+		return nil, err
+	}
+	fields := make([]codec.Column, len(columns))
+	for i, c := range columns {
+		if fields[i] = (codec.Column{Name: c.Name, Type: c.Type, Nullable: true}); !u.Header {
+			fields[i].Name = fmt.Sprint("_COL_", i)
+		}
+	}
+	var batches [][]*value.Vector
+	var file bytes.Buffer
+	n := 0
+	for _, batch := range rows {
+		batches, n = append(batches, batch.Vectors), n+batch.Len
+	}
+	err = parquet.Write(&file, fields, batches)
+	return []piece{{file.Bytes(), n}}, err
+}
