@@ -28,7 +28,7 @@ type Account struct {
 // New returns an empty account.
 func New(options ...Option) *Account {
 	c := configure(options)
-	e := exec.New(storage.New(c.store...), c.Config)
+	e := exec.New(storage.New(c.store...), c.Config, c.files...)
 	return adopt(e, e.NewSession())
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/firnlib/firn/internal/ident"
 	"github.com/firnlib/firn/internal/sql/exec"
 	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -21,6 +22,7 @@ type Option func(*config)
 type config struct {
 	exec.Config
 	store []storage.Option
+	files []pipe.Option
 }
 
 func configure(options []Option) config {
@@ -73,6 +75,13 @@ var dsnKeys = map[string]func(text string) (Option, error){
 	"schema":    func(text string) (Option, error) { return WithSchema(text), nil },
 	"warehouse": func(text string) (Option, error) { return WithWarehouse(text), nil },
 	"role":      func(text string) (Option, error) { return WithRole(text), nil },
+	"local_files": func(text string) (Option, error) {
+		allowed, err := strconv.ParseBool(text)
+		if allowed {
+			return WithFiles(), nil
+		}
+		return WithoutLocalFiles(), err
+	},
 	"start": func(text string) (Option, error) {
 		t, err := value.ParseTime(text, value.TimestampLTZ, "", nil)
 		if year := t.Time(time.UTC).Year(); err == nil && (year < 1700 || year > 2200) {

@@ -99,6 +99,13 @@ func (l Listing) Configure(tx *storage.Tx, from Location, autoRefresh bool) {
 	}
 }
 
+// SetAutoRefresh turns l's automatic refresh on or off.
+func (l Listing) SetAutoRefresh(tx *storage.Tx, on bool) {
+	if def, ok := listings.Get(tx, l); ok {
+		l.Configure(tx, def.From, on)
+	}
+}
+
 // Release forgets l's files and stops its refreshes. Dropping its table is left to the caller.
 func (l Listing) Release(tx *storage.Tx) {
 	listings.Delete(tx, l)

@@ -43,6 +43,7 @@ type writeSet struct {
 	edits  []func(*root)
 	drafts immutable.Map[Table, *draft]
 	moves  []move
+	after  []func()
 }
 
 // Begin starts a transaction, which must end in Commit or Rollback. ctx bounds its waits.
@@ -191,18 +192,23 @@ func (tx *Tx) Commit() error {
 		return errFinished()
 	}
 	defer tx.Rollback()
-	if len(tx.edits) == 0 && tx.drafts.Empty() && len(tx.moves) == 0 {
-		return nil
+	if len(tx.edits) > 0 || !tx.drafts.Empty() || len(tx.moves) > 0 {
+		if tx.readOnly {
+			return errReadOnly()
+		}
+		written, watchers := tx.publish()
+		for _, notify := range watchers {
+			notify(written)
+		}
 	}
-	if tx.readOnly {
-		return errReadOnly()
-	}
-	written, watchers := tx.publish()
-	for _, notify := range watchers {
-		notify(written)
+	for _, fn := range tx.after {
+		fn()
 	}
 	return nil
 }
+
+// OnCommit has fn called once tx has committed, unless the running statement fails.
+func (tx *Tx) OnCommit(fn func()) { tx.after = append(tx.after, fn) }
 
 // Committed returns the version that a finished transaction made or, if it
 // wrote nothing, the one that it last read.

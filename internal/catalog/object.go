@@ -40,7 +40,7 @@ type Object struct {
 	Properties map[string]string
 	Grants     []Grant
 
-	// Source is what a stream is on.
+	// Source is what a stream is on, or a stage's directory table.
 	Source storage.ID
 	// Spec is what else the SQL layer knows of the object. It never changes.
 	Spec any

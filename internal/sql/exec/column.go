@@ -153,6 +153,9 @@ func columnsOf(b *plan.Binder, o *catalog.Object) ([]storage.Column, error) {
 		return source.Schema(), err
 	}
 	info, err := b.Tx.Info(o.Table())
+	if o.Kind == catalog.ExternalTable && err == nil {
+		info.Columns = info.Columns[:len(info.Columns)-plan.ExternalMetadata]
+	}
 	return slices.Clone(info.Columns), err
 }
 

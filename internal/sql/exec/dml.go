@@ -6,6 +6,7 @@ import (
 	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -86,5 +87,5 @@ func (st *statement) truncate(t *ast.Truncate) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return executed(), st.Tx.Truncate(o.Table())
+	return executed(), pipe.Truncate(st.Tx, o.Table())
 }

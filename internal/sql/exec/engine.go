@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
 )
@@ -25,6 +26,7 @@ type Config struct{ Name, Role, Warehouse, Database, Schema string }
 type Engine struct {
 	Store  *storage.Store
 	Tasks  *task.Scheduler
+	Files  *pipe.Service
 	Config Config
 	// Owner is the public account, for the Go code that the engine calls back.
 	Owner any
@@ -37,24 +39,26 @@ type Engine struct {
 }
 
 // New makes an account in an empty store.
-func New(store *storage.Store, config Config) *Engine {
+func New(store *storage.Store, config Config, files ...pipe.Option) *Engine {
 	// Setting slots cannot fail.
 	_ = store.Update(context.Background(), func(tx *storage.Tx) error {
 		catalog.Bootstrap(tx, config.Name, config.Role, config.Warehouse, config.Database, config.Schema)
 		return nil
 	})
-	return attach(task.New(store), config)
+	return attach(task.New(store), pipe.New(store, files...), config)
 }
 
-func attach(tasks *task.Scheduler, config Config) *Engine {
-	e := &Engine{Store: tasks.Store(), Tasks: tasks, Config: config}
+func attach(tasks *task.Scheduler, files *pipe.Service, config Config) *Engine {
+	e := &Engine{Store: tasks.Store(), Tasks: tasks, Files: files, Config: config}
+	files.Env = e
 	tasks.SetHost(task.Host{Env: e, Inherited: inheritedParams, Authorize: authorizeTask})
 	return e
 }
 
 // Fork returns an independent account with e's committed state, in constant time.
 func (e *Engine) Fork() *Engine {
-	fork := attach(e.Tasks.Fork(), e.Config)
+	tasks := e.Tasks.Fork()
+	fork := attach(tasks, e.Files.Fork(tasks.Store()), e.Config)
 	fork.log.copyFrom(&e.log)
 	fork.outbox.sent = e.Emails()
 	tx := fork.Store.Begin(context.Background())

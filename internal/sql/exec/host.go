@@ -151,11 +151,6 @@ func (s *Session) TableFunction(b *plan.Binder, call *ast.Call, args []rel.Expr)
 	return result.relation(call.Name), nil
 }
 
-// Files implements [plan.Host].
-func (s *Session) Files(*plan.Binder, ast.From) (plan.Source, error) {
-	return plan.Source{}, fault.Unsupported("queries on stages")
-}
-
 // named finds the object that a string argument names.
 func named(scope catalog.Scope, tx *storage.Tx, kind catalog.Kind, text string) (*catalog.Object, error) {
 	name, err := parse.Name(text)

@@ -55,6 +55,12 @@ func (st *statement) dispatch(node ast.Stmt) (*Result, error) {
 		return st.write(on(st.change, node))
 	case *ast.Truncate:
 		return st.write(on(st.truncate, n))
+	case *ast.Load:
+		return st.write(on(st.load, n))
+	case *ast.Unload:
+		return st.write(on(st.unload, n))
+	case *ast.Files:
+		return st.read(on(st.files, n))
 	case *ast.Transaction:
 		return st.control(n)
 

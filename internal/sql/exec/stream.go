@@ -81,7 +81,8 @@ func createStream(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 // mayTrack fails unless the session can read on, and owns each of its tables whose change tracking is still off.
 func (st *statement) mayTrack(on *catalog.Object) error {
 	if on.Kind == catalog.Stage {
-		return nil
+		_, err := directoryOf(st.Binder, on)
+		return err
 	}
 	if err := st.Scope.Require(st.Tx, on, "SELECT"); err != nil {
 		return err

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/ident"
 	"github.com/firnlib/firn/internal/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
@@ -15,7 +14,7 @@ import (
 )
 
 var tableOptions = merged(commonOptions, optionsOf(tableParameters), recorded("CLUSTER~BY COPY~GRANTS"),
-	options{"CHANGE_TRACKING": boolean, "ENABLE_SCHEMA_EVOLUTION": onlyAs("FALSE")})
+	options{"STAGE_FILE_FORMAT": anyText, "STAGE_COPY_OPTIONS": anyText, "CHANGE_TRACKING": boolean, "ENABLE_SCHEMA_EVOLUTION": onlyAs("FALSE")})
 
 func init() {
 	kinds[catalog.Table] = &objectKind{
@@ -47,7 +46,9 @@ func createTable(st *statement, c *ast.Create, o, _ *catalog.Object) (err error)
 	)
 	switch {
 	case c.Template != nil:
-		return fault.Unsupported("CREATE TABLE ... USING TEMPLATE")
+		if columns, err = st.template(c.Template); err != nil {
+			return err
+		}
 	case !c.Like.IsZero():
 		from, err := st.object(ast.Object{Kind: "TABLE", Name: c.Like}, st.Scope)
 		if from == nil {
@@ -105,6 +106,9 @@ func (st *statement) tableColumns(c *ast.Create, rows rel.Relation) (columns []s
 }
 
 func changedTable(st *statement, o, old *catalog.Object) error {
+	if err := st.settleDefaults(o, old, tableStagePrefix); err != nil {
+		return err
+	}
 	if tracking := o.Properties["CHANGE_TRACKING"]; tracking != old.Properties["CHANGE_TRACKING"] {
 		if err := st.Tx.TrackChanges(o.Table(), tracking == "TRUE"); err != nil {
 			return err

@@ -84,6 +84,9 @@ func ViewOf(o *catalog.Object) stream.View {
 	if o.Kind.HasRows() {
 		return stream.From(o.Table())
 	}
+	if o.Kind == catalog.Stage {
+		return stream.From(storage.Table(o.Source))
+	}
 	id := o.ID
 	return stream.FromObject(id, func(tx *storage.Tx) (rel.Relation, error) { return sessionOf(tx).binder(tx).Tracked(id) })
 }

@@ -60,6 +60,16 @@ func Name(text string) ([]string, error) {
 	return run(text, func(p *parser) []string { return p.parts(p.word()) })
 }
 
+// List parses an option's value that is in parentheses, such as (TYPE = CSV) or ('a', 'b').
+func List(text string) (ast.Options, error) {
+	return run(text, func(p *parser) ast.Options {
+		if !p.is("(") {
+			p.expected("a list in parentheses")
+		}
+		return p.optionValue(ast.Option{}).List
+	})
+}
+
 // Location parses @stage/path or a URL held in a string.
 func Location(text string) (ast.Location, error) { return location(text, ast.Pos{Line: 1, Col: 1}) }
 

@@ -83,6 +83,9 @@ func (b *Binder) contents(o *catalog.Object) (source Source, err error) {
 	if err != nil {
 		return source, err
 	}
+	if o.Kind == catalog.ExternalTable && b.tracking == 0 {
+		source = hideFileColumns(source)
+	}
 	return b.protect(o, source)
 }
 
@@ -192,6 +195,9 @@ func (b *Binder) stream(o *catalog.Object) (r rel.Relation, err error) {
 	}
 	if err == nil {
 		r, err = s.Plan(b.Tx, r)
+	}
+	if err == nil && on.Kind == catalog.ExternalTable {
+		return stillRegistered(r, on), nil
 	}
 	return orderMetadata(r, on), err
 }

@@ -1,0 +1,287 @@
+package exec
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/pipe"
+	"github.com/firnlib/firn/storage"
+)
+
+// secret keeps only that credentials were given: firn has no use for them.
+func secret(string) (string, error) { return "(given)", nil }
+
+var (
+	accessOptions    = options{"STORAGE_INTEGRATION": upperCase, "CREDENTIALS": secret, "ENCRYPTION": secret}
+	directoryOptions = options{"ENABLE": boolean, "AUTO_REFRESH": boolean, "REFRESH_ON_CREATE": boolean, "NOTIFICATION_INTEGRATION": anyText, "AWS_SNS_TOPIC": anyText}
+)
+
+func init() {
+	kinds[catalog.Stage] = &objectKind{
+		options:   merged(commonOptions, accessOptions, recorded("URL FILE_FORMAT COPY_OPTIONS DIRECTORY ENDPOINT AWS_ACCESS_POINT_ARN USE_PRIVATELINK_ENDPOINT")),
+		modifiers: "TEMPORARY", renames: true, reconcile: nothingMore, alter: alterStage, clone: cloneStage, dropping: dropStage,
+		created: func(st *statement, c *ast.Create, o *catalog.Object) error {
+			if !c.Clone.IsZero() {
+				return nil
+			}
+			return settleStage(st, o, &catalog.Object{})
+		},
+		changed: func(st *statement, o, old *catalog.Object) error {
+			if (o.Properties["URL"] == "") != (old.Properties["URL"] == "") {
+				return plan.Errorf("a stage cannot be changed from internal to external, or back")
+			}
+			return settleStage(st, o, old)
+		},
+		header: "created_on:time name database_name schema_name url has_credentials has_encryption_key owner comment region type cloud " +
+			"notification_channel storage_integration endpoint owner_role_type directory_enabled",
+		row: stageRow, describe: describeStage,
+	}
+}
+
+func stageLocation(o *catalog.Object) (pipe.Location, error) {
+	if url := o.Properties["URL"]; url != "" {
+		return pipe.External(url)
+	}
+	return pipe.Internal(o.ID, strings.ToLower(o.Name)), nil
+}
+
+// settleStage checks a new or changed stage, and gives it the directory table that it asks for.
+func settleStage(st *statement, o, old *catalog.Object) error {
+	from, err := stageLocation(o)
+	if err == nil {
+		err = checkAccess(st.Binder, o.Properties["STORAGE_INTEGRATION"], o.Properties["URL"])
+	}
+	if err == nil {
+		err = st.settleDefaults(o, old, "")
+	}
+	if err != nil {
+		return err
+	}
+	directory, err := checkedList(st.Binder, "DIRECTORY", directoryOptions, o.Properties["DIRECTORY"])
+	enabled, auto := directory["ENABLE"] == "TRUE", directory["AUTO_REFRESH"] == "TRUE"
+	if o.Source != 0 || !enabled || err != nil {
+		pipe.Listing(o.Source).Configure(st.Tx, from, enabled && auto)
+		return err
+	}
+	path := catalog.Path(st.Tx, o)
+	l, err := st.engine.Files.CreateDirectory(st.Tx, catalog.FullName(st.Tx, o), from, "https://firn.invalid/api/files/"+strings.Join(path, "/")+"/", auto)
+	if err != nil {
+		return err
+	}
+	catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { o.Source = storage.ID(l) })
+	if old.ID == 0 && directory["REFRESH_ON_CREATE"] != "FALSE" {
+		_, err = st.engine.Files.RefreshListing(st.Tx, l, "")
+	}
+	return err
+}
+
+// cloneStage copies the definition of an external stage. As on Snowflake, an internal one is left out.
+func cloneStage(c *cloning, from, o *catalog.Object) error {
+	if o.Source = 0; from.Properties["URL"] == "" {
+		return errLeftOut
+	}
+	c.later = append(c.later, func() error {
+		return settleStage(c.statement, catalog.Get(c.Tx, o.ID), &catalog.Object{Properties: o.Properties})
+	})
+	return nil
+}
+
+func dropStage(st *statement, o *catalog.Object) error {
+	if l, err := stageLocation(o); err == nil && l.IsInternal() {
+		files := st.engine.Files
+		st.Tx.OnCommit(func() {
+			// Neither can fail on files that are in memory.
+			all, _ := files.List(l, "")
+			_ = files.Remove(all...)
+		})
+	}
+	if o.Source == 0 {
+		return nil
+	}
+	pipe.Listing(o.Source).Release(st.Tx)
+	return st.Tx.DropTable(storage.Table(o.Source))
+}
+
+// directoryOf returns a stage's directory table.
+func directoryOf(b *plan.Binder, o *catalog.Object) (pipe.Listing, error) {
+	if directory, _ := checkedList(b, "DIRECTORY", directoryOptions, o.Properties["DIRECTORY"]); directory["ENABLE"] != "TRUE" {
+		return 0, plan.Errorf("DIRECTORY not enabled for the stage %s. Set DIRECTORY = (ENABLE = TRUE).", o.Name).Code(93550, "42601")
+	}
+	return pipe.Listing(o.Source), mayUse(b, o, "READ")
+}
+
+// mayUse checks a privilege on a stage: READ or WRITE if it is internal, and else USAGE.
+func mayUse(b *plan.Binder, stage *catalog.Object, privilege string) error {
+	if stage.Properties["URL"] != "" {
+		privilege = catalog.Usage
+	}
+	return b.Scope.Require(b.Tx, stage, privilege)
+}
+
+func alterStage(st *statement, o *catalog.Object, a ast.Action) error {
+	if a.Verb != "REFRESH" {
+		return errUnknownAction
+	}
+	l, err := directoryOf(st.Binder, o)
+	if err != nil {
+		return err
+	}
+	return st.refreshListing(l, o.Kind, a)
+}
+
+func (st *statement) refreshListing(l pipe.Listing, of catalog.Kind, a ast.Action) error {
+	given, err := checked(st.Binder, of, recorded("SUBPATH"), a.Options)
+	if err != nil {
+		return err
+	}
+	changes, err := st.engine.Files.RefreshListing(st.Tx, l, given["SUBPATH"])
+	st.answer = changeListing(changes)
+	return err
+}
+
+func changeListing(changes []pipe.Change) *Result {
+	list := newListing("file status description")
+	for _, c := range changes {
+		list.add(c.File, c.Status, either(c.Status == "UNREGISTERED", "File unregistered successfully.", "File registered successfully."))
+	}
+	return list
+}
+
+func stageRow(st *statement, o *catalog.Object) ([]any, error) {
+	database, schema := place(st.Tx, o)
+	p := o.Properties
+	scheme, _, _ := strings.Cut(strings.ToLower(p["URL"]), ":")
+	kind := either(p["URL"] == "", "INTERNAL", "EXTERNAL").(string) + either(o.Session != 0, " TEMPORARY", "").(string)
+	directory, err := checkedList(st.Binder, "DIRECTORY", directoryOptions, p["DIRECTORY"])
+	return []any{o.Created, o.Name, database, schema, p["URL"], either(p["CREDENTIALS"] != "", "Y", "N"), "N", o.Owner, o.Comment(), nil, kind,
+		orNull(map[string]string{"s3": "AWS", "gcs": "GCP", "azure": "AZURE"}[scheme]), nil, orNull(p["STORAGE_INTEGRATION"]), orNull(p["ENDPOINT"]), "ROLE",
+		either(directory["ENABLE"] == "TRUE", "Y", "N")}, err
+}
+
+func describeStage(st *statement, o *catalog.Object, _ *ast.Describe) (*Result, error) {
+	list, p := newListing("parent_property property property_type property_value property_default"), o.Properties
+	format, object, err := formatProperties(st.Binder, p["FILE_FORMAT"])
+	if err != nil {
+		return nil, err
+	}
+	rows := formatRows(format)
+	if object != nil {
+		rows = [][]any{{"FORMAT_NAME", "String", p["FILE_FORMAT"], ""}}
+	}
+	for _, row := range rows {
+		list.add(append([]any{"STAGE_FILE_FORMAT"}, row...)...)
+	}
+	// Both lists were checked when they were set.
+	copying, _ := checkedList(st.Binder, "COPY_OPTIONS", merged(copyOptions, unloadOptions), p["COPY_OPTIONS"])
+	directory, _ := checkedList(st.Binder, "DIRECTORY", directoryOptions, p["DIRECTORY"])
+	list.add("STAGE_COPY_OPTIONS", "ON_ERROR", "String", cmp.Or(copying["ON_ERROR"], "ABORT_STATEMENT"), "ABORT_STATEMENT")
+	for _, name := range []string{"PURGE", "RETURN_FAILED_ONLY", "TRUNCATECOLUMNS", "FORCE"} {
+		list.add("STAGE_COPY_OPTIONS", name, "Boolean", copying[name] == "TRUE", false)
+	}
+	list.add("STAGE_LOCATION", "URL", "String", either(p["URL"] == "", "", jsonText([]string{p["URL"]})), "")
+	if name := p["STORAGE_INTEGRATION"]; name != "" {
+		list.add("STAGE_INTEGRATION", "STORAGE_INTEGRATION", "String", name, "")
+	}
+	return list.add("DIRECTORY", "ENABLE", "Boolean", directory["ENABLE"] == "TRUE", false).
+		add("DIRECTORY", "AUTO_REFRESH", "Boolean", directory["AUTO_REFRESH"] == "TRUE", false), nil
+}
+
+// A site is a location that a statement names, with its stage's defaults.
+type site struct {
+	pipe.Location
+	owner               *catalog.Object // the stage or table; nil for a URL or the user's stage
+	format, copyOptions string
+}
+
+// locate finds a location. privilege is READ or WRITE.
+func locate(b *plan.Binder, l ast.Location, privilege string) (s site, err error) {
+	switch {
+	case l.URL != "":
+		cut := strings.LastIndexByte(l.URL, '/') + 1
+		if strings.HasSuffix(l.URL[:cut], "://") {
+			cut = len(l.URL)
+		}
+		s.Location, err = pipe.External(l.URL[:cut])
+		l.Path = l.URL[cut:]
+	case l.User:
+		s.Location = pipe.Internal(catalog.Root(b.Tx).ID, "")
+	case l.Table:
+		if s.owner, err = b.Find(catalog.Table, l.Stage); err == nil {
+			s.Location, err = pipe.Internal(s.owner.ID, ""), b.Scope.Require(b.Tx, s.owner, catalog.Ownership)
+			s.format, s.copyOptions = s.owner.Properties["STAGE_FILE_FORMAT"], s.owner.Properties["STAGE_COPY_OPTIONS"]
+		}
+	default:
+		if s.owner, err = b.Find(catalog.Stage, l.Stage); err == nil {
+			s.format, s.copyOptions = s.owner.Properties["FILE_FORMAT"], s.owner.Properties["COPY_OPTIONS"]
+			s.Location, err = stageLocation(s.owner)
+			err = cmp.Or(err, mayUse(b, s.owner, privilege))
+		}
+	}
+	s.Path = l.Path
+	return s, plan.At(l, err)
+}
+
+// files runs PUT, GET, LIST and REMOVE.
+func (st *statement) files(f *ast.Files) (*Result, error) {
+	allowed, privilege := recorded("PATTERN"), "READ"
+	switch f.Verb {
+	case "PUT":
+		allowed, privilege = options{"AUTO_COMPRESS": boolean, "OVERWRITE": boolean, "PARALLEL": between(1, 99), "SOURCE_COMPRESSION": upperCase}, "WRITE"
+	case "GET":
+		allowed["PARALLEL"] = between(1, 99)
+	case "REMOVE":
+		privilege = "WRITE"
+	}
+	given, err := checked(st.Binder, catalog.Kind(f.Verb), allowed, f.Options)
+	if err != nil {
+		return nil, err
+	}
+	at, err := locate(st.Binder, f.Stage, privilege)
+	if err != nil {
+		return nil, err
+	}
+	service := st.engine.Files
+	local, isLocal := strings.CutPrefix(f.Local, "file://")
+	switch {
+	case f.Local != "" && !isLocal:
+		return nil, plan.Errorf("%s takes a file:// URL, not '%s'", f.Verb, f.Local)
+	case f.Verb == "PUT":
+		plain := given["AUTO_COMPRESS"] == "FALSE" || !strings.Contains("AUTO_DETECT NONE", given["SOURCE_COMPRESSION"])
+		done, err := service.Upload(pipe.Upload{From: local, To: at.Location, Plain: plain, Overwrite: given["OVERWRITE"] == "TRUE"})
+		list := newListing("source target source_size:int target_size:int source_compression target_compression status message")
+		for _, u := range done {
+			list.add(u.Source, u.Target, u.SourceSize, u.TargetSize, u.SourceCompression, u.TargetCompression, either(u.Skipped, "SKIPPED", "UPLOADED"), "")
+		}
+		return list, err
+	case f.Verb == "GET":
+		files, err := service.Download(at.Location, given["PATTERN"], local)
+		list := newListing("file size:int status message")
+		for _, file := range files {
+			list.add(file.Path(), file.Size, "DOWNLOADED", "")
+		}
+		return list, err
+	}
+	files, err := service.List(at.Location, given["PATTERN"])
+	if err != nil {
+		return nil, err
+	}
+	if f.Verb == "REMOVE" {
+		list := newListing("name result")
+		for _, file := range files {
+			list.add(file.Name(), "removed")
+		}
+		return list, service.Remove(files...)
+	}
+	list := newListing("name size:int md5 last_modified")
+	for _, file := range files {
+		sum, err := file.MD5()
+		if err != nil {
+			return nil, err
+		}
+		list.add(file.Name(), file.Size, sum, file.Modified.UTC().Format("Mon, 2 Jan 2006 15:04:05 GMT"))
+	}
+	return list, nil
+}
