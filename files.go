@@ -1,9 +1,13 @@
 package firn
 
 import (
+	"context"
 	"io/fs"
 
+	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/pipe"
+	"github.com/firnlib/firn/pipe/fixture"
+	"github.com/firnlib/firn/storage"
 )
 
 // WithFiles passes options to the account's file service, such as [pipe.WithProgress].
@@ -23,3 +27,16 @@ func (a *Account) Mount(url string, fsys fs.FS) error { return a.Files().Mount(u
 
 // PutFile lands a file at a URL such as s3://bucket/raw/a.csv. A pipe that listens there loads it [pipe.Latency] later.
 func (a *Account) PutFile(url string, data []byte) error { return a.Files().Put(url, data) }
+
+// LoadFixture adds the rows of a CSV, TSV, JSON or Parquet file to a table by its header, however
+// the file was saved, and returns their number. A load that fails changes nothing. See package [fixture].
+func (a *Account) LoadFixture(ctx context.Context, table, fileName string, data []byte, options fixture.Options) (rows int, err error) {
+	err = a.Update(ctx, func(tx *storage.Tx) error {
+		o, err := a.context().Lookup(tx, table, catalog.Table)
+		if err == nil {
+			rows, err = fixture.Load(tx, o.Table(), fileName, data, options)
+		}
+		return err
+	})
+	return rows, err
+}
