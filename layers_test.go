@@ -17,11 +17,11 @@ const module = "github.com/firnlib/firn"
 var layers = [][]string{
 	{"internal/fault", "internal/immutable", "internal/ident", "internal/parallel", "internal/sql/ast"},
 	{"internal/value", "internal/clock", "internal/sql/parse"},
-	{"internal/digest", "internal/modelfile", "internal/sqltext"},
+	{"internal/digest", "internal/codec", "internal/modelfile", "internal/sqltext"},
 	{"storage", "hashkey"},
 	{"internal/rel"},
 	{"stream", "task"},
-	{"internal/mirror"},
+	{"internal/mirror", "pipe"},
 	{"internal/catalog", "internal/sql/function"},
 	{"internal/sql/plan"},
 	{"internal/sql/script"},
