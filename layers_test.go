@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"storage", "hashkey"},
 	{"internal/rel"},
 	{"stream", "task"},
-	{"internal/mirror", "pipe"},
+	{"internal/mirror", "pipe", "pipe/fixture"},
 	{"internal/catalog", "internal/sql/function"},
 	{"internal/sql/plan"},
 	{"internal/sql/script"},

@@ -8,6 +8,7 @@ import (
 	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/task"
 )
 
@@ -204,6 +205,11 @@ func (st *statement) transfer(g *ast.Grant, objects []*catalog.Object, to *catal
 		})
 		if o.Kind == catalog.Task {
 			tasks = append(tasks, o.Task())
+		}
+		if o.Kind == catalog.Pipe {
+			if err := pipe.Pipe(o.ID).HandOver(st.Tx); err != nil {
+				return err
+			}
 		}
 	}
 	if tasks == nil {
