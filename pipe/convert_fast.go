@@ -19,8 +19,10 @@ func (v *converter) fromField(r *Rows, c, n int) *value.Vector {
 	if t.Kind == value.Text {
 		size := 0
 		for i := range r.records {
-			text, _ := r.field(&r.records[i], n)
-			size += len(text)
+			if rec := &r.records[i]; n < int(rec.fields) {
+				s := &r.spans[int(rec.first)+n]
+				size += int(s.to - s.from)
+			}
 		}
 		out.Grow(size)
 	}

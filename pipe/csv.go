@@ -17,6 +17,7 @@ type csvParser struct {
 	nulls                     []string
 	// special marks the bytes at which an unquoted field may end, or be escaped.
 	special [256]bool
+	stops   [256]bool // see parsePlain
 }
 
 func newCSVParser(f *Format) *csvParser {
@@ -36,6 +37,9 @@ func newCSVParser(f *Format) *csvParser {
 		}
 	}
 	p.special['\r'] = p.special['\r'] || p.record == "\n"
+	if p.stops = p.special; p.quote >= 0 {
+		p.stops[p.quote] = true
+	}
 	return p
 }
 
@@ -69,7 +73,10 @@ func (p *csvParser) parse(r *Rows, last bool) (used int) {
 				continue
 			}
 		}
-		next, whole := p.parseRecord(r, used, last)
+		next, whole := p.parsePlain(r, used)
+		if !whole {
+			next, whole = p.parseRecord(r, used, last)
+		}
 		if !whole {
 			break
 		}
@@ -240,7 +247,7 @@ func (p *csvParser) start(file *reading, text string, last bool) (used int, whol
 	r := &Rows{text: text}
 	if used, whole = p.parseRecord(r, 0, last); whole {
 		for _, s := range r.spans {
-			file.header = append(file.header, strings.Clone(r.spanText(s)))
+			file.header = append(file.header, strings.Clone(r.spanText(&s)))
 		}
 	}
 	return used, whole

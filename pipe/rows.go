@@ -85,7 +85,7 @@ func (r *Reject) Err() error {
 // Len returns the number of records.
 func (r *Rows) Len() int { return len(r.records) }
 
-func (r *Rows) spanText(s span) string {
+func (r *Rows) spanText(s *span) string {
 	if s.flags&spanUnescaped != 0 {
 		return unsafe.String(unsafe.SliceData(r.unescaped), len(r.unescaped))[s.from:s.to]
 	}
@@ -97,7 +97,7 @@ func (r *Rows) field(rec *record, n int) (string, bool) {
 	if n >= int(rec.fields) {
 		return "", false
 	}
-	s := r.spans[int(rec.first)+n]
+	s := &r.spans[int(rec.first)+n]
 	return r.spanText(s), s.flags&spanNull == 0
 }
 
