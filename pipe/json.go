@@ -44,9 +44,11 @@ func (p jsonParser) parse(r *Rows, last bool) (used int) {
 		}
 		if !ok {
 			// The next record is taken to start at the next line that opens an object or array.
-			from := int(r.records[len(r.records)-1].at)
+			failed := r.records[len(r.records)-1]
+			from := int(failed.at)
 			if next := nextDocument.FindStringIndex(r.text[from:]); next != nil {
 				end = from + next[0]
+				failed.reject.at = min(failed.reject.at, end)
 			} else if end = len(r.text); !last {
 				r.records, r.values, r.bad = r.records[:records], r.values[:records], bad
 				return used

@@ -26,6 +26,7 @@ type Rows struct {
 	values    []value.Value
 
 	lines, before int // how many lines and records the file has before these
+	column        int // how many characters of its first line come before text
 	bad           int // how many of the records are rejected
 	converted     []*value.Vector
 }
@@ -236,10 +237,18 @@ func (r *Rows) rejects(most int) (found []*Reject) {
 		line, counted = line+strings.Count(r.text[counted:start], "\n"), start
 		reject.File, reject.Row, reject.Record = r.file.key(), r.before+int(rec.number)+1, strings.Clone(r.text[start:end])
 		reject.RowLine, reject.Line = line, line+strings.Count(r.text[start:reject.at], "\n")
-		reject.Character = utf8.RuneCountInString(r.text[strings.LastIndexByte(r.text[:reject.at], '\n')+1:reject.at]) + 1
+		reject.Character = columnAfter(r.column, r.text[:reject.at]) + 1
 		found = append(found, reject)
 	}
 	return found
+}
+
+// columnAfter returns how many characters the current line has after text, given how many it had before.
+func columnAfter(column int, text string) int {
+	if end := strings.LastIndexByte(text, '\n'); end >= 0 {
+		column, text = 0, text[end+1:]
+	}
+	return column + utf8.RuneCountInString(text)
 }
 
 // firstReject returns the index of the first rejected record, or Len.

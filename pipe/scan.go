@@ -49,8 +49,8 @@ type scan struct {
 	consume  func(*Rows) error
 	progress func(Progress)
 
-	stored      countingReader
-	lines, rows int
+	stored              countingReader
+	lines, column, rows int
 }
 
 type countingReader struct {
@@ -108,7 +108,8 @@ func (s *Service) Read(ctx context.Context, files []File, format Format, each fu
 }
 
 func (sc *scan) deliver(r *Rows) error {
-	r.lines, r.before = sc.lines, sc.rows
+	r.lines, r.column, r.before = sc.lines, sc.column, sc.rows
+	sc.column = columnAfter(sc.column, r.text)
 	sc.lines, sc.rows = sc.lines+strings.Count(r.text, "\n"), sc.rows+r.Len()
 	if r.Len() == 0 {
 		return nil

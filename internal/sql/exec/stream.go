@@ -97,6 +97,9 @@ func (st *statement) mayTrack(on *catalog.Object) error {
 		if on.Kind == catalog.View && table != nil && table.Kind == catalog.ExternalTable {
 			return plan.Errorf("Change tracking is not supported on queries with external tables.")
 		}
+		if on.Kind == catalog.View && table == nil {
+			return plan.Errorf("Change tracking is not supported on queries with directory tables.")
+		}
 		if info, _ := st.Tx.Info(t); !info.Tracked && (on.Imported || table != nil && !st.Scope.Can(st.Tx, table, catalog.Ownership)) {
 			return fault.New(fault.ErrDenied, "Insufficient privileges to operate on stream source without CHANGE_TRACKING enabled '%s'", info.Name).Code(3001, "42501")
 		}

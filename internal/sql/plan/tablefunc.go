@@ -15,6 +15,9 @@ func (b *Binder) tableFunction(left input, call *ast.Call, s *scope) (input, err
 	if call.Over != nil {
 		return input{}, fault.Unsupported("OVER on a table function")
 	}
+	if call.Name == "VALIDATE" && call.Qualifier == nil { // its first argument is a table, which cannot be bound
+		return input{}, fault.Unsupported("the table function VALIDATE; use VALIDATION_MODE = RETURN_ALL_ERRORS")
+	}
 	args, err := b.arguments(call, s.over(left.fields))
 	if err != nil {
 		return input{}, err
