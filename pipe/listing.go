@@ -61,6 +61,12 @@ func (s *Service) CreateDirectory(tx *storage.Tx, name string, stage Location, f
 	})
 }
 
+// IsDirectory reports whether t is a directory table.
+func IsDirectory(tx *storage.Tx, t storage.Table) bool {
+	def, ok := listings.Get(tx, Listing(t))
+	return ok && def.directory
+}
+
 // CreateExternal makes an external table with no files registered.
 func (s *Service) CreateExternal(tx *storage.Tx, name string, spec ExternalSpec) (Listing, error) {
 	if spec.From.IsInternal() {

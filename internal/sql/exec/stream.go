@@ -12,6 +12,7 @@ import (
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"
 )
@@ -97,7 +98,7 @@ func (st *statement) mayTrack(on *catalog.Object) error {
 		if on.Kind == catalog.View && table != nil && table.Kind == catalog.ExternalTable {
 			return plan.Errorf("Change tracking is not supported on queries with external tables.")
 		}
-		if on.Kind == catalog.View && table == nil {
+		if on.Kind == catalog.View && pipe.IsDirectory(st.Tx, t) {
 			return plan.Errorf("Change tracking is not supported on queries with directory tables.")
 		}
 		if info, _ := st.Tx.Info(t); !info.Tracked && (on.Imported || table != nil && !st.Scope.Can(st.Tx, table, catalog.Ownership)) {
