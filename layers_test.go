@@ -30,6 +30,7 @@ var layers = [][]string{
 	{"."},
 	{"internal/slt"},
 	{"vault"},
+	{"bench"},
 	{"examples/"},
 }
 

@@ -62,23 +62,6 @@ func (tx *Tx) fromGo(c *Column, x any) (value.Value, error) {
 	return v.Get(0), nil
 }
 
-// NewVector returns a vector of type t that holds values, for [Tx.InsertColumns].
-// Text that names no time zone is read in UTC.
-func NewVector[T any](t Type, values []T) (*Vector, error) {
-	if err := t.Check(); err != nil {
-		return nil, err
-	}
-	v := value.NewVector(t, len(values))
-	for i := range values {
-		x, err := value.FromGo(values[i], t, nil)
-		if err != nil {
-			return nil, fault.In(err, "", "", i+1)
-		}
-		v.Append(x)
-	}
-	return v, nil
-}
-
 // A Filter chooses rows. The zero Filter chooses all of them.
 type Filter struct {
 	columns []string

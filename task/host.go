@@ -41,3 +41,17 @@ func (h *Host) params(tx *storage.Tx, d *Definition) Params {
 	}
 	return p.or(defaultParams)
 }
+
+// Wrap has around called in place of each body from now on, outside the host's
+// Around and whatever wraps it already. Call it while no one else sets the host.
+func (s *Scheduler) Wrap(around func(r *Run, body func(*Run) error) error) {
+	h := *s.host.Load()
+	if inner := h.Around; inner == nil {
+		h.Around = around
+	} else {
+		h.Around = func(r *Run, body func(*Run) error) error {
+			return around(r, func(r *Run) error { return inner(r, body) })
+		}
+	}
+	s.SetHost(h)
+}

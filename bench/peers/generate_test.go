@@ -25,7 +25,9 @@ func (g *generator) alias() string {
 }
 
 func (g *generator) row() string {
-	number := func(n int) string { return g.one(fmt.Sprint(g.IntN(n)), fmt.Sprint(g.IntN(n)), fmt.Sprint(g.IntN(n)), "null") }
+	number := func(n int) string {
+		return g.one(fmt.Sprint(g.IntN(n)), fmt.Sprint(g.IntN(n)), fmt.Sprint(g.IntN(n)), "null")
+	}
 	return fmt.Sprintf("(%s, %s, %s, %s)", number(40), number(6), number(3), g.one("'p'", "'q'", "'pq'", "''", "null"))
 }
 
@@ -63,7 +65,9 @@ func (g *generator) condition(in []string, depth int) string {
 	simple := []func() string{
 		func() string { return n() + g.one(" = ", " <> ", " <> ", " < ", " <= ", " > ", " >= ") + n() },
 		func() string { return g.column(in) + " is " + g.one("", "not ", "not ") + "null" },
-		func() string { return fmt.Sprintf("%s %sin (1, %d, %s)", g.column(in), not, g.IntN(40), g.one("0", "2", "null")) },
+		func() string {
+			return fmt.Sprintf("%s %sin (1, %d, %s)", g.column(in), not, g.IntN(40), g.one("0", "2", "null"))
+		},
 		func() string { return fmt.Sprintf("%s %sbetween 1 and %d", g.column(in), not, g.IntN(30)) },
 		func() string { return n() + " is " + not + "distinct from " + n() },
 		func() string { return g.one(in...) + ".s " + g.one("= 'p'", "> 'p'", "like 'p%'", "<> ''") },
@@ -104,7 +108,9 @@ func (g *generator) order(e string) string {
 // window returns a call whose result does not depend on how ties fall.
 func (g *generator) window(in []string) string {
 	key, partition := g.column(in), g.one("", "partition by "+g.column(in))
-	over := func(frame string) string { return fmt.Sprintf(" over (%s order by %s %s)", partition, g.order(key), frame) }
+	over := func(frame string) string {
+		return fmt.Sprintf(" over (%s order by %s %s)", partition, g.order(key), frame)
+	}
 	aggregate := g.one("sum", "min", "max", "count") + "(" + g.column(in) + ")"
 	return g.one(g.one("rank()", "dense_rank()")+over(""), aggregate+over(""), aggregate+" over ("+partition+")",
 		aggregate+over("range between 2 preceding and 1 following"), aggregate+over("range between current row and unbounded following"))
@@ -114,14 +120,18 @@ func (g *generator) query(depth int) string {
 	from, in := g.from(depth)
 	rest := " from " + from + g.one("", " where "+g.condition(in, 2), " where "+g.condition(in, 1))
 	n, s := func() string { return g.number(in, g.IntN(3)) }, g.one(in...)+".s"
-	plain := func() string { return fmt.Sprintf("select %s%s a, %s b, %s c, %s s%s", g.one("", "", "distinct "), g.column(in), n(), n(), s, rest) }
+	plain := func() string {
+		return fmt.Sprintf("select %s%s a, %s b, %s c, %s s%s", g.one("", "", "distinct "), g.column(in), n(), n(), s, rest)
+	}
 	return g.either(plain, plain,
 		func() string {
 			key := g.column(in)
 			return fmt.Sprintf("select %s a, %s(%s) b, count(%s) c, max(%s) s%s group by %s%s", key, g.one("sum", "min", "max"), n(),
 				g.one("*", n(), "distinct "+n()), s, rest, key, g.one("", " having count(*) > 1"))
 		},
-		func() string { return fmt.Sprintf("select %s a, %s b, %s c, %s s%s", g.column(in), g.window(in), g.window(in), s, rest) },
+		func() string {
+			return fmt.Sprintf("select %s a, %s b, %s c, %s s%s", g.column(in), g.window(in), g.window(in), s, rest)
+		},
 		func() string {
 			// Rows that tie in this order are equal, so which of them has which number does not show.
 			all := strings.Join([]string{g.order("a"), g.order("b"), g.order("c"), g.order("s")}, ", ")

@@ -1,0 +1,211 @@
+package bench
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+// A Feed describes synthetic changes. The same Feed always makes the same ones.
+type Feed struct {
+	// Rows is how many changes to make in all, and Batch how many land together. Batch defaults to 1,000.
+	Rows, Batch int
+	// Updates and Deletes are the shares of the changes, from 0 to 1, that alter or
+	// remove the rows of a key in place. The rest are inserts.
+	Updates, Deletes float64
+	// States is how many rows are inserted for a key on average: 1 by default. More suits an append-only source.
+	States float64
+	// Skew makes some keys hot. At 0 each is as likely to change; at 0.9, 1% of them get about 60% of the changes.
+	Skew float64
+	Seed uint64
+}
+
+func (f Feed) check() error {
+	if f.Rows < 1 || f.Batch < 0 || !(f.Updates >= 0 && f.Deletes >= 0 && f.Updates+f.Deletes < 1) || !(f.Skew >= 0 && f.Skew < 1) || !(f.States == 0 || f.States >= 1) {
+		return fault.Invalid("a feed needs Rows, shares that leave some inserts, a Skew from 0 to under 1 and States of 1 or more, unlike %+v", f)
+	}
+	return nil
+}
+
+// A Target is a table that a feed changes. Columns that it does not name get random values of their type.
+type Target struct {
+	Table string
+	// Key names the columns that identify a thing. The first numbers the keys, and each further one is a parent with about eight of them.
+	Key []string
+	// Sequence names columns that count up from change to change: numbers, or timestamps.
+	Sequence []string
+}
+
+// A generator makes the changes of one target.
+type generator struct {
+	Feed
+	random        *rand.Rand
+	table         storage.Table
+	columns       []storage.Column
+	key, sequence []int
+	keys, changes int64
+}
+
+func newGenerator(tx *storage.Tx, table storage.Table, target Target, feed Feed) (*generator, error) {
+	info, err := tx.Info(table)
+	if err != nil {
+		return nil, err
+	}
+	if len(target.Key) == 0 {
+		return nil, fault.Invalid("the target '%s' needs a Key", target.Table)
+	}
+	g := &generator{Feed: feed, random: rand.New(rand.NewPCG(feed.Seed, 0)), table: table, columns: info.Columns}
+	for i, name := range slices.Concat(target.Key, target.Sequence) {
+		at, err := storage.ColumnIndex(info.Columns, name)
+		if err != nil {
+			return nil, fault.In(err, target.Table, "", 0)
+		}
+		if i < len(target.Key) {
+			g.key = append(g.key, at)
+		} else {
+			g.sequence = append(g.sequence, at)
+		}
+	}
+	return g, nil
+}
+
+func (g *generator) oldKey() int64 {
+	return int64(float64(g.keys) * math.Pow(g.random.Float64(), 1/(1-g.Skew)))
+}
+
+// A batch is the rows of each kind of change. An update or delete acts on every row of its key.
+type batch struct{ inserts, updates, deletes storage.Columns }
+
+func (g *generator) next(n int) (b batch, err error) {
+	var inserts, updates, deletes []int64
+	for range n {
+		switch kind := g.random.Float64(); {
+		case g.keys > 0 && kind < g.Updates:
+			updates = append(updates, g.oldKey())
+		case g.keys > 0 && kind < g.Updates+g.Deletes:
+			deletes = append(deletes, g.oldKey())
+		case g.keys > 0 && g.random.Float64()*g.States > 1:
+			inserts = append(inserts, g.oldKey())
+		default:
+			inserts, g.keys = append(inserts, g.keys), g.keys+1
+		}
+	}
+	if b.inserts, err = g.rows(inserts); err == nil {
+		b.updates, err = g.rows(updates)
+	}
+	if err == nil {
+		b.deletes, err = g.rows(deletes)
+	}
+	return b, err
+}
+
+func (g *generator) rows(keys []int64) (storage.Columns, error) {
+	rows := storage.Columns{Len: len(keys)}
+	for c, column := range g.columns {
+		v, part := value.NewVector(column.Type, len(keys)), slices.Index(g.key, c)
+		for i, key := range keys {
+			n := key >> (3 * min(max(part, 0), 1))
+			if slices.Contains(g.sequence, c) {
+				n = g.changes + int64(i)
+			} else if part < 0 {
+				n = g.random.Int64N(spread(column.Type))
+			}
+			cell, err := value.FromGo(nth(column.Type, n), column.Type, nil)
+			if err != nil {
+				return rows, fault.In(err, "", column.Name, 0)
+			}
+			v.Append(cell)
+		}
+		rows.Vectors = append(rows.Vectors, v)
+	}
+	g.changes += int64(len(keys))
+	return rows, nil
+}
+
+// spread returns how many different random values a column gets.
+func spread(t storage.Type) int64 {
+	digits := 4
+	if t.Kind == value.Number {
+		digits = t.Precision - t.Scale
+	} else if t.Length > 0 {
+		digits = t.Length
+	}
+	return int64(math.Pow10(min(digits, 4)))
+}
+
+var epoch = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// nth returns the nth value of a type.
+func nth(t storage.Type, n int64) any {
+	switch k := t.Kind; {
+	case k.IsNumeric():
+		return n
+	case k == value.Boolean:
+		return n%2 == 1
+	case k == value.Text:
+		return strconv.FormatInt(n, 10)
+	case k == value.Binary:
+		return fmt.Append(nil, n)
+	case k == value.Date:
+		return epoch.AddDate(0, 0, int(n))
+	case k == value.Array:
+		return []int64{n}
+	case k.IsSemiStructured():
+		return map[string]int64{"n": n}
+	}
+	return epoch.Add(time.Duration(n) * time.Second)
+}
+
+func (g *generator) land(tx *storage.Tx, b batch) error {
+	if err := tx.InsertColumns(g.table, b.inserts); err != nil {
+		return err
+	}
+	err := g.rewrite(tx, b.updates, func(positions []storage.Position, from []int32) error {
+		set := make([]*storage.Vector, len(g.columns))
+		for c, v := range b.updates.Vectors {
+			set[c] = v.Gather(from)
+		}
+		return tx.UpdateAt(g.table, positions, set)
+	})
+	if err != nil {
+		return err
+	}
+	return g.rewrite(tx, b.deletes, func(positions []storage.Position, _ []int32) error { return tx.DeleteAt(g.table, positions) })
+}
+
+// rewrite calls write with the stored rows that have the keys of rows, and for each, a row with its key.
+func (g *generator) rewrite(tx *storage.Tx, rows storage.Columns, write func(positions []storage.Position, from []int32) error) error {
+	if rows.Len == 0 {
+		return nil
+	}
+	return tx.Statement(tx.Context(), func() error {
+		if err := tx.LockTable(g.table); err != nil {
+			return err
+		}
+		stored, err := tx.Read(g.table)
+		if err != nil {
+			return err
+		}
+		key, keys, set := &g.columns[g.key[0]], rows.Vectors[g.key[0]:][:1], value.NewKeySet(rows.Len)
+		rowOf := make([]int32, rows.Len)
+		for row, number := range set.Add(keys, rows.Len, nil) {
+			rowOf[number] = int32(row)
+		}
+		var positions []storage.Position
+		var from []int32
+		for _, found := range stored.Lookup([]*storage.Column{key}, keys) {
+			positions = append(positions, found.Positions()...)
+			for _, number := range set.Find([]*storage.Vector{found.Vector(key)}, found.Len(), nil) {
+				from = append(from, rowOf[number])
+			}
+		}
+		return write(positions, from)
+	})
+}
