@@ -34,7 +34,7 @@ func New(options ...Option) *Account {
 
 func adopt(e *exec.Engine, s *exec.Session) *Account {
 	a := &Account{engine: e, turn: make(chan *exec.Session, 1)}
-	e.Owner = a
+	e.Owner, e.OwnSession = a, a.session
 	a.release(s)
 	return a
 }

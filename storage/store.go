@@ -31,6 +31,7 @@ type Store struct {
 	root     atomic.Pointer[root]
 	counters counters
 	closed   atomic.Bool
+	hooks    atomic.Pointer[Hooks]
 
 	mu       sync.Mutex // orders commits, and guards the rest
 	locks    map[ID]*lock

@@ -151,6 +151,9 @@ func (tx *Tx) Statement(ctx context.Context, fn func() error) error {
 	}
 	if tx.depth == 0 {
 		tx.store.clock.Yield(ctx)
+		if err := tx.beforeStatement(); err != nil {
+			return err
+		}
 	}
 	return tx.Query(ctx, func() error {
 		saved, nested, kept := tx.writeSet, tx.writing, false
@@ -195,6 +198,9 @@ func (tx *Tx) Commit() error {
 	if len(tx.edits) > 0 || !tx.drafts.Empty() || len(tx.moves) > 0 {
 		if tx.readOnly {
 			return errReadOnly()
+		}
+		if err := tx.beforeCommit(); err != nil {
+			return err
 		}
 		written, watchers := tx.publish()
 		for _, notify := range watchers {

@@ -49,6 +49,9 @@ func New(start time.Time, tick time.Duration, seed uint64) *Clock {
 // Fork returns a clock at the same time, with no timers, processes or hooks.
 func (c *Clock) Fork() *Clock { return New(c.Now(), c.tick, c.seed) }
 
+// Reseed changes the seed of a clock that no one is using yet.
+func (c *Clock) Reseed(seed uint64) { c.seed, c.random = seed, *rand.NewPCG(seed, seed) }
+
 // Seed returns the seed that the clock was made with.
 func (c *Clock) Seed() uint64 { return c.seed }
 

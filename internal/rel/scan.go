@@ -83,6 +83,9 @@ func (s *Scan) Run(x *Exec, hint Hint, emit Emit) error {
 		batches = s.choose(rows.Snapshot, hint)
 		x.Pruned += max(rows.Snapshot.Blocks()-len(batches), 0)
 	}
+	if seed := x.disorder(); seed != 0 {
+		batches, emit = scramble(seed, batches, emit)
+	}
 	columns := s.Columns()
 	for _, b := range batches {
 		if err := x.Err(); err != nil {

@@ -1,6 +1,7 @@
 package rel
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/firnlib/firn/internal/value"
@@ -33,11 +34,12 @@ func keyExprs(keys []SortKey) []Expr {
 type ordering struct {
 	keys    []SortKey
 	vectors []*value.Vector
+	salt    uint64 // unless zero, it breaks ties
 }
 
 func newOrdering(x *Exec, keys []SortKey, b *Batch) (ordering, error) {
 	vectors, err := EvalAll(x, keyExprs(keys), b)
-	return ordering{keys, vectors}, err
+	return ordering{keys, vectors, x.disorder()}, err
 }
 
 func (o ordering) compare(i, j int32) int {
@@ -55,6 +57,9 @@ func (o ordering) sort(rows []int32) {
 		slices.SortFunc(rows, func(i, j int32) int {
 			if c := o.compare(i, j); c != 0 {
 				return c
+			}
+			if o.salt != 0 {
+				return cmp.Compare(value.Mix(o.salt, uint64(i)), value.Mix(o.salt, uint64(j)))
 			}
 			return int(i - j)
 		})

@@ -221,7 +221,7 @@ func (f *WindowFunc) prepare(x *Exec, all *Batch, rows []int32, order ordering) 
 		return nil, err
 	}
 	vectors = gatherAll(vectors, rows)
-	p := &WindowRows{frame: f.Frame, within: ordering{f.OrderBy, vectors[:len(f.OrderBy)]}}
+	p := &WindowRows{frame: f.Frame, within: ordering{keys: f.OrderBy, vectors: vectors[:len(f.OrderBy)]}}
 	p.Args, vectors = vectors[len(f.OrderBy):][:len(f.Args)], vectors[len(f.OrderBy)+len(f.Args):]
 	if len(vectors) > 0 {
 		p.key, p.keys = &order.keys[0], order.vectors[0].Gather(rows)

@@ -30,7 +30,11 @@ type Engine struct {
 	Config Config
 	// Owner is the public account, for the Go code that the engine calls back.
 	Owner any
+	// OwnSession runs fn with the session that the public account keeps.
+	OwnSession func(ctx context.Context, fn func(*Session) error) error
 
+	host       task.Host
+	observer   Observer
 	log        queryLog
 	outbox     outbox
 	refresher  refresher
@@ -51,7 +55,8 @@ func New(store *storage.Store, config Config, files ...pipe.Option) *Engine {
 func attach(tasks *task.Scheduler, files *pipe.Service, config Config) *Engine {
 	e := &Engine{Store: tasks.Store(), Tasks: tasks, Files: files, Config: config}
 	files.Env = e
-	tasks.SetHost(task.Host{Env: e, Inherited: inheritedParams, Authorize: authorizeTask})
+	e.host = task.Host{Env: e, Inherited: inheritedParams, Authorize: authorizeTask}
+	tasks.SetHost(e.host)
 	return e
 }
 

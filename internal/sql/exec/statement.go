@@ -21,6 +21,7 @@ type statement struct {
 	query *query
 	// answer is the result of an ALTER that has more to say than that it succeeded.
 	answer *Result
+	inside func(*plan.Binder) // of an [Observer]
 }
 
 // Execute runs one statement.
@@ -39,6 +40,9 @@ func (s *Session) Execute(ctx context.Context, stmt *ast.Statement, frame plan.F
 		}
 		s.endQuery(st.query, result, err)
 	}()
+	if o := s.engine.observer; o != nil {
+		return st.observed(o, stmt)
+	}
 	return st.dispatch(stmt.Stmt)
 }
 

@@ -161,7 +161,9 @@ func (st *statement) within(tx *storage.Tx, as func(*storage.Tx, context.Context
 			tx.LockTimeout = time.Duration(st.intParam("LOCK_TIMEOUT")) * time.Second
 		}
 		st.query.version = tx.Version()
-		result, err = fn()
+		if result, err = fn(); err == nil && st.inside != nil {
+			st.inside(st.Binder)
+		}
 		return err
 	})
 	return result, err

@@ -1,0 +1,93 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/task"
+)
+
+// This file is all that the test kit and the command line know of the engine's insides.
+
+// An Observer stands around an account's statements and task runs, and may delay or fail them.
+type Observer interface {
+	// Statement must call run to have stmt run. run calls inside, within the
+	// statement's transaction, once the statement has done its work.
+	Statement(ctx context.Context, stmt *ast.Statement, run func(inside func(*plan.Binder)) (*Result, error)) (*Result, error)
+	// Run and Ended are as Around and Ended of [task.Host].
+	Run(r *task.Run, body func(*task.Run) error) error
+	Ended(task.Record)
+}
+
+// Observe sets e's observer, before e is used. A fork starts with none.
+func (e *Engine) Observe(o Observer) {
+	e.observer = o
+	own, host := e.host, e.host
+	host.Around, host.Ended = o.Run, o.Ended
+	if own.Around != nil {
+		host.Around = func(r *task.Run, body func(*task.Run) error) error {
+			return own.Around(r, func(r *task.Run) error { return o.Run(r, body) })
+		}
+	}
+	if own.Ended != nil {
+		host.Ended = func(r task.Record) { own.Ended(r); o.Ended(r) }
+	}
+	e.Tasks.SetHost(host)
+}
+
+func (st *statement) observed(o Observer, stmt *ast.Statement) (*Result, error) {
+	return o.Statement(st.ctx, stmt, func(inside func(*plan.Binder)) (*Result, error) {
+		st.inside = inside
+		return st.dispatch(stmt.Stmt)
+	})
+}
+
+// InStatement reports whether ctx is that of a SQL statement.
+func InStatement(ctx context.Context) bool { return ctx.Value(sessionKey{}) != nil }
+
+// TaskSQL returns the body and the condition of a task. Each is nil unless it is written in SQL.
+func TaskSQL(def *task.Definition) (body *ast.Statement, when *ast.Source) {
+	t := sqlOf(&def.Spec)
+	return t.body, t.when
+}
+
+// Authorize returns the privilege that a task's owner lacks to run it, as an error.
+func Authorize(tx *storage.Tx, def *task.Definition) error { return authorizeTask(tx, def) }
+
+// SessionBeside opens a session in o's schema as its owner, as a task or procedure has.
+func (e *Engine) SessionBeside(tx *storage.Tx, o *catalog.Object) *Session {
+	return e.open(catalog.OwnerScope(tx, o), e.Config.Warehouse)
+}
+
+// PipeCopy returns the statement of a pipe.
+func PipeCopy(o *catalog.Object) *ast.Load { return o.Spec.(*sqlPipe).load }
+
+// IsSystemFunction reports whether this package implements a function of that name.
+func IsSystemFunction(name string) bool {
+	_, scalar := systemFunctions[name]
+	_, table := tableFunctions[name]
+	return scalar || table
+}
+
+// Runnable reports whether the routine o has a body that firn can run, or a stand-in.
+func Runnable(tx *storage.Tx, o *catalog.Object) bool {
+	r := o.Spec.(*Routine)
+	_, replaced := standInFor(tx, o.Kind, catalog.Path(tx, o))
+	return replaced || r.Language == "SQL" || r.foreign != nil
+}
+
+// DynamicQuery returns the query of a dynamic table, and whether a scheduled refresh has changes to take up.
+func DynamicQuery(tx *storage.Tx, o *catalog.Object) (query *ast.Query, behind bool) {
+	d, ok := dynamics.Get(tx, o.ID)
+	if !ok {
+		return nil, false
+	}
+	return d.query, !d.suspended && lagOf(o) != downstream && slices.ContainsFunc(d.sources, func(id storage.ID) bool {
+		source := catalog.Live(tx, id)
+		return source != nil && source.Kind.HasRows() && tx.LastWrite(source.Table()) > d.version
+	})
+}

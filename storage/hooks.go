@@ -1,0 +1,45 @@
+package storage
+
+// Hooks let firn's test kit watch a store, and make it fail. Every field is optional.
+type Hooks struct {
+	// Statement is called before each writing statement, which an error fails.
+	Statement func(*Tx) error
+	// Commit is called before a commit that writes rows or moves bookmarks. An error rolls it back.
+	Commit func(tx *Tx, written []Table, moved []Bookmark) error
+	// Disorder, unless zero, seeds the order of rows and of ties wherever SQL leaves it open.
+	Disorder uint64
+}
+
+// SetHooks replaces the store's hooks. A fork starts with none.
+func (s *Store) SetHooks(h Hooks) { s.hooks.Store(&h) }
+
+// Disorder returns that of the store's [Hooks], for firn's other packages.
+func (s *Store) Disorder() uint64 {
+	if h := s.hooks.Load(); h != nil {
+		return h.Disorder
+	}
+	return 0
+}
+
+func (tx *Tx) beforeStatement() error {
+	if h := tx.store.hooks.Load(); h != nil && h.Statement != nil {
+		return h.Statement(tx)
+	}
+	return nil
+}
+
+func (tx *Tx) beforeCommit() error {
+	h := tx.store.hooks.Load()
+	if h == nil || h.Commit == nil || tx.drafts.Empty() && len(tx.moves) == 0 {
+		return nil
+	}
+	var written []Table
+	for t := range tx.drafts.All() {
+		written = append(written, t)
+	}
+	moved := make([]Bookmark, len(tx.moves))
+	for i, m := range tx.moves {
+		moved[i] = m.bookmark
+	}
+	return h.Commit(tx, written, moved)
+}
