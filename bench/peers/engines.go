@@ -165,6 +165,12 @@ func (e engine) prepared(statements ...string) func() {
 	}
 }
 
+// planned is prepared for DuckDB, whose prepared statements keep a plan made from the statistics of empty tables.
+func (e engine) planned(statements ...string) func() {
+	script := "begin; " + strings.Join(statements, "; ") + "; commit"
+	return func() { e.exec(script) }
+}
+
 // cents spells an amount the same on every engine.
 const cents = "cast(round(amount * 100) as bigint)"
 

@@ -72,7 +72,7 @@ func duckVault() loader {
 		e.exec(strings.ReplaceAll(table, "HASH", "uhugeint"))
 	}
 	const stamp = "current_localtimestamp(), 'ORDERS'"
-	return loader{e, e.prepared(strings.ReplaceAll(stage, "MD5", "md5_number"),
+	return loader{e, e.planned(strings.ReplaceAll(stage, "MD5", "md5_number"),
 		"insert into hub_order select order_hk, any_value(order_id), "+stamp+" from staged anti join hub_order using (order_hk) group by order_hk",
 		"insert into hub_customer select customer_hk, any_value(customer_id), "+stamp+" from staged anti join hub_customer using (customer_hk) group by customer_hk",
 		"insert into lnk_sale select sale_hk, any_value(order_hk), any_value(customer_hk), "+stamp+" from staged anti join lnk_sale using (sale_hk) group by sale_hk",

@@ -46,7 +46,7 @@ func merge(s size) []result {
 	duck.exec(targetTable, watermarkTable)
 	lite.exec(keyedTarget, watermarkTable)
 	var contestants []*contestant
-	for i, l := range []loader{firnMerger(), {duck, duck.prepared(duckMerge, moveWatermark)}, {lite, lite.prepared(upsert, moveWatermark)}} {
+	for i, l := range []loader{firnMerger(), {duck, duck.planned(duckMerge, moveWatermark)}, {lite, lite.prepared(upsert, moveWatermark)}} {
 		defer l.close()
 		contestants = append(contestants, batches(l, []float64{2, 0, 0}[i], s.rows*5/4, false, targetRows))
 	}
