@@ -6,7 +6,6 @@ import (
 
 	"github.com/firnlib/firn/internal/sql/driver"
 	"github.com/firnlib/firn/internal/sql/exec"
-	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -71,7 +70,7 @@ func (a *Account) run(ctx context.Context, text string, args []any) (results []*
 }
 
 func runIn(ctx context.Context, s *exec.Session, text string, args []any) ([]*exec.Result, error) {
-	statements, err := parse.Script(text)
+	statements, err := exec.Parse(text)
 	if err != nil {
 		return nil, err
 	}

@@ -43,6 +43,11 @@ func (b *Batch) at(i int) (*block, int32) {
 	return b.block, b.rows[i]
 }
 
+// scattered returns an empty batch for about n rows from anywhere in a snapshot.
+func scattered(n int) *Batch {
+	return &Batch{blocks: make([]*block, 0, n), rows: make([]int32, 0, n), positions: make([]Position, 0, n)}
+}
+
 func (b *Batch) add(from *block, row int32) {
 	b.blocks, b.rows, b.n = append(b.blocks, from), append(b.rows, row), b.n+1
 }
@@ -55,6 +60,7 @@ func (b *Batch) Vector(c *Column) *Vector {
 	case b.block != nil:
 		return b.block.vector(c).Gather(b.rows)
 	}
+	b.warm(c)
 	v := value.NewVector(c.Type, b.n)
 	for i, from := range b.blocks {
 		stored := from.stored(c)

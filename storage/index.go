@@ -60,9 +60,11 @@ func (s *segment) index(columns []*Column, ordered int) *index {
 
 func (x *index) keyVectors(block int) []*Vector { return x.vectors[block][:len(x.key)-x.ordered] }
 
+func (x *index) home(h uint64) uint64 { return h >> 32 * uint64(len(x.slots)) >> 32 }
+
 // slot returns the slot of h's chain, or the empty one where it belongs.
 func (x *index) slot(h uint64) *uint64 {
-	for at := h >> 32 * uint64(len(x.slots)) >> 32; ; at++ {
+	for at := x.home(h); ; at++ {
 		if at == uint64(len(x.slots)) {
 			at = 0
 		}

@@ -32,8 +32,10 @@ func (tx *Tx) Lock(id ID, kind, name string) error {
 		return errFinished()
 	}
 	s := tx.store
+	process := s.clock.Process(tx.ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	tx.process = process
 	l := s.locks[id]
 	switch {
 	case l == nil:

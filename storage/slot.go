@@ -29,6 +29,9 @@ func (s Slot[K, V]) All(tx *Tx) iter.Seq2[K, V] { return s.in(tx.current()).All(
 // From yields the entries at or after key, in order.
 func (s Slot[K, V]) From(tx *Tx, key K) iter.Seq2[K, V] { return s.in(tx.current()).From(key) }
 
+// Stamp returns a value that is equal for two transactions, even of different forks, only if they see the same entries.
+func (s Slot[K, V]) Stamp(tx *Tx) any { return s.in(tx.current()) }
+
 // Set puts value at key.
 func (s Slot[K, V]) Set(tx *Tx, key K, value V) {
 	tx.record(func(r *root) { s.set(r, key, value) })

@@ -70,10 +70,11 @@ func (s *Snapshot) Batches(ranges ...Range) iter.Seq[*Batch] {
 // same type and scale for each column, and NULL equals NULL. The cost is that
 // of the keys and the rows found, once each segment has built its index.
 func (s *Snapshot) Lookup(columns []*Column, keys []*Vector) []*Batch {
-	hashes, found := value.HashRows(keys, keys[0].Len(), nil), &Batch{}
-	var addresses []address
+	hashes, found := value.HashRows(keys, keys[0].Len(), nil), scattered(keys[0].Len())
+	addresses := make([]address, 0, len(hashes))
 	for _, p := range s.parts {
 		x := p.index(columns, 0)
+		x.warm(hashes)
 		addresses = addresses[:0]
 		for i, h := range hashes {
 			for link := x.first(h); link != 0; link = x.after(link - 1) {
@@ -100,6 +101,7 @@ func (s *Snapshot) Contains(columns []*Column, keys []*Vector) []bool {
 	hashes := value.HashRows(keys, len(found), nil)
 	for _, p := range s.parts {
 		x := p.index(columns, 0)
+		x.warm(hashes)
 		for i, h := range hashes {
 			if found[i] {
 				continue
@@ -121,7 +123,7 @@ func (s *Snapshot) Latest(columns []*Column, keys []*Vector, order ...*Column) (
 		part  *part
 		address
 	}
-	rows, at = &Batch{}, slices.Repeat([]int32{-1}, keys[0].Len())
+	rows, at = scattered(keys[0].Len()), slices.Repeat([]int32{-1}, keys[0].Len())
 	if len(s.parts) == 0 {
 		return rows, at
 	}
@@ -129,6 +131,7 @@ func (s *Snapshot) Latest(columns []*Column, keys []*Vector, order ...*Column) (
 	columns = slices.Concat(columns, order)
 	for j, p := range s.parts {
 		x := p.index(columns, len(order))
+		x.warm(hashes)
 		for i, h := range hashes {
 			a, ok := x.latest(p, h, keys, i)
 			if ok && (best[i].index == nil || !x.precedes(a, best[i].index, best[i].address)) {

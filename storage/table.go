@@ -39,6 +39,9 @@ func (tx *Tx) Info(t Table) (TableInfo, error) {
 	return def.TableInfo, nil
 }
 
+// Stamp is [Slot.Stamp] for what [Tx.Info] says of every table.
+func (tx *Tx) Stamp() any { return definitions.Stamp(tx) }
+
 func errNoTable(t Table) error {
 	return fault.New(ErrNotFound, "Table %d does not exist.", t).Code(2003, "42S02")
 }

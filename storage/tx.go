@@ -19,7 +19,6 @@ type Tx struct {
 
 	store   *Store
 	ctx     context.Context
-	process *clock.Process
 	outer   *Tx
 	start   Version
 	now     time.Time
@@ -34,6 +33,7 @@ type Tx struct {
 
 	// Guarded by store.mu.
 	number   uint64
+	process  *clock.Process // that took its locks, if one did
 	held     []*lock
 	awaiting *lock
 }
@@ -51,7 +51,7 @@ func (s *Store) Begin(ctx context.Context) *Tx {
 	r := s.root.Load()
 	return &Tx{
 		LockTimeout: s.config.lockTimeout,
-		store:       s, ctx: ctx, process: s.clock.Process(ctx), start: r.version, base: r, view: r,
+		store:       s, ctx: ctx, start: r.version, base: r, view: r,
 	}
 }
 

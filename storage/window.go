@@ -110,15 +110,21 @@ func (w *Window) Inserted() []*Batch {
 	return batches
 }
 
+// Removes reports whether the window deletes or updates a row.
+func (w *Window) Removes() bool {
+	for e := range w.events() {
+		if e.kind != inserted {
+			return true
+		}
+	}
+	return false
+}
+
 // Net returns the rows of the window's start that it changed or deleted, and the
 // rows of its end that it changed or inserted. An updated row is in both, under
 // one row id, even if its values are the same.
 func (w *Window) Net() (gone, come []*Batch) {
-	onlyInserts := true
-	for e := range w.events() {
-		onlyInserts = onlyInserts && e.kind == inserted
-	}
-	if onlyInserts {
+	if !w.Removes() {
 		return nil, w.Inserted()
 	}
 	before, added := &Batch{}, &Batch{}

@@ -8,72 +8,101 @@ import (
 	"github.com/firnlib/firn/storage"
 )
 
-// A span is the changes that one read asks for.
+// A Shape is which of three plans a read needs. A plan can run again while the shape stays the same.
+type Shape uint8
+
+const (
+	onlyAdded Shape = iota
+	netted
+	initialRows
+)
+
+// A span is the changes that one read asks for. Its plan looks them up when it runs.
 type span struct {
-	from, to storage.Version
-	mode     Mode
-	initial  bool // the rows at from, and no changes
+	tables  []storage.Table
+	mode    Mode
+	initial bool // the rows at the start, and no changes
+	bounds  func(*storage.Tx) (from, to storage.Version, err error)
 }
 
-// A delta is some rows that entered or left a table, with the rows that they
-// join: each changed row meets all of whole, and the rows of base meet each
-// changed row of another table.
-type delta struct {
-	changed, base *rel.Rowset
-	whole         []*rel.Rowset
+// tableChanges are the rows that left and entered one table.
+type tableChanges struct {
+	*storage.Window
+	gone, come []*storage.Batch
 }
 
-// additions is the delta of a table that only gained rows. Base is the table
-// before them, so no pair of rows is found twice.
-func additions(w *storage.Window, rows []*storage.Batch) delta {
-	changed, before := &rel.Rowset{Batches: rows}, &rel.Rowset{Snapshot: w.Before()}
-	return delta{changed, before, []*rel.Rowset{before, changed}}
-}
-
-// within is the delta of rows that are part of all. A pair of changed rows is found twice.
-func within(all *storage.Snapshot, rows []*storage.Batch) delta {
-	whole := &rel.Rowset{Snapshot: all}
-	return delta{&rel.Rowset{Batches: rows}, whole, []*rel.Rowset{whole}}
-}
-
-// plan rewrites source, which reads tables, into its changes with their metadata.
-func (s span) plan(tx *storage.Tx, source rel.Relation, tables []storage.Table) (rel.Relation, error) {
-	windows := make([]*storage.Window, len(tables))
-	gone, come, shrank := make([][]*storage.Batch, len(tables)), make([][]*storage.Batch, len(tables)), false
-	for i, t := range tables {
-		w, err := tx.Window(t, s.from, s.to)
-		if err != nil {
-			return source, err
-		}
-		switch windows[i] = w; {
-		case s.initial:
-		case s.mode == AppendOnly:
-			come[i] = w.Inserted()
-		default:
-			gone[i], come[i] = w.Net()
-			shrank = shrank || len(gone[i]) > 0
-		}
+func (s *span) windows(tx *storage.Tx) ([]tableChanges, error) {
+	from, to, err := s.bounds(tx)
+	all := make([]tableChanges, len(s.tables))
+	for i := 0; i < len(all) && err == nil; i++ {
+		all[i].Window, err = tx.Window(s.tables[i], from, to)
 	}
-	side := func(p portion, of func(i int) delta) identified {
-		r := rewriter{tables: tables, ids: map[rel.Node]*rel.Column{}}
-		for i := range tables {
-			r.deltas = append(r.deltas, of(i))
+	return all, err
+}
+
+func (s *span) shape(tx *storage.Tx) (Shape, error) {
+	switch all, err := s.windows(tx); {
+	case err != nil || s.initial:
+		return initialRows, err
+	case s.mode == Standard && slices.ContainsFunc(all, func(c tableChanges) bool { return c.Removes() }):
+		return netted, nil
+	}
+	return onlyAdded, nil
+}
+
+func (s *span) load(x *rel.Exec) ([]tableChanges, error) {
+	return rel.Remember(x, s, func() ([]tableChanges, error) {
+		all, err := s.windows(x.Tx)
+		for i := 0; i < len(all) && err == nil && !s.initial; i++ {
+			if c := &all[i]; s.mode == AppendOnly {
+				c.come = c.Inserted()
+			} else {
+				c.gone, c.come = c.Net()
+			}
 		}
+		return all, err
+	})
+}
+
+func (s *span) count(x *rel.Exec) (rows int) {
+	all, _ := s.load(x)
+	for _, c := range all {
+		rows += gone(c).Len() + come(c).Len()
+	}
+	return rows
+}
+
+// The rows of a table that a plan can read.
+func before(c tableChanges) rel.Rowset { return rel.Rowset{Snapshot: c.Before()} }
+func after(c tableChanges) rel.Rowset  { return rel.Rowset{Snapshot: c.After()} }
+func gone(c tableChanges) rel.Rowset   { return rel.Rowset{Batches: c.gone} }
+func come(c tableChanges) rel.Rowset   { return rel.Rowset{Batches: c.come} }
+
+// A delta is some rows that entered or left each table, and all of it at one
+// end of the span. Each changed row meets the whole of the other tables, and
+// each row of their base meets each changed row.
+type delta struct {
+	changed, base func(tableChanges) rel.Rowset
+	// apart says that base lacks the changed rows, so the whole is both and no pair
+	// of rows is found twice. Otherwise base is the whole, and netting drops the doubles.
+	apart bool
+}
+
+// plan rewrites source into its changes, with their metadata.
+func (s *span) plan(tx *storage.Tx, source rel.Relation) (rel.Relation, error) {
+	side := func(p portion, d delta) identified {
+		r := rewriter{s, d, map[rel.Node]*rel.Column{}}
 		return identified{r.rewrite(source.Node, p), r.id(source.Node)}
 	}
-	switch {
-	case s.initial:
-		return inserts(source, side(base, func(i int) delta { return additions(windows[i], nil) })), nil
-	case !shrank:
-		return inserts(source, side(changed, func(i int) delta { return additions(windows[i], come[i]) })), nil
+	switch shape, err := s.shape(tx); {
+	case err != nil:
+		return source, err
+	case shape == initialRows:
+		return inserts(source, side(base, delta{come, before, true})), nil
+	case shape == onlyAdded:
+		return inserts(source, side(changed, delta{come, before, true})), nil
 	}
-	rows := 0
-	for _, b := range slices.Concat(slices.Concat(gone...), slices.Concat(come...)) {
-		rows += b.Len()
-	}
-	return net(source, rows,
-		side(changed, func(i int) delta { return within(windows[i].Before(), gone[i]) }),
-		side(changed, func(i int) delta { return within(windows[i].After(), come[i]) })), nil
+	return net(source, s.count, side(changed, delta{gone, before, false}), side(changed, delta{come, after, false})), nil
 }
 
 // identified is a plan with a column of row ids.
@@ -94,9 +123,9 @@ const (
 // A rewriter applies a view's plan to deltas. Every rewriting of one node has
 // that node's columns and the same column of row ids, so they can be appended.
 type rewriter struct {
-	tables []storage.Table
-	deltas []delta
-	ids    map[rel.Node]*rel.Column
+	span *span
+	delta
+	ids map[rel.Node]*rel.Column
 }
 
 func (r *rewriter) id(n rel.Node) *rel.Column {
@@ -115,10 +144,12 @@ func (r *rewriter) id(n rel.Node) *rel.Column {
 func (r *rewriter) rewrite(n rel.Node, p portion) rel.Node {
 	switch n := n.(type) {
 	case *rel.Scan:
-		d := r.deltas[slices.Index(r.tables, n.Table)]
 		var scans []rel.Node
-		for _, rows := range [...][]*rel.Rowset{changed: {d.changed}, base: {d.base}, whole: d.whole}[p] {
-			scans = append(scans, &rel.Scan{Table: n.Table, Fields: n.Fields, Out: n.Out, RowID: r.id(n), Rows: rows})
+		if p != changed {
+			scans = append(scans, r.scan(n, r.base, true))
+		}
+		if p == changed || p == whole && r.apart {
+			scans = append(scans, r.scan(n, r.changed, false))
 		}
 		return rel.Append(scans...)
 	case *rel.Filter:
@@ -148,6 +179,17 @@ func (r *rewriter) rewrite(n rel.Node, p portion) rel.Node {
 		return u
 	}
 	return numbered(n, r.id(n), p != changed)
+}
+
+func (r *rewriter) scan(n *rel.Scan, pick func(tableChanges) rel.Rowset, indexed bool) rel.Node {
+	s, i := r.span, slices.Index(r.span.tables, n.Table)
+	return &rel.Scan{Table: n.Table, Fields: n.Fields, Out: n.Out, RowID: r.id(n), Rows: &rel.Rows{Indexed: indexed, Load: func(x *rel.Exec) (rel.Rowset, error) {
+		all, err := s.load(x)
+		if err != nil {
+			return rel.Rowset{}, err
+		}
+		return pick(all[i]), nil
+	}}}
 }
 
 // numbered returns the rows of n, which never change, with ids; or, unless present, none of them.

@@ -54,11 +54,11 @@ func inserts(source rel.Relation, rows identified) rel.Relation {
 
 // net reports the difference between the rows that left a view and those that
 // entered it. A row id in both is an update, or nothing if its values are equal.
-func net(source rel.Relation, estimate int, gone, come identified) rel.Relation {
+func net(source rel.Relation, estimate func(*rel.Exec) int, gone, come identified) rel.Relation {
 	id, action, isUpdate := rel.NewColumn(rowIDName, rel.Word), rel.NewColumn("ACTION", actionType), rel.NewColumn("ISUPDATE", flagType)
 	out := append(slices.Clip(source.Columns), id, action, isUpdate)
 	produce := func(x *rel.Exec, emit rel.Emit) error {
-		ids := value.NewKeySet(estimate)
+		ids := value.NewKeySet(estimate(x))
 		before, err := imagesOf(x, gone, source.Columns, ids)
 		if err != nil {
 			return err
@@ -72,7 +72,7 @@ func net(source rel.Relation, estimate int, gone, come identified) rel.Relation 
 		}
 		return after.differing(before, Insert, out).EmitTo(emit)
 	}
-	node := &rel.Source{Out: out, Rows: estimate, Name: "a stream", Produce: produce}
+	node := &rel.Source{Out: out, Estimate: estimate, Name: "a stream", Produce: produce}
 	return withMetadata(source, identified{node, id}, action, isUpdate)
 }
 

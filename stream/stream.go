@@ -283,7 +283,23 @@ func (s Stream) Plan(tx *storage.Tx, source rel.Relation) (rel.Relation, error) 
 			return source, fault.New(ErrStale, "The view of stream '%s' now reads another table, '%s'. Recreate the stream.", def.name, info.Name)
 		}
 	}
-	return span{mark.Version, tx.Start(), def.Mode, def.InitialRows && !mark.Moved}.plan(tx, source, tables)
+	return s.span(def, mark, tables).plan(tx, source)
+}
+
+// Shape returns the shape of the plan that [Stream.Plan] would now give.
+func (s Stream) Shape(tx *storage.Tx) (Shape, error) {
+	def, mark, err := s.open(tx)
+	if err != nil {
+		return 0, err
+	}
+	return s.span(def, mark, mark.Tables).shape(tx)
+}
+
+func (s Stream) span(def *definition, mark storage.Mark, tables []storage.Table) *span {
+	return &span{tables, def.Mode, def.InitialRows && !mark.Moved, func(tx *storage.Tx) (from, to storage.Version, err error) {
+		mark, err := tx.Mark(s.bookmark())
+		return mark.Version, tx.Start(), err
+	}}
 }
 
 // Between returns the changes of source after from, up to and including to, as
@@ -308,15 +324,17 @@ func PlanBetween(tx *storage.Tx, source rel.Relation, mode Mode, from, to storag
 	if err != nil {
 		return source, err
 	}
-	s := span{to: tx.Version(), mode: mode}
-	if s.from, err = tx.ResolveTracked(from, tables...); err == nil && !to.IsZero() {
-		s.to, err = tx.Resolve(to, tables...)
+	last := tx.Version()
+	first, err := tx.ResolveTracked(from, tables...)
+	if err == nil && !to.IsZero() {
+		last, err = tx.Resolve(to, tables...)
 	}
 	if err != nil {
 		return source, err
 	}
-	if s.to < s.from {
+	if last < first {
 		return source, fault.Invalid("The END of CHANGES is before its start.")
 	}
-	return s.plan(tx, source, tables)
+	s := &span{tables: tables, mode: mode, bounds: func(*storage.Tx) (_, _ storage.Version, _ error) { return first, last, nil }}
+	return s.plan(tx, source)
 }

@@ -3,6 +3,7 @@ package vault
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/firnlib/firn/hashkey"
@@ -195,6 +196,7 @@ type feed struct {
 	stage *stage
 	// selections has an input for each column of the table, once for each row that a staged row gives.
 	selections [][]input
+	kept       atomic.Pointer[keptPlan]
 }
 
 func (f *feed) stream() string      { return "STR_" + f.name }

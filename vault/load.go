@@ -109,23 +109,11 @@ func unseen(into target, batch rows) rows {
 
 // consume empties a feed's stream, and appends to parts the rows that it offers t.
 func (s schema) consume(parts []rows, t *table, f *feed) ([]rows, error) {
-	changes, err := s.changes(f)
+	plan, err := s.offered(t, f)
 	if err != nil {
 		return nil, err
 	}
-	x := rel.NewExec(s.tx, s.tx.Store().Settings())
-	wanted := rel.NewProject(changes.Node)
-	var columns []*rel.Column
-	for _, selection := range f.selections {
-		for i, in := range selection {
-			e, err := in.bind(x.Settings, changes, t.columns[i].Type)
-			if err != nil {
-				return nil, err
-			}
-			columns = append(columns, wanted.Add(t.columns[i].Name, e))
-		}
-	}
-	batches, err := rel.Relation{Node: wanted, Columns: columns}.Rows(x)
+	batches, err := plan.Rows(rel.NewExec(s.tx, s.tx.Store().Settings()))
 	for _, b := range batches {
 		for vectors := range slices.Chunk(b.Vectors, len(t.columns)) {
 			part := rows{t, b.Len, vectors}
@@ -138,23 +126,62 @@ func (s schema) consume(parts []rows, t *table, f *feed) ([]rows, error) {
 	return parts, err
 }
 
-// changes moves a feed's stream on, and returns the plan of the rows that it passed.
-func (s schema) changes(f *feed) (plan rel.Relation, err error) {
+// A keptPlan serves a feed for as long as the catalog and the stream's shape stay the same.
+type keptPlan struct {
+	rel.Prepared
+	stamp catalog.Stamp
+	shape stream.Shape
+}
+
+// offered moves a feed's stream on, and returns the plan of the rows for t among those that it passed.
+func (s schema) offered(t *table, f *feed) (none rel.Prepared, err error) {
 	changes, err := s.stream(f.stream())
 	if err == nil {
 		err = changes.Skip(s.tx)
 	}
 	if err != nil {
-		return plan, err
+		return none, err
 	}
+	shape, err := changes.Shape(s.tx)
+	if err != nil {
+		return none, err
+	}
+	stamp := catalog.StampOf(s.tx)
+	if kept := f.kept.Load(); kept != nil && kept.stamp == stamp && kept.shape == shape {
+		return kept.Prepared, nil
+	}
+	plan, err := s.plan(changes, t, f)
+	// A view of the user's may hold what is true only of this load.
+	if err == nil && f.stage.inputsSQL() == "" {
+		f.kept.Store(&keptPlan{plan, stamp, shape})
+	}
+	return plan, err
+}
+
+func (s schema) plan(changes stream.Stream, t *table, f *feed) (none rel.Prepared, err error) {
+	var staged rel.Relation
 	info, err := changes.Info(s.tx)
 	if err == nil {
-		plan, err = info.Source.Plan(s.tx)
+		staged, err = info.Source.Plan(s.tx)
+	}
+	if err == nil {
+		staged, err = changes.Plan(s.tx, staged)
 	}
 	if err != nil {
-		return plan, err
+		return none, err
 	}
-	return changes.Plan(s.tx, plan)
+	wanted := rel.NewProject(staged.Node)
+	var columns []*rel.Column
+	for _, selection := range f.selections {
+		for i, in := range selection {
+			e, err := in.bind(s.tx.Store().Settings(), staged, t.columns[i].Type)
+			if err != nil {
+				return none, err
+			}
+			columns = append(columns, wanted.Add(t.columns[i].Name, e))
+		}
+	}
+	return rel.Relation{Node: wanted, Columns: columns}.Prepare(), nil
 }
 
 // columnOf returns a column of a plan, if it has the type that the model declares.

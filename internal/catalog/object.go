@@ -88,6 +88,12 @@ func key(parent storage.ID, kind Kind, name, signature string, session storage.I
 
 func (o *Object) key() string { return key(o.Parent, o.Kind, o.Name, o.Signature, o.Session) }
 
+// A Stamp is equal for two transactions only if they see the same objects, with the same columns.
+type Stamp [2]any
+
+// StampOf returns the stamp of what tx sees.
+func StampOf(tx *storage.Tx) Stamp { return Stamp{objects.Stamp(tx), tx.Stamp()} }
+
 // Get returns the object with an id, dropped or not, or nil.
 func Get(tx *storage.Tx, id storage.ID) *Object {
 	o, _ := objects.Get(tx, id)

@@ -26,7 +26,6 @@ type Clock struct {
 	seed uint64
 
 	driver  chan struct{} // full while someone is running timers and processes
-	driving atomic.Value  // the goroutine that is, as a string
 	current atomic.Pointer[Process]
 
 	mu            sync.Mutex
@@ -103,7 +102,7 @@ func (c *Clock) AdvanceUntil(ctx context.Context, d time.Duration, done func() b
 
 // inside reports whether the caller is a process or a timer, which Advance is waiting for.
 func (c *Clock) inside(ctx context.Context) bool {
-	return c.Process(ctx) != nil || len(c.driver) > 0 && c.driving.Load() == goroutine()
+	return c.Process(ctx) != nil || len(c.driver) > 0 && isDriving()
 }
 
 // deadline returns the time d from now, or the end of time if that is sooner.
@@ -120,8 +119,6 @@ func (c *Clock) drive(ctx context.Context, target int64, done func() bool) error
 	if closed {
 		return errClosed()
 	}
-	c.driving.Store(goroutine())
-	defer c.driving.Store("")
 	for _, hook := range before {
 		hook()
 	}

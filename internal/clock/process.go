@@ -5,6 +5,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 )
 
@@ -55,6 +56,25 @@ func goroutine() string {
 	return string(id)
 }
 
+// isDriving reports whether the caller is below a call of drive. It is slow, but costs drive itself nothing.
+func isDriving() bool {
+	var callers [256]uintptr
+	for frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])]); ; {
+		if frame, more := frames.Next(); !more || strings.HasSuffix(frame.Function, "clock.(*Clock).drive") {
+			return more
+		}
+	}
+}
+
+// growStack has a new goroutine's stack grow once, while it is empty, not step by step under a statement.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [12 << 10]byte
+	frame[i]++
+	return frame[i/2]
+}
+
 // Cancel ends p's context with cause, and cuts short the wait that it is in.
 func (p *Process) Cancel(cause error) {
 	p.cancel(cause)
@@ -102,6 +122,7 @@ func (p *Process) run() {
 		p.parked <- struct{}{}
 	}()
 	p.goroutine.Store(goroutine())
+	growStack(0)
 	p.body(p.ctx)
 }
 

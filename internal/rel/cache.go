@@ -39,13 +39,15 @@ func Shared(r Relation) func() Relation {
 		for i, c := range r.Columns {
 			out[i] = NewColumn(c.Name, c.typ)
 		}
-		return Relation{Columns: out, Names: r.Names, Node: &Source{Out: out, Rows: BatchRows, Produce: func(x *Exec, emit Emit) error {
+		source := &Source{Out: out, Estimate: func(x *Exec) int { return estimate(x, plan) }}
+		source.Produce = func(x *Exec, emit Emit) error {
 			batches, err := Remember(x, &plan, func() ([]*Batch, error) { return Batches(x, plan, Hint{}) })
 			for i := 0; i < len(batches) && err == nil; i++ {
 				err = emit(&Batch{Len: batches[i].Len, Columns: out, Vectors: batches[i].Select(r.Columns)})
 			}
 			return err
-		}}}
+		}
+		return Relation{source, out, r.Names}
 	}
 }
 

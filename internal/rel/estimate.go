@@ -7,9 +7,12 @@ func estimate(x *Exec, n Node) (rows int) {
 	switch n := n.(type) {
 	case *Scan:
 		if set, err := n.open(x); err == nil {
-			return set.len()
+			return set.Len()
 		}
 	case *Source:
+		if n.Estimate != nil {
+			return n.Estimate(x)
+		}
 		return n.Rows
 	case *Limit:
 		if n.Count >= 0 {
@@ -57,7 +60,7 @@ func reachesIndex(n Node, c *Column) bool {
 	}
 	switch n := n.(type) {
 	case *Scan:
-		return slices.Contains(n.Out, c) && (n.Rows == nil || n.Rows.Snapshot != nil)
+		return slices.Contains(n.Out, c) && (n.Rows == nil || n.Rows.Indexed)
 	case *Filter:
 		return reachesIndex(n.Input, c)
 	case *Sort:

@@ -21,10 +21,11 @@ type Emit func(*Batch) error
 
 // A Source is rows from outside the tables: VALUES, a file, a history.
 type Source struct {
-	Out     []*Column
-	Produce func(x *Exec, emit Emit) error
-	Rows    int    // an estimate
-	Name    string // what it is, for the error of a stream that cannot track it; "" if its rows never change
+	Out      []*Column
+	Produce  func(x *Exec, emit Emit) error
+	Rows     int             // an estimate
+	Estimate func(*Exec) int // if set, a better one, made as the plan runs
+	Name     string          // what it is, for the error of a stream that cannot track it; "" if its rows never change
 }
 
 // Fixed returns a source of the rows of b.

@@ -34,8 +34,19 @@ func (r Relation) Schema() []storage.Column {
 }
 
 // Rows runs r.
-func (r Relation) Rows(x *Exec) ([]storage.Columns, error) {
-	batches, err := Batches(x, Optimize(r.Node, r.Columns), Hint{})
+func (r Relation) Rows(x *Exec) ([]storage.Columns, error) { return r.Prepare().Rows(x) }
+
+// A Prepared is a relation that has been optimized, and can run many times.
+type Prepared Relation
+
+// Prepare optimizes r.
+func (r Relation) Prepare() Prepared {
+	return Prepared{Optimize(r.Node, r.Columns), r.Columns, r.Names}
+}
+
+// Rows runs r.
+func (r Prepared) Rows(x *Exec) ([]storage.Columns, error) {
+	batches, err := Batches(x, r.Node, Hint{})
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,13 @@ type Scan struct {
 	// RowID and Position, when set, are further columns: see [storage.Batch].
 	RowID, Position *Column
 	// Rows, when set, is what to read in place of the table's present rows.
-	Rows *Rowset
+	Rows *Rows
+}
+
+// Rows say what a scan reads. They are found as a plan runs, so that it can run again on later ones.
+type Rows struct {
+	Indexed bool // whether Load gives a snapshot
+	Load    func(*Exec) (Rowset, error)
 }
 
 // A Rowset is a snapshot, or else loose batches of changes.
@@ -49,17 +55,16 @@ func (s *Scan) Columns() []*Column {
 }
 
 // open returns the rows to read, which stay the same throughout a run.
-func (s *Scan) open(x *Exec) (*Rowset, error) {
+func (s *Scan) open(x *Exec) (Rowset, error) {
 	if s.Rows != nil {
-		return s.Rows, nil
+		return s.Rows.Load(x)
 	}
-	return Remember(x, s.Table, func() (*Rowset, error) {
-		snapshot, err := x.Tx.Read(s.Table)
-		return &Rowset{Snapshot: snapshot}, err
-	})
+	snapshot, err := Remember(x, s.Table, func() (*storage.Snapshot, error) { return x.Tx.Read(s.Table) })
+	return Rowset{Snapshot: snapshot}, err
 }
 
-func (r *Rowset) len() (n int) {
+// Len returns the number of rows.
+func (r Rowset) Len() (n int) {
 	if r.Snapshot != nil {
 		return r.Snapshot.Len()
 	}

@@ -111,6 +111,17 @@ func (v *Vector) Get(i int) Value {
 	}
 }
 
+// Touch reads a little of row i. A loop of them lets the processor wait for many rows at once.
+func (v *Vector) Touch(i int) byte {
+	if v.ends == nil {
+		return byte(v.lo[i&v.mask])
+	}
+	if at := int(v.ends[i&v.mask]); at < len(v.data) {
+		return v.data[at]
+	}
+	return 0
+}
+
 // Size returns about how many bytes v keeps alive.
 func (v *Vector) Size() int {
 	return len(v.nulls) + 8*(len(v.lo)+len(v.hi)) + 4*len(v.ends) + v.dataSize()

@@ -16,6 +16,7 @@ type CTE struct {
 	Name    string
 	Columns []string
 	Query   *Query
+	Uses    int // about how often the rest of its query names it
 }
 
 // A Body is a *Select, *SetOp, *Values or *Query.

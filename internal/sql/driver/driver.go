@@ -11,7 +11,6 @@ import (
 	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/exec"
-	"github.com/firnlib/firn/internal/sql/parse"
 )
 
 // A Driver makes a new account of each data source name.
@@ -65,7 +64,7 @@ func (c *conn) Close() error { return c.session.Close(context.Background()) }
 func (c *conn) Prepare(text string) (driver.Stmt, error) { return c.prepare(text) }
 
 func (c *conn) prepare(text string) (*stmt, error) {
-	statements, err := parse.Script(text)
+	statements, err := exec.Parse(text)
 	if err != nil {
 		return nil, err
 	}

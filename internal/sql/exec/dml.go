@@ -59,24 +59,15 @@ func (st *statement) change(node ast.Stmt) (*Result, error) {
 	return result, nil
 }
 
-func (st *statement) planWrite(node ast.Stmt) (w *plan.Write, err error) {
-	switch n := node.(type) {
-	case *ast.Insert:
-		return st.Insert(n)
-	case *ast.MultiInsert:
-		return st.MultiInsert(n)
-	case *ast.Delete:
-		return st.Delete(n)
-	case *ast.Update:
-		if w, err = st.Update(n); err == nil {
-			w.FailOnDuplicate = st.param("ERROR_ON_NONDETERMINISTIC_UPDATE") == "TRUE"
-		}
-	case *ast.Merge:
-		if w, err = st.Merge(n); err == nil {
-			w.FailOnDuplicate = st.param("ERROR_ON_NONDETERMINISTIC_MERGE") == "TRUE"
-		}
+func (st *statement) planWrite(node ast.Stmt) (*plan.Write, error) {
+	options := plan.WriteOptions{
+		StrictMerge:  st.param("ERROR_ON_NONDETERMINISTIC_MERGE") == "TRUE",
+		StrictUpdate: st.param("ERROR_ON_NONDETERMINISTIC_UPDATE") == "TRUE",
 	}
-	return w, err
+	if len(st.temporaries) > 0 {
+		options.Temporaries = st.Scope.Session
+	}
+	return st.Write(node, options, st.engine.plans)
 }
 
 func (st *statement) truncate(t *ast.Truncate) (*Result, error) {

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
@@ -36,6 +37,7 @@ type Engine struct {
 	host       task.Host
 	observer   Observer
 	log        queryLog
+	plans      *plan.Cache
 	outbox     outbox
 	refresher  refresher
 	providers  sync.Map // by account name, an *Engine
@@ -53,7 +55,7 @@ func New(store *storage.Store, config Config, files ...pipe.Option) *Engine {
 }
 
 func attach(tasks *task.Scheduler, files *pipe.Service, config Config) *Engine {
-	e := &Engine{Store: tasks.Store(), Tasks: tasks, Files: files, Config: config}
+	e := &Engine{Store: tasks.Store(), Tasks: tasks, Files: files, Config: config, plans: new(plan.Cache)}
 	files.Env = e
 	e.host = task.Host{Env: e, Inherited: inheritedParams, Authorize: authorizeTask}
 	tasks.SetHost(e.host)
@@ -64,6 +66,7 @@ func attach(tasks *task.Scheduler, files *pipe.Service, config Config) *Engine {
 func (e *Engine) Fork() *Engine {
 	tasks := e.Tasks.Fork()
 	fork := attach(tasks, e.Files.Fork(tasks.Store()), e.Config)
+	fork.plans = e.plans
 	fork.log.copyFrom(&e.log)
 	fork.outbox.sent = e.Emails()
 	tx := fork.Store.Begin(context.Background())

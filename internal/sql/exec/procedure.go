@@ -9,7 +9,6 @@ import (
 	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/sql/script"
 	"github.com/firnlib/firn/internal/value"
@@ -91,7 +90,7 @@ func (st *statement) executeImmediate(e *ast.ExecuteImmediate) (*Result, error) 
 
 // RunOne runs a statement that another has put together, with values for its question marks.
 func (s *Session) RunOne(ctx context.Context, text string, values []rel.Expr) (*Result, error) {
-	statements, err := parse.Script(text)
+	statements, err := Parse(text)
 	if err != nil {
 		return nil, err
 	}

@@ -107,7 +107,11 @@ func (p *parser) tablePrimary() ast.From {
 		return scan
 	}
 	p.refuse("", "SEMANTIC_VIEW (")
-	return &ast.Table{Name: p.name()}
+	table := &ast.Table{Name: p.name()}
+	if p.tables != nil {
+		p.tables[table.Last()]++
+	}
+	return table
 }
 
 func (p *parser) tableFunc() ast.From {

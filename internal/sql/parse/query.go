@@ -23,6 +23,14 @@ func (p *parser) query() *ast.Query {
 	defer p.leave(p.enter())
 	q := &ast.Query{Pos: p.here()}
 	if p.accept("WITH") {
+		defer func() {
+			for i, cte := range q.With {
+				q.With[i].Uses = p.tables[cte.Name]
+			}
+		}()
+		if p.tables == nil {
+			p.tables = map[string]int{}
+		}
 		into := p.into
 		p.into = nil
 		q.With = list(p, func(p *parser) ast.CTE {

@@ -64,7 +64,10 @@ type Statement struct {
 	selects  int
 	tracking int    // how many streams are being expanded
 	views    uint64 // a hash of the views expanded so far
-	personal bool   // something was bound that differs from session to session
+	// once says that the plan holds something of this run, and so cannot serve another. Else steps are what another must do first.
+	once     bool
+	steps    []step
+	personal bool // something was bound that differs from session to session
 }
 
 // Limits on a statement once its views and CTEs are expanded.
@@ -121,6 +124,8 @@ func (b *Binder) Constant(e ast.Expr) (value.Value, error) {
 	if err != nil {
 		return value.Value{}, err
 	}
+	_, known := bound.(*rel.Const)
+	b.once = b.once || !known
 	return rel.Evaluate(b.Exec(), bound)
 }
 

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
@@ -48,16 +49,27 @@ func (b *Binder) useCTE(c *cte) (r rel.Relation, err error) {
 	if c.rows != nil {
 		return c.rows(), nil
 	}
+	named := len(b.Named)
 	if op, ok := c.Query.Body.(*ast.SetOp); ok && op.Op == "UNION" && op.All && !op.ByName {
 		r, err = b.recursive(c, op)
 	} else if r, err = b.query(c.Query, c.home); err == nil {
 		r, err = renamed(r, c.Columns, c.Name)
 	}
-	if err != nil || b.tracking > 0 || rel.Repeatable(r.Node) || len(rel.Free(r.Node)) > 0 {
+	if err != nil || b.tracking > 0 {
 		return r, At(c, err)
 	}
-	c.rows = rel.Shared(r)
-	return c.rows(), nil
+	// What comes of a stream is about as small as its changes, so computing it once beats pushing keys into it.
+	_, union := c.Query.Body.(*ast.SetOp)
+	small := c.Uses > 1 && !union && slices.ContainsFunc(b.Named[named:], func(o *catalog.Object) bool { return o.Kind == catalog.Stream })
+	if !small && rel.Repeatable(r.Node) || len(rel.Free(r.Node)) > 0 {
+		return r, nil
+	}
+	shared, reads := rel.Shared(r), slices.Clip(b.Named[named:])
+	c.rows = func() rel.Relation {
+		b.Named = append(b.Named, reads...)
+		return shared()
+	}
+	return shared(), nil
 }
 
 func renamed(r rel.Relation, names []string, owner string) (rel.Relation, error) {

@@ -28,7 +28,7 @@ func (b *Binder) Writable(name ast.Name, privileges ...string) (*catalog.Object,
 			err = b.Scope.Require(b.Tx, o, privilege)
 		}
 		if err == nil && privilege != "INSERT" {
-			err = b.Tx.LockTable(o.Table())
+			err = b.lock(o.Table())
 		}
 	}
 	return o, At(name, err)
@@ -129,8 +129,8 @@ func insertPrivileges(overwrite bool) []string {
 	return []string{"INSERT"}
 }
 
-// Insert plans INSERT.
-func (b *Binder) Insert(stmt *ast.Insert) (*Write, error) {
+// insert plans INSERT.
+func (b *Binder) insert(stmt *ast.Insert) (*Write, error) {
 	t, err := b.target(stmt.Table, insertPrivileges(stmt.Overwrite)...)
 	if err != nil {
 		return nil, err
@@ -166,8 +166,8 @@ func (b *Binder) insertRows(t *target, names []ast.Name, r rel.Relation, overwri
 	return &Write{source: r.Node, branches: []branch{{actions: []action{a}}}, overwrite: overwrite}, err
 }
 
-// MultiInsert plans INSERT ALL and INSERT FIRST.
-func (b *Binder) MultiInsert(stmt *ast.MultiInsert) (*Write, error) {
+// multiInsert plans INSERT ALL and INSERT FIRST.
+func (b *Binder) multiInsert(stmt *ast.MultiInsert) (*Write, error) {
 	r, err := b.Query(stmt.Query)
 	if err != nil {
 		return nil, err
@@ -240,8 +240,8 @@ func (b *Binder) matching(w *Write, rows input, from ast.From, where ast.Expr) (
 	return s.with(clause{name: "SET"}), err
 }
 
-// Update plans UPDATE.
-func (b *Binder) Update(stmt *ast.Update) (*Write, error) {
+// update plans UPDATE.
+func (b *Binder) update(stmt *ast.Update) (*Write, error) {
 	w, rows, err := b.rewrite(stmt.Table, "UPDATE")
 	if err != nil {
 		return nil, err
@@ -255,8 +255,8 @@ func (b *Binder) Update(stmt *ast.Update) (*Write, error) {
 	return w, err
 }
 
-// Delete plans DELETE.
-func (b *Binder) Delete(stmt *ast.Delete) (*Write, error) {
+// delete plans DELETE.
+func (b *Binder) delete(stmt *ast.Delete) (*Write, error) {
 	w, rows, err := b.rewrite(stmt.Table, "DELETE")
 	if err != nil {
 		return nil, err

@@ -25,12 +25,13 @@ func (b *Binder) expr(e ast.Expr, s *scope) (bound rel.Expr, err error) {
 	case *ast.Positional:
 		bound, err = s.positional(e)
 	case *ast.Variable:
-		b.personal = true
+		b.personal, b.once = true, true
 		bound, err = b.Host.Variable(e.Name)
 	case *ast.Bind:
 		if b.Binds == nil {
 			return nil, At(e, UnsetBind(e))
 		}
+		b.once = true
 		bound, err = b.Binds(e)
 	case *ast.Cast:
 		bound, err = b.cast(e, s)
@@ -151,7 +152,7 @@ func (b *Binder) call(call *ast.Call, s *scope) (rel.Expr, error) {
 	if class != function.Unknown {
 		return function.BindNamed(b.Env(), call.Name, args, call.ArgNames)
 	}
-	b.personal = true
+	b.personal, b.once = true, true
 	return b.Host.Function(b, call, args)
 }
 

@@ -59,6 +59,7 @@ func (b *Binder) beside(left input, from ast.From, s *scope) (in input, err erro
 	case *ast.Sample:
 		in, err = b.sample(from, s)
 	default:
+		b.once = true
 		var files Source
 		if files, err = b.Host.Files(b, from); err == nil {
 			in = inputOf(files, nil)

@@ -7,15 +7,15 @@ import (
 	"github.com/firnlib/firn/internal/sql/ast"
 )
 
-// Merge plans MERGE, as the source joined to the target.
-func (b *Binder) Merge(stmt *ast.Merge) (*Write, error) {
+// merge plans MERGE, as the source joined to the target.
+func (b *Binder) merge(stmt *ast.Merge) (*Write, error) {
 	var privileges []string
 	for _, c := range stmt.Clauses {
 		privileges = append(privileges, c.Action)
 	}
 	w, rows, err := b.rewrite(stmt.Table, privileges...)
 	if err == nil {
-		err = b.Tx.LockTable(w.changed.Table())
+		err = b.lock(w.changed.Table())
 	}
 	if err != nil {
 		return nil, err

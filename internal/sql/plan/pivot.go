@@ -96,6 +96,7 @@ func (b *Binder) pivotValues(p *ast.Pivot, rows rel.Node, key rel.Expr, s *scope
 	if p.Values != nil {
 		return values, labels, nil
 	}
+	b.once = true
 	var r rel.Relation
 	if p.Query != nil {
 		r, err = b.query(p.Query, s.over(nil))

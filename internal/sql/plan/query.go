@@ -227,6 +227,7 @@ func (b *Binder) values(v *ast.Values, s *scope, defaults func(column int) rel.E
 	for c := range v.Rows[0] {
 		r.Names = append(r.Names, "COLUMN"+strconv.Itoa(c+1))
 	}
+	b.once = b.once || len(v.Rows) > 100 // too large to keep
 	rows, s := make([][]rel.Expr, len(v.Rows)), s.with(clause{name: "VALUES"})
 	for i, row := range v.Rows {
 		rows[i] = make([]rel.Expr, len(row))

@@ -89,7 +89,7 @@ func (b *Binder) applyPolicy(a Attachment, r rel.Relation) (rel.Expr, error) {
 	if err != nil {
 		return nil, Within(catalog.FullName(b.Tx, o), err)
 	}
-	b.personal = true
+	b.personal, b.once = true, true
 	call := &rel.Call{Name: o.Name, Detail: o, Result: body.Type(), Volatility: rel.Volatile}
 	for i, name := range a.Columns {
 		t := params[i].Type()

@@ -116,6 +116,7 @@ func (b *Binder) column(name ast.Name, s *scope) (rel.Expr, error) {
 	}
 	if b.Names != nil {
 		if e := b.Names(parts, s.block != nil); e != nil {
+			b.once = true
 			return e, nil
 		}
 	}

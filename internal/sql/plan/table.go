@@ -25,6 +25,7 @@ func (b *Binder) table(t *ast.Table, s *scope) (input, error) {
 		return inputOf(Source{Relation: r}, name), err
 	}
 	if r, err := b.Host.SystemView(b, name); r.Node != nil || err != nil {
+		b.once = true
 		return inputOf(Source{Relation: r}, name), err
 	}
 	o, err := b.relation(name)
@@ -65,7 +66,7 @@ func (b *Binder) Read(o *catalog.Object) (source Source, err error) {
 	if err := b.Host.Ready(b, o); err != nil {
 		return source, err
 	}
-	b.Named = append(b.Named, o)
+	b.Named, b.once = append(b.Named, o), b.once || o.Kind == catalog.DynamicTable || o.Kind == catalog.ExternalTable
 	if o.Kind == catalog.Stream {
 		source.Relation, err = b.stream(o)
 		return source, err
@@ -96,8 +97,9 @@ func (b *Binder) scan(o *catalog.Object) (source Source, scan *rel.Scan, err err
 	}
 	source.Relation, scan = rel.ScanOf(o.Table(), info.Columns)
 	if !b.at.IsZero() {
-		scan.Rows = &rel.Rowset{}
-		scan.Rows.Snapshot, err = b.Tx.ReadAt(o.Table(), b.at)
+		var past rel.Rowset
+		past.Snapshot, err = b.Tx.ReadAt(o.Table(), b.at)
+		scan.Rows = &rel.Rows{Indexed: true, Load: func(*rel.Exec) (rel.Rowset, error) { return past, nil }}
 	}
 	return source, scan, err
 }
@@ -119,6 +121,7 @@ func (b *Binder) past(o *catalog.Object, at *ast.Travel) (source Source, err err
 
 // Point evaluates AT or BEFORE.
 func (b *Binder) Point(at *ast.Travel) (p storage.Point, err error) {
+	b.once = true
 	v, err := b.Constant(at.Value)
 	if err == nil && v.IsNull() {
 		err = Errorf("the %s of AT or BEFORE is NULL", at.Kind)
@@ -169,15 +172,7 @@ func (b *Binder) tracked(o *catalog.Object) (rel.Relation, error) {
 
 func (b *Binder) stream(o *catalog.Object) (r rel.Relation, err error) {
 	s, on := o.Stream(), catalog.Live(b.Tx, o.Source)
-	switch b.Streams {
-	case ConsumeStreams:
-		err = s.Skip(b.Tx)
-	case LockStreams:
-		err = s.Lock(b.Tx)
-	}
-	if err == nil {
-		_, err = s.Offset(b.Tx)
-	}
+	err = b.useStream(s)
 	switch {
 	case err != nil:
 		return r, err
@@ -188,6 +183,7 @@ func (b *Binder) stream(o *catalog.Object) (r rel.Relation, err error) {
 			r, err = b.tracked(on)
 		}
 	default:
+		b.once = true
 		var info stream.Info
 		if info, err = s.Info(b.Tx); err == nil {
 			r, err = info.Source.Plan(b.Tx)
@@ -197,6 +193,7 @@ func (b *Binder) stream(o *catalog.Object) (r rel.Relation, err error) {
 		r, err = s.Plan(b.Tx, r)
 	}
 	if err == nil && on.Kind == catalog.ExternalTable {
+		b.once = true
 		return stillRegistered(r, on), nil
 	}
 	return orderMetadata(r, on), err

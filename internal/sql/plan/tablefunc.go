@@ -37,6 +37,7 @@ func (b *Binder) tableFunction(left input, call *ast.Call, s *scope) (input, err
 	case builtin && call.Name == "GENERATOR":
 		r, err = b.generator(call)
 	default:
+		b.once = true
 		r, err = b.Host.TableFunction(b, call, args)
 	}
 	if err != nil {

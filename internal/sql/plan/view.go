@@ -88,6 +88,7 @@ func Storable(r rel.Relation, query *ast.Query, named bool) ([]storage.Column, e
 // view plans a view's query, beside the view and with its owner's privileges.
 func (b *Binder) view(o *catalog.Object, v *View) (r rel.Relation, err error) {
 	if v.query == nil {
+		b.once = true
 		if !b.at.IsZero() {
 			return r, fault.Unsupported("time travel on a view that was built in Go")
 		}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/fault"
@@ -14,9 +15,10 @@ import (
 // The query runs to its end before anything is written, so it sees every table
 // as it was before the statement.
 type Write struct {
-	// FailOnDuplicate refuses to pick one of several rows that would update the same target row.
-	FailOnDuplicate bool
+	// strict refuses to pick one of several rows that would update the same target row.
+	strict bool
 
+	optimize  sync.Once
 	source    rel.Node
 	branches  []branch
 	all       bool // a row takes every branch that fits, not just the first
@@ -82,7 +84,8 @@ type effect struct {
 func (w *Write) Run(x *rel.Exec) (counts Counts, err error) {
 	var effects []effect
 	var held rel.Budget
-	err = rel.Optimize(w.source, w.needs()).Run(x, rel.Hint{}, func(b *rel.Batch) error {
+	w.optimize.Do(func() { w.source = rel.Optimize(w.source, w.needs()) })
+	err = w.source.Run(x, rel.Hint{}, func(b *rel.Batch) error {
 		every := rel.Sequence(b.Len)
 		open := every
 		for _, br := range w.branches {
@@ -170,7 +173,15 @@ func (w *Write) apply(x *rel.Exec, a *action, b *rel.Batch, rows []int32) (effec
 // change deletes and updates. A row that is claimed twice is deleted if any
 // claim is a delete, and else takes the first update.
 func (w *Write) change(tx *storage.Tx, effects []effect, counts *Counts) error {
-	claimed, table := map[storage.Position]int{}, w.changed.Table()
+	rows := 0
+	for _, e := range effects {
+		rows += len(e.positions)
+	}
+	var claimed map[storage.Position]int
+	if w.joined {
+		claimed = make(map[storage.Position]int, rows)
+	}
+	table := w.changed.Table()
 	for _, verb := range [...]string{"DELETE", "UPDATE"} {
 		var positions []storage.Position
 		for _, e := range effects {
@@ -179,7 +190,7 @@ func (w *Write) change(tx *storage.Tx, effects []effect, counts *Counts) error {
 			}
 			if w.joined {
 				twice := e.keepUnclaimed(claimed)
-				if verb == "UPDATE" && twice > 0 && w.FailOnDuplicate {
+				if verb == "UPDATE" && twice > 0 && w.strict {
 					return fault.In(fault.Value("Duplicate row detected during DML action: several source rows match one row of the target").Code(100090, "42P18"), w.changed.TableInfo.Name, "", 0)
 				}
 				counts.MultiJoined += twice
