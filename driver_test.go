@@ -125,7 +125,9 @@ func TestTheDSNConfiguresTheAccount(t *testing.T) {
 	_, err := db.Exec("create table t (n int)")
 	require.NoError(t, err)
 	assert.Equal(t, "21:00:01 LAKE RAW ETL", scan[string](t, db.QueryRow("select concat_ws(' ', current_time(), current_database(), current_schema(), current_role())")))
-	random := func(dsn string) string { return scan[string](t, open(t, dsn).QueryRow("select uuid_string() || random()")) }
+	random := func(dsn string) string {
+		return scan[string](t, open(t, dsn).QueryRow("select uuid_string() || random()"))
+	}
 	assert.Equal(t, random("seed=1"), random("seed=1"))
 	assert.NotEqual(t, random("seed=1"), random("seed=2"))
 

@@ -16,7 +16,7 @@ const module = "github.com/firnlib/firn"
 // A name that ends in a slash stands for the packages under it.
 var layers = [][]string{
 	{"internal/fault", "internal/immutable", "internal/ident", "internal/parallel", "internal/sql/ast"},
-	{"internal/value", "internal/clock", "internal/sql/parse"},
+	{"internal/value", "internal/clock", "internal/billing", "internal/sql/parse"},
 	{"internal/digest", "internal/codec", "internal/modelfile", "internal/sqltext"},
 	{"storage", "hashkey"},
 	{"internal/rel"},

@@ -78,3 +78,22 @@ func Steady(n Node) bool {
 func all[T any](items []T, test func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
 }
+
+// Leaves calls visit for each node of n that has no input, those of subqueries included.
+func Leaves(n Node, visit func(Node)) {
+	for _, e := range Expressions(n) {
+		Contains(e, func(e Expr) bool {
+			if s, ok := e.(*Subquery); ok {
+				Leaves(s.plan, visit)
+			}
+			return false
+		})
+	}
+	inputs := Inputs(n)
+	if len(inputs) == 0 {
+		visit(n)
+	}
+	for _, input := range inputs {
+		Leaves(input, visit)
+	}
+}

@@ -131,6 +131,9 @@ func includedMetadata(text string) (map[string]pipe.Metadata, error) {
 // load runs COPY INTO a table.
 func (st *statement) load(l *ast.Load) (*Result, error) {
 	c, given, err := planCopy(st.Binder, l)
+	if err == nil {
+		err = st.compute()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/pipe"
@@ -15,6 +16,15 @@ func (st *statement) selectRows(q *ast.Query) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	return st.rowsOf(r, footprintOf(st.Tx, r.Node).data)
+}
+
+func (st *statement) rowsOf(r rel.Relation, onWarehouse bool) (*Result, error) {
+	if onWarehouse {
+		if err := st.compute(); err != nil {
+			return nil, err
+		}
+	}
 	x := st.Exec()
 	defer st.query.count(x)
 	batches, err := r.Rows(x)
@@ -22,6 +32,9 @@ func (st *statement) selectRows(q *ast.Query) (*Result, error) {
 }
 
 func (st *statement) perform(w *plan.Write) (plan.Counts, error) {
+	if err := st.compute(); err != nil {
+		return plan.Counts{}, err
+	}
 	x := st.Exec()
 	defer st.query.count(x)
 	return w.Run(x)

@@ -89,7 +89,7 @@ func createdDynamic(st *statement, c *ast.Create, o *catalog.Object) error {
 			return err
 		}
 	}
-	_, err := refreshIn(st.Tx, o.ID, "CREATION")
+	_, err := st.engine.refreshIn(st.Tx, o.ID, "CREATION")
 	return err
 }
 

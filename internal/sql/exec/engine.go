@@ -13,6 +13,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/firnlib/firn/internal/billing"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/pipe"
@@ -38,6 +39,8 @@ type Engine struct {
 	observer   Observer
 	log        queryLog
 	plans      *plan.Cache
+	meter      *billing.Meter
+	cache      resultCache
 	outbox     outbox
 	refresher  refresher
 	providers  sync.Map // by account name, an *Engine
@@ -55,9 +58,9 @@ func New(store *storage.Store, config Config, files ...pipe.Option) *Engine {
 }
 
 func attach(tasks *task.Scheduler, files *pipe.Service, config Config) *Engine {
-	e := &Engine{Store: tasks.Store(), Tasks: tasks, Files: files, Config: config, plans: new(plan.Cache)}
+	e := &Engine{Store: tasks.Store(), Tasks: tasks, Files: files, Config: config, plans: new(plan.Cache), meter: billing.New(tasks.Store().Now)}
 	files.Env = e
-	e.host = task.Host{Env: e, Inherited: inheritedParams, Authorize: authorizeTask}
+	e.host = task.Host{Env: e, Inherited: inheritedParams, Authorize: authorizeTask, Around: e.meterRun}
 	tasks.SetHost(e.host)
 	return e
 }
@@ -68,6 +71,8 @@ func (e *Engine) Fork() *Engine {
 	fork := attach(tasks, e.Files.Fork(tasks.Store()), e.Config)
 	fork.plans = e.plans
 	fork.log.copyFrom(&e.log)
+	fork.cache.copyFrom(&e.cache)
+	fork.meter = e.meter.Fork(fork.Store.Now)
 	fork.outbox.sent = e.Emails()
 	tx := fork.Store.Begin(context.Background())
 	defer tx.Rollback()

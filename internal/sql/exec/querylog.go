@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/immutable"
 	"github.com/firnlib/firn/internal/rel"
@@ -32,6 +33,10 @@ type query struct {
 	start, end      time.Time
 	err             error
 	scanned, pruned int
+
+	database, schema, tag string
+	rows                  int64
+	ranOn                 *catalog.Object // the warehouse, if it needed one
 
 	version storage.Version // that it read
 	commit  atomic.Pointer[commit]
@@ -72,6 +77,7 @@ func (s *Session) startQuery(text string) *query {
 	l.serial++
 	q := &query{serial: l.serial, text: text, session: s.scope.Session, role: s.scope.Role, warehouse: s.warehouse, start: s.engine.Store.Now()}
 	l.mu.Unlock()
+	q.database, q.schema, q.tag = s.scope.Database, s.scope.Schema, s.params["QUERY_TAG"]
 	if s.run != nil && s.run.Record().QueryID == "" {
 		s.run.SetQueryID(q.id())
 	}
@@ -80,6 +86,11 @@ func (s *Session) startQuery(text string) *query {
 
 func (s *Session) endQuery(q *query, result *Result, err error) {
 	q.end, q.err = s.engine.Store.Now(), err
+	if result != nil {
+		if q.rows = result.Affected; !result.IsDML {
+			q.rows = int64(result.Len())
+		}
+	}
 	if s.queries = append(s.queries, q.serial); len(s.queries) > 2*queryCount {
 		s.queries = append([]uint64(nil), s.queries[queryCount:]...)
 	}

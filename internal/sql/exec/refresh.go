@@ -110,11 +110,16 @@ func (d *dynamic) isBehind(tx *storage.Tx, seen map[storage.ID]bool) bool {
 }
 
 // refreshIn brings a dynamic table up to date with its sources as they now are.
-func refreshIn(tx *storage.Tx, id storage.ID, trigger string) (r refresh, err error) {
+func (e *Engine) refreshIn(tx *storage.Tx, id storage.ID, trigger string) (r refresh, err error) {
 	r = refresh{at: tx.Now(), trigger: trigger, action: noData}
 	failed := editDynamic(tx, id, func(d *dynamic) {
 		if d.isBehind(tx, map[storage.ID]bool{}) {
-			r.action, r.Counts, err = d.catchUp(tx, catalog.Get(tx, id))
+			o := catalog.Get(tx, id)
+			job, refusal := e.occupy(warehouseNamed(tx, o.Properties["WAREHOUSE"]), catalog.FullName(tx, o))
+			defer job.End()
+			if err = refusal; err == nil {
+				r.action, r.Counts, err = d.catchUp(tx, o)
+			}
 		}
 		d.refreshed, d.failures = r.at, 0
 		d.record(r)
@@ -199,7 +204,7 @@ func (e *Engine) refresh(ctx context.Context, id storage.ID, trigger string, don
 	err = e.Store.View(ctx, func(tx *storage.Tx) error { return e.refreshSources(ctx, tx, id, trigger, done) })
 	if err == nil {
 		err = e.Store.Update(ctx, func(tx *storage.Tx) error {
-			return tx.Statement(ctx, func() error { r, err = refreshIn(tx, id, trigger); return err })
+			return tx.Statement(ctx, func() error { r, err = e.refreshIn(tx, id, trigger); return err })
 		})
 	}
 	if done[id] = err; err == nil || ctx.Err() != nil {

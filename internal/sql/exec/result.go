@@ -69,7 +69,7 @@ func executed() *Result { return status("Statement executed successfully.") }
 
 var listingTypes = map[string]storage.Type{
 	"": storage.Text, "int": storage.Int, "float": storage.Float, "bool": storage.Boolean, "time": {Kind: value.TimestampLTZ, Scale: 3},
-	"array": storage.Array, "variant": storage.Variant,
+	"array": storage.Array, "variant": storage.Variant, "credits": storage.Number(38, 9),
 }
 
 // newListing returns a result with no rows yet. header lists its columns, as in

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/firnlib/firn/internal/billing"
 	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
@@ -19,6 +20,7 @@ type statement struct {
 	text  string
 	frame plan.Frame
 	query *query
+	job   billing.Job
 	// answer is the result of an ALTER that has more to say than that it succeeded.
 	answer *Result
 	inside func(*plan.Binder) // of an [Observer]
@@ -38,6 +40,7 @@ func (s *Session) Execute(ctx context.Context, stmt *ast.Statement, frame plan.F
 			result, err = nil, plan.At(stmt, err)
 			s.aborted = s.aborted || s.tx != nil && s.param("TRANSACTION_ABORT_ON_ERROR") == "TRUE"
 		}
+		st.job.End()
 		s.endQuery(st.query, result, err)
 	}()
 	if o := s.engine.observer; o != nil {
@@ -54,7 +57,7 @@ func on[T any](handler func(T) (*Result, error), node T) func() (*Result, error)
 func (st *statement) dispatch(node ast.Stmt) (*Result, error) {
 	switch n := node.(type) {
 	case *ast.Query:
-		return st.read(on(st.selectRows, n))
+		return st.read(on(st.answerQuery, n))
 	case *ast.Insert, *ast.MultiInsert, *ast.Update, *ast.Delete, *ast.Merge:
 		return st.write(on(st.change, node))
 	case *ast.Truncate:

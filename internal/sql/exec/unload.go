@@ -16,6 +16,9 @@ var unloadOptions = options{"OVERWRITE": boolean, "SINGLE": boolean, "MAX_FILE_S
 
 // unload runs COPY INTO a location. Like DML, it consumes the streams that it reads.
 func (st *statement) unload(u *ast.Unload) (*Result, error) {
+	if err := st.compute(); err != nil {
+		return nil, err
+	}
 	to, err := locate(st.Binder, u.To, "WRITE")
 	if err != nil {
 		return nil, err
