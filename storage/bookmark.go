@@ -104,17 +104,24 @@ func (s *Store) applyMove(r *root, to move, now time.Time) {
 	s.renew(to.bookmark, now)
 	for _, t := range m.Tables {
 		if d := contents.get(r, t); d != nil {
-			d.forgetShared(r, old.Version, m.Version)
+			d.forgetShared(r, to.bookmark, old.Version, m.Version)
 		}
 	}
 }
 
 // forgetShared frees what readers shared about the commits after from, up to
-// to, where no bookmark is left before them.
-func (d *data) forgetShared(r *root, from, to Version) {
-	for b := range d.bookmarks.All() {
-		if to = min(to, marks.get(r, b).Version); to <= from {
-			return
+// to, where no bookmark is left before them. Readers tend to move in order, so
+// the search for one that is behind starts at the one that moved.
+func (d *data) forgetShared(r *root, moved Bookmark, from, to Version) {
+	for first := range d.commits.From(from + 1) {
+		from = first - 1
+		break
+	}
+	for _, start := range []Bookmark{moved, 0} {
+		for b := range d.bookmarks.From(start) {
+			if to = min(to, marks.get(r, b).Version); to <= from {
+				return
+			}
 		}
 	}
 	for version, c := range d.commits.From(from + 1) {

@@ -50,19 +50,19 @@ const (
 	removed
 )
 
-func (old *data) commit(d *draft, version Version, now time.Time, tidy bool, l layout) *data {
-	c := &commit{version: version, time: now, parts: d.over(old.parts), events: d.events, touched: d.touched}
+func (d *data) commit(w *draft, version Version, now time.Time, tidy bool, l layout) *data {
+	c := &commit{version: version, time: now, parts: w.over(d.parts), events: w.events, touched: w.touched}
 	if tidy {
 		c.parts = l.tidy(c.parts)
 	}
-	if last, ok := old.at(version); ok {
+	if last, ok := d.at(version); ok {
 		c.touches = last.touches
 	}
-	if d.touched {
+	if w.touched {
 		c.touches++
 	}
-	next := *old
-	next.parts, next.commits = c.parts, old.commits.Set(version, c)
+	next := *d
+	next.parts, next.commits = c.parts, d.commits.Set(version, c)
 	return &next
 }
 

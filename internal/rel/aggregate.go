@@ -57,6 +57,9 @@ func (f feeder) feed(groups []int32, args []*value.Vector) error {
 			rows, next = append(rows, int32(i)), next+1
 		}
 	}
+	if err := new(Budget).Spend(2*f.seen.Len(), f.seen.Keys()); err != nil {
+		return err
+	}
 	return f.Add(pick(groups, rows), gatherAll(args, rows))
 }
 

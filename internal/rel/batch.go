@@ -117,7 +117,9 @@ type Budget int
 func (used *Budget) Spend(n int, vectors []*value.Vector) error {
 	*used += Budget(8 * n)
 	for _, v := range vectors {
-		*used += Budget(v.Size())
+		if v != nil {
+			*used += Budget(v.Size())
+		}
 	}
 	if int64(*used) > MemoryBudget {
 		return fault.New(fault.ErrLimit, "the statement holds more than %d GiB of rows at once; does a join lack its condition?", MemoryBudget>>30)

@@ -195,8 +195,9 @@ func inBody(name string, err error) error {
 		return nil
 	}
 	e := fault.From(err)
-	if e.Line != 0 {
-		e.Message = fmt.Sprintf("%s [line %d at position %d of the body]", e.Message, e.Line, e.Position)
+	// A routine that calls itself would otherwise repeat one place for each call.
+	if place := fmt.Sprintf(" [line %d at position %d of the body]", e.Line, e.Position); e.Line != 0 && !strings.HasSuffix(e.Message, place) {
+		e.Message += place
 	}
 	return plan.Within(name, e)
 }

@@ -50,7 +50,7 @@ var collectingFunctions = []entry{
 // collecting gathers the arguments of each row, one row after another.
 func collecting(result func(r *row, values []value.Value) value.Value) fold[[]value.Value] {
 	return fold[[]value.Value]{
-		add:    func(s *[]value.Value, r *row) { *s = append(*s, r.args...) },
+		add:    func(s *[]value.Value, r *row) { *s = append(*s, r.keep(r.args)...) },
 		result: func(s *[]value.Value, r *row) value.Value { return result(r, *s) },
 	}
 }
@@ -142,7 +142,7 @@ func ranked(result func(r *row, sorted []value.Value) value.Value) fold[[]value.
 		slices.SortFunc(values, value.Compare)
 		return result(r, values)
 	})
-	f.add = func(s *[]value.Value, r *row) { *s = append(*s, r.args[0]) }
+	f.add = func(s *[]value.Value, r *row) { *s = append(*s, r.keep(r.args[:1])...) }
 	return f
 }
 

@@ -21,6 +21,7 @@ type row struct {
 	exec     *rel.Exec
 	settings *value.Settings
 	pattern  *atomic.Pointer[compiledPattern]
+	kept     rel.Budget
 	err      error // the first
 }
 
@@ -81,6 +82,16 @@ func checkGrowth(x *rel.Exec, name string, out *value.Vector, size int) error {
 		return err
 	}
 	return x.Err()
+}
+
+// keep counts values that an aggregate holds on to against the memory budget, and returns them.
+func (r *row) keep(values []value.Value) []value.Value {
+	const perValue = 128 // its own size, and the slack of a growing slice
+	for _, v := range values {
+		r.kept += rel.Budget(perValue + len(v.Text()))
+	}
+	r.fail(r.kept.Spend(0, nil))
+	return values
 }
 
 // fail records err if it is the first, and returns NULL.

@@ -35,7 +35,7 @@ func (p *parser) next() {
 		p.scan(&p.tok)
 	}
 	if p.tok.kind != endToken && p.tok.end-p.origin > MaxStatement {
-		fail(p.here(), fault.New(fault.ErrLimit, "statement is longer than %d bytes", MaxStatement))
+		fail(p.here(), fault.New(fault.ErrLimit, "statement is longer than %d MiB", MaxStatement>>20))
 	}
 }
 

@@ -94,7 +94,7 @@ func (w *Write) Run(x *rel.Exec) (counts Counts, err error) {
 				var e effect
 				if e, err = w.apply(x, &br.actions[i], b, taken); err == nil {
 					effects = append(effects, e)
-					err = held.Spend(len(taken), nil)
+					err = held.Spend(len(taken), e.rows.Vectors)
 				}
 			}
 			if err != nil {

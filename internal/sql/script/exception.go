@@ -69,7 +69,7 @@ func (in *interpreter) raiseNamed(s *ast.Raise) error {
 // handlerFor returns the first of handlers that takes err, or nil.
 func (in *interpreter) handlerFor(handlers []ast.Handler, err error) (*ast.Handler, *exception) {
 	var e *exception
-	if !errors.As(err, &e) || in.ctx.Err() != nil {
+	if canceled := in.ctx.Err() != nil; canceled || !errors.As(err, &e) {
 		return nil, nil
 	}
 	for i, h := range handlers {

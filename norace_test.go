@@ -1,0 +1,5 @@
+//go:build !race
+
+package firn_test
+
+const raceEnabled = false
