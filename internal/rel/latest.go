@@ -14,9 +14,8 @@ type latestOnly struct{ key, order []*Column }
 // straight over a table, which an index answers without reading a key's history.
 // Only those columns may be read, so that rows which tie cannot be told apart.
 func (f *Filter) latestOnly() *latestOnly {
-	w, ok := f.Input.(*Window)
-	if !ok || len(w.Funcs) != 1 || w.Funcs[0].Name != "ROW_NUMBER" || len(w.OrderBy) == 0 ||
-		!slices.ContainsFunc(f.Conditions, func(e Expr) bool { return isOne(e, w.Out[0]) }) {
+	w := f.firstOnly()
+	if w == nil || len(w.OrderBy) == 0 {
 		return nil
 	}
 	var l latestOnly
@@ -43,16 +42,6 @@ func (f *Filter) latestOnly() *latestOnly {
 		return nil
 	}
 	return &l
-}
-
-// isOne reports whether e is c = 1.
-func isOne(e Expr, c *Column) bool {
-	call, ok := e.(*Call)
-	if !ok || call.Name != "=" || call.Args[0] != Expr(c) {
-		return false
-	}
-	one, ok := call.Args[1].(*Const)
-	return ok && one.Value == value.NewInt(1)
 }
 
 func holds(all, some []*Column) bool {

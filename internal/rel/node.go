@@ -72,7 +72,11 @@ func (f *Filter) Columns() []*Column {
 // Run implements Node.
 func (f *Filter) Run(x *Exec, hint Hint, emit Emit) error {
 	keep := func(c *Column) bool { return f.keep == nil || slices.Contains(f.keep, c) }
-	return f.Input.Run(x, f.narrow(x, hint), func(b *Batch) error {
+	run := f.Input.Run
+	if w := f.firstOnly(); w != nil {
+		run = w.runFirsts
+	}
+	return run(x, f.narrow(x, hint), func(b *Batch) error {
 		rows, err := passing(x, f.Conditions, b)
 		switch {
 		case err != nil || len(rows) == 0:

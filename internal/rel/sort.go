@@ -51,18 +51,20 @@ func (o ordering) compare(i, j int32) int {
 	return 0
 }
 
-// sort orders rows. Those that tie stay in the order of the batch.
+// rank is compare with no ties: rows that tie stay in the order of the batch.
+func (o ordering) rank(i, j int32) int {
+	if c := o.compare(i, j); c != 0 {
+		return c
+	}
+	if o.salt != 0 && len(o.keys) > 0 {
+		return cmp.Compare(value.Mix(o.salt, uint64(i)), value.Mix(o.salt, uint64(j)))
+	}
+	return int(i - j)
+}
+
 func (o ordering) sort(rows []int32) {
 	if len(rows) > 1 && len(o.keys) > 0 {
-		slices.SortFunc(rows, func(i, j int32) int {
-			if c := o.compare(i, j); c != 0 {
-				return c
-			}
-			if o.salt != 0 {
-				return cmp.Compare(value.Mix(o.salt, uint64(i)), value.Mix(o.salt, uint64(j)))
-			}
-			return int(i - j)
-		})
+		slices.SortFunc(rows, o.rank)
 	}
 }
 

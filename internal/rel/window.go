@@ -160,8 +160,15 @@ func (w *Window) EachExpr(rewrite func(*Expr)) {
 // Columns implements Node.
 func (w *Window) Columns() []*Column { return slices.Concat(w.Input.Columns(), w.Out) }
 
-// Run implements Node. Rows stay in the order of the input.
-func (w *Window) Run(x *Exec, hint Hint, emit Emit) error {
+// partitioned is a window's input, with the number of each row's partition.
+type partitioned struct {
+	*Batch
+	numbers []int32
+	count   int
+	order   ordering
+}
+
+func (w *Window) partition(x *Exec, hint Hint) (all partitioned, err error) {
 	below := hint.mapped(func(c *Column) *Column {
 		if slices.Contains(w.PartitionBy, Expr(c)) {
 			return c // whole partitions can be left out, and nothing less
@@ -169,23 +176,30 @@ func (w *Window) Run(x *Exec, hint Hint, emit Emit) error {
 		return nil
 	})
 	below.latest = hint.latest
-	all, err := Collect(x, w.Input, below)
+	if all.Batch, err = Collect(x, w.Input, below); err != nil || all.Len == 0 {
+		return all, err
+	}
+	keys, err := EvalAll(x, w.PartitionBy, all.Batch)
+	if err != nil {
+		return all, err
+	}
+	partitions := value.NewKeySet(all.Len)
+	all.numbers = partitions.Add(keys, all.Len, nil)
+	all.count = partitions.Len()
+	all.order, err = newOrdering(x, w.OrderBy, all.Batch)
+	return all, err
+}
+
+// Run implements Node. Rows stay in the order of the input.
+func (w *Window) Run(x *Exec, hint Hint, emit Emit) error {
+	all, err := w.partition(x, hint)
 	if err != nil || all.Len == 0 {
 		return err
 	}
-	keys, err := EvalAll(x, w.PartitionBy, all)
-	if err != nil {
-		return err
-	}
-	order, err := newOrdering(x, w.OrderBy, all)
-	if err != nil {
-		return err
-	}
-	partitions := value.NewKeySet(all.Len)
-	numbers := partitions.Add(keys, all.Len, nil)
-	starts, rows := GroupRows(numbers, partitions.Len())
+	order := all.order
+	starts, rows := GroupRows(all.numbers, all.count)
 	peers, back := make([][2]int32, all.Len), make([]int32, all.Len)
-	for g := range partitions.Len() {
+	for g := range all.count {
 		order.sort(rows[starts[g]:starts[g+1]])
 		for from, to := starts[g], starts[g]; from < starts[g+1]; from = to {
 			for to++; to < starts[g+1] && order.compare(rows[from], rows[to]) == 0; {
@@ -198,12 +212,12 @@ func (w *Window) Run(x *Exec, hint Hint, emit Emit) error {
 	}
 	results := make([]*value.Vector, len(w.Funcs))
 	for i, f := range w.Funcs {
-		p, err := f.prepare(x, all, rows, order)
+		p, err := f.prepare(x, all.Batch, rows, order)
 		if err != nil {
 			return err
 		}
 		out := value.NewVector(f.Result, all.Len)
-		for g := range partitions.Len() {
+		for g := range all.count {
 			p.From, p.To, p.peers = int(starts[g]), int(starts[g+1]), peers
 			if err := f.Compute(x, p, out); err != nil {
 				return err
