@@ -28,10 +28,13 @@ var layers = [][]string{
 	{"internal/sql/exec"},
 	{"internal/sql/driver", "ext/"},
 	{"."},
-	{"internal/slt"},
+	{"internal/grid", "internal/deploy", "internal/lineage"},
+	{"internal/probe"},
+	{"internal/hazard", "internal/check", "internal/report"},
+	{"internal/slt", "firntest"},
 	{"vault"},
 	{"bench"},
-	{"examples/"},
+	{"cmd/", "examples/"},
 }
 
 func layerOf(path string) int {

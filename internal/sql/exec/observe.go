@@ -91,3 +91,6 @@ func DynamicQuery(tx *storage.Tx, o *catalog.Object) (query *ast.Query, behind b
 		return source != nil && source.Kind.HasRows() && tx.LastWrite(source.Table()) > d.version
 	})
 }
+
+// Scope returns where, and as whom, s looks names up.
+func (s *Session) Scope() catalog.Scope { return s.scope }

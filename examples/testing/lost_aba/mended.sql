@@ -1,0 +1,14 @@
+-- Each state is compared with the one before it: in the batch, or else in the satellite.
+create table landed (customer int, seq int, tier varchar);
+create table sat_customer (customer int, seq int, tier varchar);
+create stream arrivals on table landed append_only = true;
+
+create task load_sat warehouse = compute_wh schedule = '1 minute'
+  when system$stream_has_data('arrivals') as
+  insert into sat_customer
+  select a.customer, a.seq, a.tier
+  from arrivals a
+  left join (select * from sat_customer qualify row_number() over (partition by customer order by seq desc) = 1) latest
+    on latest.customer = a.customer
+  qualify a.tier is distinct from coalesce(lag(a.tier) over (partition by a.customer order by a.seq), latest.tier);
+alter task load_sat resume;

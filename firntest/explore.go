@@ -1,0 +1,199 @@
+package firntest
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/firnlib/firn/internal/grid"
+)
+
+var onlySeed = flag.String("firn.seed", "", "the one seed that firntest's Explore is to try")
+
+// A Variation is a set of things that [Account.Explore] varies.
+type Variation uint8
+
+// The variations.
+const (
+	// Batches is how [Trial.Feed] and [Split] cut their input, and how long Feed waits between batches.
+	Batches Variation = 1 << iota
+	// Interleaving is how simultaneous runs take turns, before each write and each commit.
+	// Its seed is also that of RANDOM and UUID_STRING.
+	Interleaving
+	// RowOrder is the order of rows and of ties, wherever SQL leaves it open.
+	RowOrder
+	// Faults fails up to three runs, statements or commits of tasks.
+	Faults
+)
+
+func (v Variation) String() string {
+	var names []string
+	for i, name := range []string{"batches", "interleaving", "row order", "faults"} {
+		if v&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return cmp.Or(strings.Join(names, ", "), "nothing")
+}
+
+// An Exploration says how to explore. The zero Exploration varies everything, under 50 seeds.
+type Exploration struct {
+	Seeds int
+	Vary  Variation
+	// Same lists tables and queries whose rows must be, at the end of each
+	// trial and in any order, those of a trial in which nothing varies.
+	Same []string
+}
+
+// Explore runs scenario on a fork of a with nothing varied, and then once for each
+// seed. A trial fails if an assertion on it fails, a task fails of its own accord, or it ends in
+// other rows than the first did. The first such trial is shrunk to fewer variations, cuts, faults and
+// input rows, and reported with its seed and its story. Explore reports whether all passed.
+//
+// scenario must do the same thing each time, and report through the Trial, not through the test.
+func (a *Account) Explore(e Exploration, scenario func(*Trial)) bool {
+	a.t.Helper()
+	first, last := uint64(1), uint64(cmp.Or(e.Seeds, 50))
+	if e.Seeds < 0 {
+		a.t.Fatalf("an exploration cannot have %d seeds", e.Seeds)
+	}
+	if text := cmp.Or(*onlySeed, os.Getenv("FIRN_SEED")); text != "" {
+		seed, err := strconv.ParseUint(text, 10, 63)
+		a.must(err)
+		first, last = seed, seed
+	}
+	x := explorer{a, e.Same, scenario}
+	plain := x.run(recipe{}, nil)
+	if plain.problems != nil {
+		a.t.Errorf("the scenario fails with nothing varied:\n%s", strings.Join(plain.problems, "\n"))
+		return false
+	}
+	for seed := first; seed <= last; seed++ {
+		a.must(a.t.Context().Err())
+		r := recipe{seed: seed, vary: cmp.Or(e.Vary, Batches|Interleaving|RowOrder|Faults)}
+		if t := x.run(r, plain); t.problems != nil {
+			a.t.Errorf("%s", x.shrink(t, plain).story())
+			return false
+		}
+	}
+	return true
+}
+
+type explorer struct {
+	base     *Account
+	same     []string
+	scenario func(*Trial)
+}
+
+// A recipe decides all that varies in a trial.
+type recipe struct {
+	seed uint64
+	vary Variation
+	off  map[choice]bool // the choices that shrinking has taken back
+}
+
+// A choice is one cut, fault or input row, by its number among those of its kind.
+type choice struct {
+	kind   choiceKind
+	number int
+}
+
+type choiceKind uint8
+
+const (
+	cutChoice choiceKind = iota
+	faultChoice
+	rowChoice
+	pauseChoice
+)
+
+func (r recipe) without(choices []choice) recipe {
+	off := map[choice]bool{}
+	maps.Copy(off, r.off)
+	for _, c := range choices {
+		off[c] = true
+	}
+	r.off = off
+	return r
+}
+
+// run plays one trial and, unless plain is nil, compares its end with that one's.
+func (x explorer) run(r recipe, plain *Trial) *Trial {
+	t := newTrial(x.base, r)
+	t.play(func() {
+		x.scenario(t)
+		for i, source := range x.same {
+			read := t.Query
+			if len(strings.Fields(source)) == 1 {
+				read = func(name string, _ ...any) Rows { return t.Rows(name) }
+			}
+			rows := read(source)
+			if t.end = append(t.end, rows.Lines()); plain != nil {
+				if diff := grid.Diff(t.end[i], plain.end[i], false); diff != "" {
+					t.Errorf("%s (%s) differs from the trial with nothing varied: %s", rows.what, strings.Join(rows.grid.Columns, "|"), diff)
+				}
+			}
+		}
+	})
+	return t
+}
+
+// shrinkBudget is how many smaller trials are tried.
+const shrinkBudget = 400
+
+// shrink returns the smallest failing trial that it finds, starting from t.
+func (x explorer) shrink(t, plain *Trial) *Trial {
+	tries := 0
+	try := func(r recipe, fewerRows bool) bool {
+		if tries++; tries > shrinkBudget {
+			return false
+		}
+		against := plain
+		if fewerRows {
+			// A scenario that asserts on the rows that were dropped fails here too, and keeps them.
+			if against = x.run(recipe{off: r.off}, nil); against.problems != nil {
+				return false
+			}
+		}
+		smaller := x.run(r, against)
+		if smaller.problems != nil {
+			t, plain = smaller, against
+		}
+		return smaller.problems != nil
+	}
+	for again := true; again; {
+		again = false
+		for _, v := range []Variation{Faults, Interleaving, RowOrder, Batches} {
+			if r := t.recipe; r.vary&v != 0 {
+				r.vary &^= v
+				again = try(r, false) || again
+			}
+		}
+		for _, kind := range []choiceKind{faultChoice, rowChoice, cutChoice} {
+			for size := len(t.taken[kind]); size > 0; size /= 2 {
+				for chunk := range slices.Chunk(t.taken[kind], size) {
+					again = try(t.recipe.without(chunk), kind == rowChoice) || again
+				}
+			}
+		}
+	}
+	return t
+}
+
+func (t *Trial) story() string {
+	text := fmt.Sprintf("seed %d fails; run it again with -firn.seed=%d\nshrunk, it varies: %v", t.recipe.seed, t.recipe.seed, t.recipe.vary)
+	if t.items > 0 {
+		text += fmt.Sprintf(", on %d of %s", len(t.taken[rowChoice]), grid.Count(t.items, "input row"))
+	}
+	// The story is told whole, in place of the short timeline of each assertion.
+	for _, problem := range t.problems {
+		problem, _, _ = strings.Cut(problem, "\ntimeline, up to ")
+		text += "\n" + problem
+	}
+	return text + "\nstory:\n  " + strings.Join(t.probe.Timeline(60), "\n  ")
+}

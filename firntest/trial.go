@@ -1,0 +1,160 @@
+package firntest
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/firnlib/firn/internal/probe"
+	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/storage"
+)
+
+// A Trial is one run of a scenario, on an account of its own. It can stand in for
+// the test in testify's assertions, so that they fail the trial.
+type Trial struct {
+	*Account
+	base   *Account
+	recipe recipe
+
+	items, points, struck int // how many input rows, fault points and faults there have been
+	taken                 map[choiceKind][]choice
+	end                   [][]string // the rows of each of Exploration.Same
+
+	lock     sync.Mutex
+	problems []string
+	cleanups []func()
+}
+
+func newTrial(base *Account, r recipe) *Trial {
+	return &Trial{base: base, recipe: r, taken: map[choiceKind][]choice{}}
+}
+
+// play forks the account and runs body in a goroutine that FailNow can end.
+func (t *Trial) play(body func()) {
+	var options probe.Options
+	if t.recipe.vary&Interleaving != 0 {
+		options.Interleave = t.recipe.seed
+	}
+	if t.recipe.vary&RowOrder != 0 {
+		options.Disorder = t.recipe.seed
+	}
+	t.Account = t.base.fork(trialTB{t}, options)
+	t.probe.Forget()
+	if t.recipe.vary&Faults != 0 {
+		t.probe.Add(&probe.Fault{Decide: t.decide})
+	}
+	done := make(chan struct{})
+	go func() {
+		returned := false
+		defer close(done)
+		defer func() {
+			if r := recover(); r != nil {
+				t.Errorf("the scenario panicked: %v\n%s", r, debug.Stack())
+			} else if !returned && t.problems == nil {
+				t.Errorf("the scenario was stopped; report through the Trial, not through the test")
+			}
+		}()
+		body()
+		returned = true
+	}()
+	<-done
+	for _, cleanup := range slices.Backward(t.cleanups) {
+		cleanup()
+	}
+}
+
+// Errorf fails the trial, which goes on.
+func (t *Trial) Errorf(format string, args ...any) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	t.problems = append(t.problems, fmt.Sprintf(format, args...))
+}
+
+// FailNow ends a trial that Errorf has failed.
+func (t *Trial) FailNow() { runtime.Goexit() }
+
+type trialTB struct{ *Trial }
+
+func (trialTB) Helper()                    {}
+func (t trialTB) Cleanup(fn func())        { t.cleanups = append(t.cleanups, fn) }
+func (t trialTB) Context() context.Context { return t.base.t.Context() }
+
+func (t trialTB) Fatalf(format string, args ...any) {
+	t.Errorf(format, args...)
+	t.FailNow()
+}
+
+// draw returns a number that depends on nothing but the seed and c, so that taking one choice back leaves the others.
+func (t *Trial) draw(c choice) uint64 {
+	return value.Mix(value.Mix(t.recipe.seed, uint64(c.kind)), uint64(c.number))
+}
+
+// choose takes c about once in so many times, a number that each seed picks among odds.
+func (t *Trial) choose(c choice, odds ...uint64) bool {
+	oneIn := odds[t.draw(choice{c.kind, -1})%uint64(len(odds))]
+	if t.recipe.off[c] || t.draw(c)%oneIn != 0 {
+		return false
+	}
+	t.taken[c.kind] = append(t.taken[c.kind], c)
+	return true
+}
+
+// maxFaults is well short of the ten failures in a row that suspend a task.
+const maxFaults = 3
+
+func (t *Trial) decide(at probe.Point) (blow probe.Blow) {
+	if at.Task != nil && t.struck < maxFaults {
+		t.points++
+		c := choice{faultChoice, t.points}
+		blow.Fail = t.choose(c, 3, 6, 15, 50)
+		// A fault that was taken back still counts, or shrinking would only move it later.
+		if blow.Fail || t.recipe.off[c] {
+			t.struck++
+		}
+	}
+	return blow
+}
+
+// Split cuts a scenario's input into batches, keeping its order. With nothing varied there is one.
+// While a failure is being shrunk, some items are left out.
+func Split[T any](t *Trial, items []T) (batches [][]T) {
+	cut := true
+	for i, item := range items {
+		t.items++
+		if i > 0 && t.recipe.vary&Batches != 0 && t.choose(choice{cutChoice, t.items}, 1, 2, 3, uint64(len(items)/3+1)) {
+			cut = true
+		}
+		if c := (choice{rowChoice, t.items}); !t.recipe.off[c] {
+			if t.taken[rowChoice] = append(t.taken[rowChoice], c); cut {
+				batches, cut = append(batches, nil), false
+			}
+			batches[len(batches)-1] = append(batches[len(batches)-1], item)
+		}
+	}
+	return batches
+}
+
+var pauses = []time.Duration{0, 20 * time.Second, time.Minute, 5 * time.Minute}
+
+// Feed inserts rows into a table, in the batches of [Split]. Between two batches it
+// lets the pipeline run for a while or until it is idle; after the last it does nothing.
+func (t *Trial) Feed(table string, rows ...storage.Row) {
+	target, err := t.Table(table)
+	t.must(err)
+	for i, batch := range Split(t, rows) {
+		if i > 0 {
+			if n := t.draw(choice{pauseChoice, t.items + i}) % uint64(2*len(pauses)); n < uint64(len(pauses)) {
+				t.Advance(pauses[n])
+			} else {
+				t.RunUntilIdle()
+			}
+		}
+		t.probe.Note("feed %s: %s", table, probe.Brief(fmt.Sprint(batch)))
+		t.must(t.Update(t.t.Context(), func(tx *storage.Tx) error { return tx.Insert(target, batch...) }))
+	}
+}

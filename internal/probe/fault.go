@@ -1,0 +1,110 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/firnlib/firn/task"
+)
+
+// ErrInjected is the cause of every failure that a [Fault] makes.
+var ErrInjected = errors.New("injected fault")
+
+// A Kind is a kind of point at which a fault can strike.
+type Kind uint8
+
+// The kinds of point.
+const (
+	AtRun       Kind = iota // before a task's body
+	AtStatement             // before a SQL statement that does work, or a write of a Go body
+	AtCommit                // before a commit that writes rows or consumes a stream
+)
+
+// A Point is a moment at which a fault can strike.
+type Point struct {
+	Kind Kind
+	Task *task.Definition // nil outside any task
+	Text string           // of a SQL statement
+}
+
+func (p Point) String() string {
+	switch {
+	case p.Kind == AtRun:
+		return "the start of the run"
+	case p.Kind == AtCommit:
+		return "the commit"
+	case p.Text == "":
+		return "a write"
+	}
+	return Brief(p.Text)
+}
+
+// A Blow is what a fault does. The zero Blow is nothing.
+type Blow struct {
+	Delay  time.Duration // which only a task can wait out
+	Fail   bool
+	Cancel bool
+	Err    error // the cause of the failure, if it is to have one besides ErrInjected
+}
+
+// A Fault is asked at every point what to do. Its calls never overlap, and must not use the account.
+type Fault struct{ Decide func(Point) Blow }
+
+// Add arms a fault.
+func (p *Probe) Add(f *Fault) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.faults = append(p.faults, f)
+}
+
+// Remove disarms a fault.
+func (p *Probe) Remove(f *Fault) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.faults = slices.DeleteFunc(p.faults, func(other *Fault) bool { return other == f })
+}
+
+func (p *Probe) strike(r *run, at Point) error {
+	if r != nil {
+		at.Task = r.Definition()
+	}
+	var blow Blow
+	p.mu.Lock()
+	for _, f := range p.faults {
+		b := f.Decide(at)
+		if blow.Delay += b.Delay; b.Fail || b.Cancel {
+			blow.Fail, blow.Cancel, blow.Err = true, b.Cancel, b.Err
+		}
+	}
+	p.mu.Unlock()
+	if r != nil && blow.Delay > 0 {
+		p.Note("%s is held up for %v before %v", r.who(), blow.Delay, at)
+		if err := r.Wait(blow.Delay); err != nil {
+			return err
+		}
+	}
+	if !blow.Fail {
+		return nil
+	}
+	if r != nil {
+		key := attemptOf(r.Record())
+		p.mu.Lock()
+		p.struck[key] = true
+		p.mu.Unlock()
+	}
+	if !blow.Cancel {
+		p.Note("%s is made to fail at %v", r.who(), at)
+		if blow.Err != nil {
+			return fmt.Errorf("%w: %w", ErrInjected, blow.Err)
+		}
+		return ErrInjected
+	}
+	if p.Note("%s is cancelled at %v", r.who(), at); r != nil {
+		p.Engine.Tasks.Cancel(r.id())
+		return context.Cause(r.Context())
+	}
+	return fmt.Errorf("%w: %w", ErrInjected, context.Canceled)
+}

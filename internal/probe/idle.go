@@ -1,0 +1,191 @@
+package probe
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/lineage"
+	"github.com/firnlib/firn/internal/sql/exec"
+	"github.com/firnlib/firn/pipe"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/task"
+)
+
+// activity orders writes and graph runs, to tell whether a graph has run since its input changed.
+type activity struct {
+	serial  int
+	writes  map[write]int     // the serial of the last write
+	settled map[task.Task]int // by root, the serial at the start of its last run, unless that failed
+	arrival time.Time         // when the last file that was put will have been taken up
+	blamed  blame
+}
+
+// A write is a table, and the root of the graph that wrote it or zero.
+type write struct {
+	table storage.ID
+	root  task.Task
+}
+
+type blame struct {
+	attempt
+	statement string
+}
+
+func (a *activity) clone() activity {
+	return activity{serial: a.serial, writes: maps.Clone(a.writes), settled: maps.Clone(a.settled), arrival: a.arrival}
+}
+
+func (a *activity) wrote(r *run, tables []storage.Table) {
+	a.serial++
+	for _, t := range tables {
+		w := write{table: storage.ID(t)}
+		if r != nil {
+			w.root = r.root
+		}
+		a.writes[w] = a.serial
+	}
+}
+
+func (a *activity) ended(r task.Record) {
+	switch root := r.Group.Root; {
+	case r.State == task.Skipped && r.Definition.IsRoot():
+		a.settled[r.Definition.Task] = a.serial
+	case r.State != task.Succeeded && r.State != task.Skipped:
+		delete(a.settled, root)
+	}
+}
+
+// Expect keeps [Probe.RunUntilIdle] going until a file that is announced after delay has been taken up.
+func (p *Probe) Expect(delay time.Duration) {
+	at := p.Engine.Store.Now().Add(delay + pipe.Latency)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if at.After(p.arrival) {
+		p.arrival = at
+	}
+}
+
+// maxRounds is how many times RunUntilIdle moves the clock before it gives up.
+const maxRounds = 500
+
+// RunUntilIdle advances the clock until no run is in flight, no file waits for a pipe, no
+// dynamic table is behind, and each started graph has run since its input last changed.
+// After each step it calls check, whose error stops it.
+func (p *Probe) RunUntilIdle(ctx context.Context, check func() error) error {
+	var busy []string
+	for round, patience := 0, time.Second; round < maxRounds; round++ {
+		var next time.Time
+		busy = nil
+		now, waiting := p.Engine.Store.Now(), false
+		p.pending(func(what string, at time.Time) {
+			if busy = append(busy, what); at.IsZero() {
+				at, waiting = now.Add(patience), true
+			}
+			if next.IsZero() || at.Before(next) {
+				next = at
+			}
+		})
+		if busy == nil {
+			return nil
+		}
+		if patience = min(2*patience, time.Hour); !waiting {
+			patience = time.Second
+		}
+		if err := p.Engine.Store.Advance(ctx, max(next.Sub(now), time.Millisecond)); err != nil {
+			return err
+		}
+		if err := check(); err != nil {
+			return err
+		}
+	}
+	return fault.New(fault.ErrLimit, "the pipeline is still busy at %s, after %d steps: %s", Stamp(p.Engine.Store.Now()), maxRounds, strings.Join(busy, "; "))
+}
+
+// pending reports each piece of work that is left, with its time if that is known.
+func (p *Probe) pending(report func(what string, at time.Time)) {
+	p.mu.Lock()
+	past := p.clone()
+	p.mu.Unlock()
+	p.Inspect(func(pl *lineage.Pipeline, _ Seen) {
+		if past.arrival.After(pl.Tx.Now()) {
+			report("a file is on its way", past.arrival)
+		}
+		for o := range pl.All(catalog.Pipe) {
+			if status, err := p.Engine.Files.Status(pl.Tx, pipe.Pipe(o.ID)); err == nil && status.Pending > 0 && status.State == pipe.Running {
+				report("pipe "+pl.Name(o.ID)+" has files to load", time.Time{})
+			}
+		}
+		for o := range pl.All(catalog.DynamicTable) {
+			if _, behind := exec.DynamicQuery(pl.Tx, o); behind {
+				report("dynamic table "+pl.Name(o.ID)+" is behind", time.Time{})
+			}
+		}
+		for _, t := range pl.Tasks {
+			switch status := p.Engine.Tasks.Status(t.Task); {
+			case status.Running > 0 || status.Queued:
+				report("task "+t.Name+" is running", time.Time{})
+			case t.Started && t.Root.Started:
+				if why := past.work(pl, t); why != "" {
+					if next := p.Engine.Tasks.Status(t.Root.Task).Next; !next.IsZero() {
+						report("task "+t.Name+" "+why, next)
+					}
+				}
+			}
+		}
+	})
+}
+
+// work says why a task should run again, or returns "".
+func (a *activity) work(pl *lineage.Pipeline, t *lineage.Task) string {
+	since, ran := a.settled[t.Root.Task]
+	if _, when := exec.TaskSQL(t.Root.Definition); !ran && when == nil && t.Root.When == nil && t.Root.WhenRun == nil {
+		return "has not yet run to its end"
+	}
+	if t.When != nil {
+		if holds, err := t.When(pl.Tx); (holds || err != nil) && (t == t.Root || wakes(pl, t)) {
+			return "has a condition that stays true"
+		}
+		return ""
+	}
+	inputs := slices.Clone(t.Checks)
+	for _, s := range t.Steps {
+		inputs = append(inputs, s.Reads...)
+	}
+	for _, id := range inputs {
+		s := pl.Stream(id)
+		if s == nil {
+			continue
+		}
+		for _, table := range s.Info.Tables {
+			inputs = append(inputs, storage.ID(table))
+		}
+		// A graph that feeds its own stream must go round again; one that cannot get at the changes must not.
+		own := slices.ContainsFunc(s.Info.Tables, func(table storage.Table) bool { return a.writes[write{storage.ID(table), t.Root.Task}] > since })
+		if n, err := pl.Pending(s); (n > 0 || err != nil) && (own || !ran) && wakes(pl, t) {
+			return "has changes waiting in " + pl.Name(id)
+		}
+	}
+	for w, serial := range a.writes {
+		if serial > since && w.root != t.Root.Task && (ran || t.Checks == nil) && (slices.Contains(inputs, w.table) || t.Opaque && w.root == 0) && wakes(pl, t) {
+			return "has not run since " + pl.Name(w.table) + " changed"
+		}
+	}
+	return ""
+}
+
+// wakes reports whether t's graph may start. A triggered one makes no run while its streams are empty.
+func wakes(pl *lineage.Pipeline, t *lineage.Task) bool {
+	if t.Root.When != nil {
+		holds, err := t.Root.When(pl.Tx)
+		return holds || err != nil
+	}
+	return !t.Root.IsTriggered() || slices.ContainsFunc(t.Root.Checks, func(id storage.ID) bool {
+		has, err := catalog.Get(pl.Tx, id).Stream().HasData(pl.Tx)
+		return has || err != nil
+	})
+}
