@@ -38,7 +38,6 @@ type Account struct {
 	probe *probe.Probe
 
 	mu       sync.Mutex
-	expected []*expectation
 	silenced []hazard.Silence
 }
 
@@ -52,7 +51,7 @@ func adopt(t TB, account *firn.Account, p *probe.Probe) *Account {
 	a := &Account{Account: account, t: t, probe: p}
 	t.Cleanup(func() {
 		t.Helper()
-		if err := errors.Join(a.failures(), a.unmet(), account.Close()); err != nil {
+		if err := errors.Join(a.probe.Failures(), a.probe.Unmet(), account.Close()); err != nil {
 			t.Errorf("%v", err)
 		}
 	})
@@ -69,16 +68,13 @@ func (a *Account) fork(t TB, options probe.Options) *Account {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	fork.silenced = slices.Clone(a.silenced)
-	for _, e := range a.expected {
-		fork.expected = append(fork.expected, &expectation{e.task, e.name, e.words, true})
-	}
 	return fork
 }
 
 // must ends the test if err is set, or if a task has failed that was not expected to.
 func (a *Account) must(err error) {
 	a.t.Helper()
-	if err := errors.Join(err, a.failures()); err != nil {
+	if err := errors.Join(err, a.probe.Failures()); err != nil {
 		a.t.Fatalf("%v", err)
 	}
 }
@@ -172,7 +168,7 @@ func (a *Account) Advance(d time.Duration) {
 // It fails the test if the pipeline keeps itself busy.
 func (a *Account) RunUntilIdle() {
 	a.t.Helper()
-	a.must(a.probe.RunUntilIdle(a.t.Context(), a.failures))
+	a.must(a.probe.RunUntilIdle(a.t.Context(), a.probe.Failures))
 }
 
 // RunTask runs the graph of a root now, even if the root is suspended, and waits for its end.
@@ -203,53 +199,11 @@ func (a *Account) Explain(taskName string) string {
 // Timeline returns the last hundred writes, failures and faults, a line each.
 func (a *Account) Timeline() string { return strings.Join(a.probe.Timeline(100), "\n") }
 
-type expectation struct {
-	task        task.Task
-	name, words string
-	met         bool
-}
-
 // ExpectFailure lets a task fail from now on, with words in its error. The test
 // fails if it never does. A failure that a [Fault] causes needs no such call.
 func (a *Account) ExpectFailure(taskName, words string) {
 	a.t.Helper()
-	e := &expectation{task: a.task(taskName), name: taskName, words: words}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.expected = append(a.expected, e)
-}
-
-// failures returns the first new failure of each task that no one expected.
-func (a *Account) failures() error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	var (
-		all    []error
-		failed []task.Task
-	)
-	for _, f := range a.probe.TakeFailures() {
-		expected := false
-		for _, e := range a.expected {
-			if e.task == f.Definition.Task && strings.Contains(strings.ToLower(f.Err.Error()), strings.ToLower(e.words)) {
-				e.met, expected = true, true
-			}
-		}
-		if !expected && !slices.Contains(failed, f.Definition.Task) {
-			all, failed = append(all, f), append(failed, f.Definition.Task)
-		}
-	}
-	return errors.Join(all...)
-}
-
-func (a *Account) unmet() (err error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, e := range a.expected {
-		if !e.met {
-			err = errors.Join(err, errors.New("task "+e.name+" was expected to fail with '"+e.words+"', and did not\n"+a.probe.Explain(e.task)))
-		}
-	}
-	return err
+	a.probe.ExpectFailure(a.task(taskName), words)
 }
 
 // name checks that text is a name, so that it can be written into SQL.

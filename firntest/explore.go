@@ -93,6 +93,7 @@ type explorer struct {
 // A recipe decides all that varies in a trial.
 type recipe struct {
 	seed uint64
+	turn uint64 // picks other interleavings and row orders than the seed alone would
 	vary Variation
 	off  map[choice]bool // the choices that shrinking has taken back
 }
@@ -143,8 +144,10 @@ func (x explorer) run(r recipe, plain *Trial) *Trial {
 	return t
 }
 
-// shrinkBudget is how many smaller trials are tried.
-const shrinkBudget = 400
+const (
+	shrinkBudget = 400 // how many smaller trials are tried
+	rerolls      = 6
+)
 
 // shrink returns the smallest failing trial that it finds, starting from t.
 func (x explorer) shrink(t, plain *Trial) *Trial {
@@ -171,7 +174,14 @@ func (x explorer) shrink(t, plain *Trial) *Trial {
 		for _, v := range []Variation{Faults, Interleaving, RowOrder, Batches} {
 			if r := t.recipe; r.vary&v != 0 {
 				r.vary &^= v
-				again = try(r, false) || again
+				// A race may need other luck once something else has stopped varying.
+				for range rerolls {
+					shrunk := try(r, false)
+					if again = again || shrunk; shrunk || r.vary&(Interleaving|RowOrder) == 0 {
+						break
+					}
+					r.turn++
+				}
 			}
 		}
 		for _, kind := range []choiceKind{faultChoice, rowChoice, cutChoice} {

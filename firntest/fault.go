@@ -1,9 +1,6 @@
 package firntest
 
 import (
-	"math/rand/v2"
-	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/firnlib/firn/internal/probe"
@@ -53,9 +50,8 @@ type Fault struct {
 
 // An Injection is a fault that is armed.
 type Injection struct {
-	probe          *probe.Probe
-	fault          probe.Fault
-	passed, struck atomic.Int64
+	probe *probe.Probe
+	fault *probe.Fault
 }
 
 // Inject arms a fault. A run that it strikes may fail without failing the test.
@@ -68,26 +64,15 @@ func (a *Account) Inject(f Fault) *Injection {
 	if f.Task != "" {
 		target = a.task(f.Task)
 	}
-	in, random := &Injection{probe: a.probe}, rand.New(rand.NewPCG(f.Seed, 1))
-	in.fault.Decide = func(at probe.Point) (none probe.Blow) {
-		switch {
-		case at.Kind != probe.Kind(f.At), at.Task == nil && !f.Outside, at.Task != nil && target != 0 && at.Task.Task != target,
-			f.Containing != "" && !strings.Contains(strings.ToLower(at.Text), strings.ToLower(f.Containing)):
-			return none
-		}
-		if n := in.passed.Add(1); f.Nth != 0 && n != int64(f.Nth) || f.Chance != 0 && random.Float64() >= f.Chance {
-			return none
-		}
-		in.struck.Add(1)
-		return probe.Blow{Delay: f.Delay, Fail: f.Delay == 0 || f.Err != nil, Cancel: f.Cancel, Err: f.Err}
-	}
-	a.probe.Add(&in.fault)
-	return in
+	return &Injection{a.probe, a.probe.Arm(probe.Rule{
+		Kind: probe.Kind(f.At), Task: target, Outside: f.Outside, Containing: f.Containing, Nth: f.Nth, Chance: f.Chance, Seed: f.Seed,
+		Blow: probe.Blow{Delay: f.Delay, Fail: f.Delay == 0 || f.Err != nil, Cancel: f.Cancel, Err: f.Err},
+	})}
 }
 
 // Struck returns how many times the fault has struck. To walk through every
 // statement or commit of a pipeline, raise Nth on fresh forks until this is zero.
-func (in *Injection) Struck() int { return int(in.struck.Load()) }
+func (in *Injection) Struck() int { return int(in.fault.Struck.Load()) }
 
 // Remove disarms the fault.
-func (in *Injection) Remove() { in.probe.Remove(&in.fault) }
+func (in *Injection) Remove() { in.probe.Remove(in.fault) }

@@ -49,7 +49,7 @@ func (a *Account) Query(text string, args ...any) Rows {
 		}
 		r.grid = grid.Of(results[len(results)-1])
 		return a.View(ctx, func(tx *storage.Tx) error {
-			r.about = lineage.Describe(tx, s.Scope(), &ast.Statement{Stmt: statements[len(statements)-1].Stmt}).Reads
+			r.about = lineage.Describe(tx, exec.ScopeOf(s), &ast.Statement{Stmt: statements[len(statements)-1].Stmt}).Reads
 			return nil
 		})
 	}))

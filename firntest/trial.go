@@ -38,10 +38,10 @@ func newTrial(base *Account, r recipe) *Trial {
 func (t *Trial) play(body func()) {
 	var options probe.Options
 	if t.recipe.vary&Interleaving != 0 {
-		options.Interleave = t.recipe.seed
+		options.Interleave = t.recipe.seed + t.recipe.turn<<32
 	}
 	if t.recipe.vary&RowOrder != 0 {
-		options.Disorder = t.recipe.seed
+		options.Disorder = t.recipe.seed + t.recipe.turn<<32
 	}
 	t.Account = t.base.fork(trialTB{t}, options)
 	t.probe.Forget()

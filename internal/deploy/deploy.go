@@ -52,11 +52,18 @@ func Shift(err error, origin ast.Pos) error {
 		return nil
 	}
 	e := fault.From(err)
-	if e.Line <= 1 {
-		e.Position = max(e.Position, 1) + origin.Col - 1
-	}
-	e.Line = max(e.Line, 1) + origin.Line - 1
+	at := Add(origin, ast.Pos{Line: max(e.Line, 1), Col: max(e.Position, 1)})
+	e.Line, e.Position = at.Line, at.Col
 	return e
+}
+
+// Add returns at, which counts within a text that starts at origin, as a position in the whole.
+func Add(origin, at ast.Pos) ast.Pos {
+	if at.Line == 1 {
+		at.Col += origin.Col - 1
+	}
+	at.Line += origin.Line - 1
+	return at
 }
 
 // PosAt returns the position of a byte of text.

@@ -7,6 +7,7 @@
 package lineage
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/firnlib/firn/internal/catalog"
@@ -87,7 +88,7 @@ func Read(tx *storage.Tx) *Pipeline {
 }
 
 // All yields the account's objects of a kind, or of every kind if it is "".
-func (p *Pipeline) All(kind catalog.Kind) func(func(*catalog.Object) bool) {
+func (p *Pipeline) All(kind catalog.Kind) iter.Seq[*catalog.Object] {
 	return func(yield func(*catalog.Object) bool) {
 		for o := range catalog.Within(p.Tx, catalog.Root(p.Tx), kind) {
 			if (kind == "" || o.Kind == kind) && !yield(o) {
@@ -151,7 +152,7 @@ func Sources(tx *storage.Tx, o *catalog.Object) (sources []storage.ID) {
 	case catalog.Stream:
 		return []storage.ID{o.Source}
 	case catalog.Pipe:
-		return Describe(tx, catalog.OwnerScope(tx, o), &ast.Statement{Stmt: exec.PipeCopy(o)}).Names
+		return PipeStep(tx, o).Names
 	}
 	if query := Query(tx, o); query != nil {
 		return named(tx, catalog.OwnerScope(tx, o), query)
@@ -165,6 +166,11 @@ func Sources(tx *storage.Tx, o *catalog.Object) (sources []storage.ID) {
 		}
 	}
 	return sources
+}
+
+// PipeStep returns what the COPY of a pipe touches.
+func PipeStep(tx *storage.Tx, o *catalog.Object) *Step {
+	return Describe(tx, catalog.OwnerScope(tx, o), &ast.Statement{Stmt: exec.PipeCopy(o)})
 }
 
 // Query returns the query of a view or dynamic table that is written in SQL, or nil.

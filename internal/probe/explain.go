@@ -16,7 +16,7 @@ import (
 func (p *Probe) Explain(id task.Task) (text string) {
 	p.Inspect(func(pl *lineage.Pipeline, _ Seen) {
 		if t := pl.Task(id); t != nil {
-			text = p.explain(pl, t)
+			text = p.ExplainIn(pl, t)
 		}
 	})
 	return text
@@ -37,7 +37,7 @@ func (p *Probe) Diagnose(objects ...storage.ID) string {
 			tasks = pl.Tasks
 		}
 		for _, t := range tasks[:min(len(tasks), tasksExplained)] {
-			parts = append(parts, p.explain(pl, t))
+			parts = append(parts, p.ExplainIn(pl, t))
 		}
 		if len(tasks) > tasksExplained {
 			parts = append(parts, "and "+grid.Count(len(tasks)-tasksExplained, "more task"))
@@ -81,7 +81,8 @@ func feeding(pl *lineage.Pipeline, objects []storage.ID) (tasks []*lineage.Task)
 	return tasks
 }
 
-func (p *Probe) explain(pl *lineage.Pipeline, t *lineage.Task) string {
+// ExplainIn is [Probe.Explain] inside [Probe.Inspect].
+func (p *Probe) ExplainIn(pl *lineage.Pipeline, t *lineage.Task) string {
 	lines := []string{"task " + t.Name + ":"}
 	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/firnlib/firn/task"
@@ -51,7 +54,40 @@ type Blow struct {
 }
 
 // A Fault is asked at every point what to do. Its calls never overlap, and must not use the account.
-type Fault struct{ Decide func(Point) Blow }
+type Fault struct {
+	Decide func(Point) Blow
+	Struck atomic.Int64
+}
+
+// A Rule picks points and strikes some of them. Its fields are those of firntest.Fault.
+type Rule struct {
+	Kind       Kind
+	Task       task.Task
+	Outside    bool
+	Containing string
+	Nth        int
+	Chance     float64
+	Seed       uint64
+	Blow
+}
+
+// Arm adds the fault that follows r.
+func (p *Probe) Arm(r Rule) *Fault {
+	passed, random := 0, rand.New(rand.NewPCG(r.Seed, 1))
+	f := &Fault{Decide: func(at Point) (none Blow) {
+		switch {
+		case at.Kind != r.Kind, at.Task == nil && !r.Outside, at.Task != nil && r.Task != 0 && at.Task.Task != r.Task,
+			r.Containing != "" && !strings.Contains(strings.ToLower(at.Text), strings.ToLower(r.Containing)):
+			return none
+		}
+		if passed++; r.Nth != 0 && passed != r.Nth || r.Chance != 0 && random.Float64() >= r.Chance {
+			return none
+		}
+		return r.Blow
+	}}
+	p.Add(f)
+	return f
+}
 
 // Add arms a fault.
 func (p *Probe) Add(f *Fault) {
@@ -75,6 +111,9 @@ func (p *Probe) strike(r *run, at Point) error {
 	p.mu.Lock()
 	for _, f := range p.faults {
 		b := f.Decide(at)
+		if b.Fail || b.Cancel || b.Delay > 0 {
+			f.Struck.Add(1)
+		}
 		if blow.Delay += b.Delay; b.Fail || b.Cancel {
 			blow.Fail, blow.Cancel, blow.Err = true, b.Cancel, b.Err
 		}

@@ -144,12 +144,14 @@ func (p observer) Ended(r task.Record) {
 			p.seen.Succeeded = map[task.Task]bool{}
 		}
 		p.seen.Succeeded[key.task] = true
-	case failed && !p.struck[key]:
+	case failed && !p.excused(r) && !p.struck[key]:
 		f := Failure{Record: r}
 		if p.blamed.attempt == key {
 			f.Statement = p.blamed.statement
 		}
-		p.failures = append(p.failures, f)
+		if !slices.ContainsFunc(p.failures, func(known Failure) bool { return known.Definition.Task == key.task }) {
+			p.failures = append(p.failures, f)
+		}
 	}
 	delete(p.struck, key)
 }

@@ -32,6 +32,7 @@ type Probe struct {
 	faults   []*Fault
 	struck   map[attempt]bool
 	failures []Failure
+	expected []expectation
 	events   []Event
 	backlog  map[storage.ID][]Sample
 	activity
@@ -42,20 +43,6 @@ type Options struct {
 	Interleave uint64 // unless zero, the seed of how runs interleave
 	Disorder   uint64 // unless zero, the seed of the order of rows and ties
 	Backlog    bool   // whether to count each stream's changes after every commit
-}
-
-// A Failure is a run that failed of its own accord.
-type Failure struct {
-	task.Record
-	Statement string // that failed, if it was SQL
-}
-
-func (f Failure) Error() string {
-	text := fmt.Sprintf("task %s failed at %s: %v", f.Definition.Name, Stamp(f.Completed), f.Err)
-	if f.Statement != "" {
-		text += "\n  in: " + Brief(f.Statement)
-	}
-	return text
 }
 
 // An Event is one line of the account's story.
@@ -88,12 +75,15 @@ func Attach(a *firn.Account, options Options) *Probe {
 	return p
 }
 
-// Fork attaches a probe that knows what p has seen to a fork of p's account. It has no faults.
+// Fork attaches a probe that knows what p has seen to a fork of p's account. It has no faults, and owes no expected failure.
 func (p *Probe) Fork(fork *firn.Account, options Options) *Probe {
 	child := Attach(fork, options)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	child.seen, child.activity, child.events = p.seen.clone(), p.clone(), slices.Clone(p.events)
+	for _, e := range p.expected {
+		child.expected = append(child.expected, expectation{e.task, e.words, true})
+	}
 	return child
 }
 
@@ -116,14 +106,6 @@ func (p *Probe) Inspect(fn func(*lineage.Pipeline, Seen)) {
 		}
 	}
 	fn(pipeline, seen)
-}
-
-// TakeFailures returns the runs that have failed since the last call, but for those that a fault struck.
-func (p *Probe) TakeFailures() (taken []Failure) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	taken, p.failures = p.failures, nil
-	return taken
 }
 
 // Backlog returns each change in the number of changes that a stream held.

@@ -10,6 +10,8 @@ type Record struct {
 	Head []string
 	SQL  string
 	Want []string
+	// Rule and End are the lines of the "----", if there is one, and of the record's last line.
+	Rule, End int
 }
 
 // Word returns the ith word of the head, or "".
@@ -38,11 +40,14 @@ func Parse(text string) (records []Record) {
 		case inResult:
 			open.Want = append(open.Want, line)
 		case line == "----":
-			inResult = true
+			inResult, open.Rule = true, number
 		case open.SQL == "":
 			open.SQL = line
 		default:
 			open.SQL += "\n" + line
+		}
+		if open != nil {
+			open.End = number
 		}
 	}
 	return records

@@ -15,6 +15,8 @@ import (
 
 	"github.com/firnlib/firn"
 	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/grid"
+	"github.com/firnlib/firn/internal/probe"
 )
 
 // A Failure is the first record of a file that did not hold.
@@ -27,26 +29,70 @@ func (f *Failure) Error() string { return fmt.Sprintf("%d: %v\n%s", f.Line, f.Er
 
 func (f *Failure) Unwrap() error { return f.Err }
 
+// A Player plays case files. The zero Player needs only a Dir.
+type Player struct {
+	Dir     string // $DIR, where file records write
+	Base    string // the folder that the paths of include, fixture and mount are relative to
+	Vars    map[string]string
+	Options []firn.Option
+	// Prepare, if set, is called with each new account.
+	Prepare func(*firn.Account) error
+	// Updated, if set, is told the rows of each query that gives other rows than it wants, in place of failing.
+	Updated func(r Record, rows []string)
+	// Watch has the account watched from the start, as it is in any file that has a record of the test kit.
+	Watch bool
+}
+
 // Play runs records against a new account, with dir as $DIR. It returns nil or a *Failure.
 func Play(ctx context.Context, records []Record, dir string, options ...firn.Option) error {
+	return Player{Dir: dir, Options: options}.Play(ctx, records)
+}
+
+// Play runs records against a new account. It returns nil, a *Failure or the error of Prepare.
+func (config Player) Play(ctx context.Context, records []Record) error {
+	options := config.Options
 	if len(records) > 0 && slices.Equal(records[0].Head, []string{"clock", "still"}) {
 		records, options = records[1:], append(slices.Clip(options), firn.WithTick(0))
 	}
-	p := player{account: firn.New(options...), dir: dir, current: "default", conns: map[string]*sql.Conn{}}
+	p := player{Player: config, account: firn.New(options...), current: "default", conns: map[string]*sql.Conn{}}
 	defer p.close()
+	p.strict = slices.ContainsFunc(records, func(r Record) bool { return directives[r.Word(0)] != nil })
+	if p.strict || p.Watch {
+		p.probe = probe.Attach(p.account, probe.Options{})
+	}
+	if p.Prepare != nil {
+		if err := p.Prepare(p.account); err != nil {
+			return err
+		}
+	}
 	for _, r := range records {
-		if err := p.play(ctx, r); err != nil {
+		if err := cmp.Or(p.play(ctx, r), p.failures()); err != nil {
 			return &Failure{r, err}
 		}
+	}
+	if err := p.unmet(); err != nil {
+		return &Failure{records[len(records)-1], err}
 	}
 	return nil
 }
 
 type player struct {
+	Player
+	kit
 	account *firn.Account
-	dir     string
 	current string
 	conns   map[string]*sql.Conn
+}
+
+func (p *player) conn(ctx context.Context) (*sql.Conn, error) {
+	if p.conns[p.current] == nil {
+		conn, err := p.account.DB().Conn(ctx)
+		if err != nil {
+			return nil, err
+		}
+		p.conns[p.current] = conn
+	}
+	return p.conns[p.current], nil
 }
 
 func (p *player) close() {
@@ -65,16 +111,18 @@ func (p *player) play(ctx context.Context, r Record) (err error) {
 		return p.write(r.Word(1), r.Want)
 	case "statement", "query":
 	default:
+		if do := directives[r.Word(0)]; do != nil && r.SQL == "" && r.Rule == 0 {
+			return do(ctx, p, r.Head[1:])
+		} else if do != nil {
+			return fmt.Errorf("%s is a record of one line, so a blank line must follow it", r.Word(0))
+		}
 		return fmt.Errorf("unknown record %q", r.Word(0))
 	}
-	if p.conns[p.current] == nil {
-		conn, err := p.account.DB().Conn(ctx)
-		if err != nil {
-			return err
-		}
-		p.conns[p.current] = conn
+	conn, err := p.conn(ctx)
+	if err != nil {
+		return err
 	}
-	conn, text := p.conns[p.current], strings.ReplaceAll(r.SQL, "$DIR", filepath.ToSlash(p.dir))
+	text := strings.ReplaceAll(r.SQL, "$DIR", filepath.ToSlash(p.Dir))
 	if r.Word(0) == "statement" {
 		result, err := conn.ExecContext(ctx, text)
 		return checkStatement(r, result, err)
@@ -85,17 +133,24 @@ func (p *player) play(ctx context.Context, r Record) (err error) {
 		slices.Sort(got)
 		slices.Sort(want)
 	}
-	if err == nil && !slices.Equal(got, want) {
-		return fmt.Errorf("wrong rows\n-- got\n%s\n-- want\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	diff := grid.Diff(got, want, true)
+	switch {
+	case err != nil || diff == "":
+		return err
+	case p.Updated != nil && !slices.ContainsFunc(got, func(row string) bool { return row == "" || strings.ContainsAny(row, "\r\n") }):
+		p.Updated(r, got)
+		return nil
+	case p.probe != nil:
+		diff = strings.TrimSpace(diff + "\n" + p.probe.Diagnose())
 	}
-	return err
+	return errors.New("wrong rows: " + diff)
 }
 
 func (p *player) write(name string, lines []string) error {
 	if !filepath.IsLocal(name) {
 		return fmt.Errorf("%q is not a path inside $DIR", name)
 	}
-	path := filepath.Join(p.dir, name)
+	path := filepath.Join(p.Dir, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}

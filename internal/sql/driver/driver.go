@@ -174,3 +174,6 @@ func Arguments(args []any) (converted []driver.NamedValue, err error) {
 	}
 	return converted, nil
 }
+
+// Session returns the connection's session, for firn's own tools through [sql.Conn.Raw].
+func (c *conn) Session() *exec.Session { return c.session }

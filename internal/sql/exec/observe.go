@@ -58,10 +58,8 @@ func TaskSQL(def *task.Definition) (body *ast.Statement, when *ast.Source) {
 // Authorize returns the privilege that a task's owner lacks to run it, as an error.
 func Authorize(tx *storage.Tx, def *task.Definition) error { return authorizeTask(tx, def) }
 
-// SessionBeside opens a session in o's schema as its owner, as a task or procedure has.
-func (e *Engine) SessionBeside(tx *storage.Tx, o *catalog.Object) *Session {
-	return e.open(catalog.OwnerScope(tx, o), e.Config.Warehouse)
-}
+// SessionIn opens a session in a scope.
+func (e *Engine) SessionIn(scope catalog.Scope) *Session { return e.open(scope, e.Config.Warehouse) }
 
 // PipeCopy returns the statement of a pipe.
 func PipeCopy(o *catalog.Object) *ast.Load { return o.Spec.(*sqlPipe).load }
@@ -73,12 +71,8 @@ func IsSystemFunction(name string) bool {
 	return scalar || table
 }
 
-// Runnable reports whether the routine o has a body that firn can run, or a stand-in.
-func Runnable(tx *storage.Tx, o *catalog.Object) bool {
-	r := o.Spec.(*Routine)
-	_, replaced := standInFor(tx, o.Kind, catalog.Path(tx, o))
-	return replaced || r.Language == "SQL" || r.foreign != nil
-}
+// HasLanguage reports whether routines in a language run without a stand-in.
+func HasLanguage(name string) bool { return name == "SQL" || languages[name] != nil }
 
 // DynamicQuery returns the query of a dynamic table, and whether a scheduled refresh has changes to take up.
 func DynamicQuery(tx *storage.Tx, o *catalog.Object) (query *ast.Query, behind bool) {
@@ -92,5 +86,5 @@ func DynamicQuery(tx *storage.Tx, o *catalog.Object) (query *ast.Query, behind b
 	})
 }
 
-// Scope returns where, and as whom, s looks names up.
-func (s *Session) Scope() catalog.Scope { return s.scope }
+// ScopeOf returns where, and as whom, s looks names up.
+func ScopeOf(s *Session) catalog.Scope { return s.scope }

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firnlib/firn/internal/probe"
+)
+
+func runCommand() *cobra.Command {
+	var (
+		flags   projectFlags
+		explain []string
+	)
+	cmd := &cobra.Command{
+		Use:   "run [PATH...]",
+		Short: "Run SQL files and print what they select",
+		Long: "Run SQL files, then load fixtures, then move the clock, then run each -e.\n" +
+			"A folder runs in migration order (V, then R, then A), and - is standard input. A task that fails makes the command fail.",
+		Example: "  firn run deploy/ --var env=dev --mount s3://bucket/raw=testdata\n" +
+			"  firn run deploy/ --fixture orders=orders.csv --advance 1h -e 'select * from archive' -f csv\n" +
+			"  firn run deploy/ --advance 1h --explain copy_orders",
+		RunE: interruptible(func(ctx context.Context, paths []string) error {
+			if len(paths)+len(flags.queries) == 0 {
+				return usagef("give a file, a folder or -e")
+			}
+			return flags.deployed(ctx, paths, probe.Options{}, func(p *project) error {
+				for _, name := range explain {
+					if err := p.explain(name); err != nil {
+						return err
+					}
+				}
+				return p.probe.Failures()
+			})
+		}),
+	}
+	flags.register(cmd.Flags())
+	flags.registerOutput(cmd.Flags())
+	cmd.Flags().StringArrayVar(&explain, "explain", nil, "at the end, say why a `task` did or did not run")
+	return cmd
+}
+
+func (p *project) explain(name string) error {
+	t, err := p.Task(name)
+	if err == nil {
+		fmt.Println(p.probe.Explain(t))
+	}
+	return err
+}

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"context"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firnlib/firn"
+	"github.com/firnlib/firn/internal/grid"
+	"github.com/firnlib/firn/internal/parallel"
+	"github.com/firnlib/firn/internal/slt"
+)
+
+type tester struct {
+	accountFlags
+	junit           string
+	update, verbose bool
+	timeout         time.Duration
+}
+
+// A testCase is the outcome of one file, as JUnit has it.
+type testCase struct {
+	Name    string  `xml:"name,attr"`
+	Class   string  `xml:"classname,attr"`
+	Seconds string  `xml:"time,attr"`
+	Failure *string `xml:"failure"`
+	updated int
+}
+
+func testCommand() *cobra.Command {
+	var t tester
+	cmd := &cobra.Command{
+		Use:     "test PATH...",
+		Short:   "Play .slt case files, each on a fresh account",
+		Long:    "Play case files, or every .slt file below a folder. docs/testing.md has the format.",
+		Example: "  firn test tests/\n  firn test tests/ --junit results.xml\n  firn test tests/orders.slt --update",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    interruptible(t.run),
+	}
+	t.register(cmd.Flags())
+	cmd.Flags().StringVar(&t.junit, "junit", "", "write JUnit XML to a `file`")
+	cmd.Flags().BoolVar(&t.update, "update", false, "rewrite the rows that queries want with the rows that they give")
+	cmd.Flags().BoolVarP(&t.verbose, "verbose", "v", false, "list the files that pass too")
+	cmd.Flags().DurationVar(&t.timeout, "timeout", time.Minute, "the real time that one file may take")
+	return cmd
+}
+
+func caseFiles(paths []string) (files []string, err error) {
+	for _, root := range paths {
+		before := len(files)
+		err := filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+			if err == nil && !d.IsDir() && (path == root || filepath.Ext(path) == ".slt") {
+				files = append(files, path)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if len(files) == before {
+			return nil, fmt.Errorf("%s holds no .slt file", root)
+		}
+	}
+	return files, nil
+}
+
+func (t *tester) run(ctx context.Context, paths []string) (err error) {
+	player := slt.Player{Prepare: t.mount, Watch: true}
+	if player.Options, err = t.options(); err != nil {
+		return err
+	}
+	if player.Vars, err = t.variables(); err != nil {
+		return err
+	}
+	trial := firn.New()
+	if err := errors.Join(t.mount(trial), trial.Close()); err != nil {
+		return err
+	}
+	files, err := caseFiles(paths)
+	if err != nil {
+		return err
+	}
+	cases, failed := make([]testCase, len(files)), 0
+	// A failure is kept with its case, so that the others still run.
+	_ = parallel.Do(len(files), func(i int) error {
+		began, c := time.Now(), &cases[i]
+		if err := t.play(ctx, player, files[i], c); err != nil {
+			text := err.Error()
+			c.Failure = &text
+		}
+		c.Name, c.Class, c.Seconds = filepath.Base(files[i]), filepath.ToSlash(filepath.Dir(files[i])), fmt.Sprintf("%.3f", time.Since(began).Seconds())
+		return nil
+	})
+	for i, c := range cases {
+		switch {
+		case c.Failure != nil:
+			failed++
+			fmt.Fprintln(os.Stderr, *c.Failure)
+			fmt.Println("FAIL", files[i])
+		case c.updated > 0:
+			fmt.Printf("updated %s in %s\n", grid.Count(c.updated, "result"), files[i])
+		case t.verbose:
+			fmt.Println("ok", files[i])
+		}
+	}
+	fmt.Printf("%d of %s passed\n", len(cases)-failed, grid.Count(len(cases), "file"))
+	if t.junit != "" {
+		err = writeJUnit(t.junit, cases, failed)
+	}
+	if failed > 0 {
+		err = errors.Join(err, errors.New(grid.Count(failed, "file")+" failed"))
+	}
+	return err
+}
+
+func (t *tester) play(ctx context.Context, player slt.Player, path string, c *testCase) (err error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	records := slt.Parse(string(text))
+	if len(records) == 0 {
+		return fmt.Errorf("%s: the file has no records", path)
+	}
+	if player.Dir, err = os.MkdirTemp("", "firn"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(player.Dir)
+	var edits []slt.Edit
+	if player.Base = filepath.Dir(path); t.update {
+		player.Updated = func(r slt.Record, rows []string) { edits = append(edits, slt.Edit{Record: r, Rows: rows}) }
+	}
+	ctx, cancel := context.WithTimeout(ctx, t.timeout)
+	defer cancel()
+	var failure *slt.Failure
+	switch err := player.Play(ctx, records); {
+	case errors.As(err, &failure):
+		return fmt.Errorf("%s:%d:1: %w", path, failure.Line, failure.Err)
+	case err != nil || edits == nil:
+		return err
+	}
+	c.updated = len(edits)
+	return os.WriteFile(path, []byte(slt.Rewrite(string(text), edits)), 0o644)
+}
+
+func writeJUnit(path string, cases []testCase, failed int) error {
+	text, err := xml.MarshalIndent(struct {
+		XMLName  xml.Name   `xml:"testsuite"`
+		Name     string     `xml:"name,attr"`
+		Tests    int        `xml:"tests,attr"`
+		Failures int        `xml:"failures,attr"`
+		Cases    []testCase `xml:"testcase"`
+	}{Name: "firn", Tests: len(cases), Failures: failed, Cases: cases}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return emit(path, fmt.Appendf(nil, "%s%s\n", xml.Header, text))
+}
