@@ -65,7 +65,15 @@ func reportCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				page := report.Page{Title: strings.Join(paths, " "), Start: p.start, Credits: creditTables(p.Credits())}
+				credits, err := p.Credits()
+				if err != nil {
+					return err
+				}
+				title := strings.Join(paths, " ")
+				if title == "-" {
+					title = "Pipeline"
+				}
+				page := report.Page{Title: title, Start: p.start, Credits: creditTables(credits)}
 				for _, h := range hazard.Find(p.probe, silenced) {
 					page.Hazards = append(page.Hazards, h.String())
 				}
