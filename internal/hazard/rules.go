@@ -149,7 +149,8 @@ func (s *survey) ignoredActions() {
 			}
 		}
 		for _, id := range step.Consumes {
-			if st := s.Stream(id); st != nil && st.Info.Mode == stream.Standard {
+			// One that reads the source too uses the stream only to learn what to compute afresh.
+			if st := s.Stream(id); st != nil && st.Info.Mode == stream.Standard && !slices.Contains(step.Reads, st.Source) {
 				s.report(st.Info.Name, owner, step.Text(),
 					"a MERGE reads stream %s without looking at METADATA$ACTION, so it takes a deleted row for a new one, and an update for two", st.Info.Name)
 			}

@@ -79,20 +79,21 @@ const maxRounds = 500
 func (p *Probe) RunUntilIdle(ctx context.Context, check func() error) error {
 	var busy []string
 	for round, patience := 0, time.Second; round < maxRounds; round++ {
-		var next time.Time
+		var times []time.Time
 		busy = nil
 		now, waiting := p.Engine.Store.Now(), false
 		p.pending(func(what string, at time.Time) {
 			if busy = append(busy, what); at.IsZero() {
 				at, waiting = now.Add(patience), true
 			}
-			if next.IsZero() || at.Before(next) {
-				next = at
-			}
+			times = append(times, at)
 		})
 		if busy == nil {
 			return nil
 		}
+		// Tasks that were resumed a tick apart share a step, or they could never race.
+		together := slices.MinFunc(times, time.Time.Compare).Add(time.Second)
+		next := slices.MaxFunc(slices.DeleteFunc(times, together.Before), time.Time.Compare)
 		if patience = min(2*patience, time.Hour); !waiting {
 			patience = time.Second
 		}
