@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/firnlib/firn"
+	"github.com/firnlib/firn/firntest"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -44,4 +45,13 @@ func TestBatchingChangesNoCount(t *testing.T) {
 			require.Contains(t, squeezed(out.String()), "HUB_STATE 40 HUB_DAY 473 LNK_STATE_DAY 14978 SAT_STATE 13816 ")
 		})
 	}
+}
+
+func TestNoHazards(t *testing.T) {
+	rows, err := readRows(sample)
+	require.NoError(t, err)
+	account := firntest.New(t)
+	_, err = load(t.Context(), account.Account, byDay(rows))
+	require.NoError(t, err)
+	account.NoHazards()
 }

@@ -130,6 +130,11 @@ func (p *Probe) pending(report func(what string, at time.Time)) {
 			switch status := p.Engine.Tasks.Status(t.Task); {
 			case status.Running > 0 || status.Queued:
 				report("task "+t.Name+" is running", time.Time{})
+			case t.Started && t.IsTriggered() && unreadable(t):
+				// A check that comes sooner than the routine one follows a commit, and only it can tell.
+				if !status.Next.IsZero() && status.Next.Sub(pl.Tx.Now()) <= max(t.TriggerInterval, time.Minute) {
+					report("task "+t.Name+" has a condition to check", status.Next)
+				}
 			case t.Started && t.Root.Started:
 				if why := past.work(pl, t); why != "" {
 					if next := p.Engine.Tasks.Status(t.Root.Task).Next; !next.IsZero() {
@@ -172,11 +177,17 @@ func (a *activity) work(pl *lineage.Pipeline, t *lineage.Task) string {
 		}
 	}
 	for w, serial := range a.writes {
-		if serial > since && w.root != t.Root.Task && (ran || t.Checks == nil) && (slices.Contains(inputs, w.table) || t.Opaque && w.root == 0) && wakes(pl, t) {
+		if serial > since && w.root != t.Root.Task && (ran || t.Checks == nil) && (slices.Contains(inputs, w.table) || t.Opaque && w.root == 0 || unreadable(t)) && wakes(pl, t) {
 			return "has not run since " + pl.Name(w.table) + " changed"
 		}
 	}
 	return ""
+}
+
+// unreadable reports whether t has a condition in Go that only a run can test.
+func unreadable(t *lineage.Task) bool {
+	_, when := exec.TaskSQL(t.Definition)
+	return when == nil && t.WhenRun != nil
 }
 
 // wakes reports whether t's graph may start. A triggered one makes no run while its streams are empty.
