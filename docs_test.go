@@ -21,7 +21,7 @@ var (
 )
 
 // testedElsewhere are the pages whose snippets need more than an empty account, and are run by their own package.
-var testedElsewhere = map[string]bool{"vault.md": true, "loading.md": true}
+var testedElsewhere = map[string]bool{"vault.md": true, "anchor.md": true, "loading.md": true}
 
 func squeeze(code string) string { return strings.Join(strings.Fields(code), " ") }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/internal/sql/function"
 	"github.com/firnlib/firn/internal/sqltext"
 	"github.com/firnlib/firn/storage"
 )
@@ -70,7 +71,7 @@ func (l *layout) manifest(o objects, native bool) manifest {
 	m := manifest{}
 	for _, t := range o.tables {
 		for _, c := range t.columns {
-			m[entry{columnEntry, t.name, c.Name}] = typeSQL(c.Type)
+			m[entry{columnEntry, t.name, c.Name}] = sqltext.Type(c.Type)
 		}
 	}
 	for _, t := range l.tables {
@@ -139,10 +140,10 @@ func (s *stage) recipe(c storage.Column) string {
 	if h == nil {
 		text := ident.Quote(c.Name)
 		if d := s.derivation(c.Name); d != nil {
-			uses := sqltext.Each(d.uses, func(name string) string { return typeSQL(widest(s.landed[indexOf(s.landed, name)].Type)) })
+			uses := sqltext.Each(d.uses, func(name string) string { return sqltext.Type(widest(s.landed[indexOf(s.landed, name)].Type)) })
 			text = "(" + strings.Join(strings.Fields(d.SQL), " ") + " of " + strings.Join(uses, ", ") + ") AS"
 		}
-		return text + " " + typeSQL(widest(c.Type))
+		return text + " " + sqltext.Type(widest(c.Type))
 	}
 	var text strings.Builder
 	for i, part := range h.plans[len(h.plans)-1].Parts {
@@ -191,7 +192,7 @@ func (m manifest) admits(next manifest) error {
 
 // lengthens reports whether a column can go from one type to another and keep its values.
 func lengthens(from, to string) bool {
-	a, errA := parseType(from)
-	b, errB := parseType(to)
+	a, errA := function.ParseType(from)
+	b, errB := function.ParseType(to)
 	return errA == nil && errB == nil && a.Kind == b.Kind && a.Scale == b.Scale && a.Precision <= b.Precision && a.Length <= b.Length
 }

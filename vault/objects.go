@@ -114,7 +114,7 @@ func (l *layout) readViews() (views []View) {
 }
 
 func columnSQL(c storage.Column) string {
-	text := ident.Quote(c.Name) + " " + typeSQL(c.Type)
+	text := ident.Quote(c.Name) + " " + sqltext.Type(c.Type)
 	if identity, ok := c.Default.(*storage.Identity); ok {
 		text += " " + identity.String()
 	} else if c.Default != nil {

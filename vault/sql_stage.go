@@ -81,16 +81,7 @@ func losesZone(from, to storage.Type) bool {
 	return to.Kind == value.TimestampNTZ && (from.Kind == value.TimestampLTZ || from.Kind == value.TimestampTZ)
 }
 
-func cast(expr string, t storage.Type) string { return "CAST(" + expr + " AS " + typeSQL(t) + ")" }
-
-// typeSQL spells a type without the sizes that it gets by default.
-func typeSQL(t storage.Type) string {
-	text := t.String()
-	if t == t.Kind.Type() {
-		text, _, _ = strings.Cut(text, "(")
-	}
-	return text
-}
+func cast(expr string, t storage.Type) string { return "CAST(" + expr + " AS " + sqltext.Type(t) + ")" }
 
 func literal(v value.Value) string {
 	switch v.Kind() {

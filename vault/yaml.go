@@ -4,7 +4,6 @@ import (
 	"github.com/firnlib/firn/hashkey"
 	"github.com/firnlib/firn/internal/modelfile"
 	"github.com/firnlib/firn/internal/sql/function"
-	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
 )
@@ -26,7 +25,7 @@ func ParseYAML(text []byte) (Model, error) {
 func fileFormat() modelfile.Format {
 	f := modelfile.Format{}
 	modelfile.Via(f, task.ParseSchedule)
-	modelfile.Via(f, parseType)
+	modelfile.Via(f, function.ParseType)
 	modelfile.Via(f, hashing.config)
 	modelfile.Via(f, func(pairs modelfile.Pairs[storage.Type]) (columns []storage.Column, _ error) {
 		for _, p := range pairs {
@@ -46,14 +45,6 @@ func fileFormat() modelfile.Format {
 		"automatedv": hashkey.AutomateDV, "datavault4dbt": hashkey.Datavault4dbt, "diepvries": hashkey.Diepvries, "cuba": hashkey.Cuba,
 	})
 	return f
-}
-
-func parseType(text string) (storage.Type, error) {
-	written, err := parse.Type(text)
-	if err != nil {
-		return storage.Type{}, err
-	}
-	return function.Type(function.Env{}, written)
 }
 
 type preset func() hashkey.Config

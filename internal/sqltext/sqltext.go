@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/internal/value"
 )
 
 // width is the longest list that stays on one line.
@@ -177,3 +178,12 @@ func (c *Chain) End(query string) string {
 
 // Script joins statements into the text of a file.
 func Script(statements []string) string { return strings.Join(statements, ";\n\n") + ";\n" }
+
+// Type spells a type without the sizes that it gets by default.
+func Type(t value.Type) string {
+	text := t.String()
+	if t == t.Kind.Type() {
+		text, _, _ = strings.Cut(text, "(")
+	}
+	return text
+}

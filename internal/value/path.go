@@ -65,3 +65,15 @@ func (p Path) Get(v Value) Value {
 	}
 	return v
 }
+
+// FieldPath spells the path of a field of the object at path, as FLATTEN does.
+func FieldPath(path, key string) string {
+	odd := func(c rune) bool { return c != '_' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z') }
+	switch {
+	case key == "" || strings.ContainsFunc(key, odd):
+		return path + "['" + key + "']"
+	case path == "":
+		return key
+	}
+	return path + "." + key
+}

@@ -107,7 +107,7 @@ func (f *flattening) expand(this value.Value, path string) error {
 	switch k := this.Holds(); {
 	case k == value.Object && f.objects:
 		for key, v := range this.Fields() {
-			if err := emit(value.NewText(key), fieldPath(path, key), null, v); err != nil {
+			if err := emit(value.NewText(key), value.FieldPath(path, key), null, v); err != nil {
 				return err
 			}
 		}
@@ -122,15 +122,4 @@ func (f *flattening) expand(this value.Value, path string) error {
 		}
 	}
 	return nil
-}
-
-func fieldPath(path, key string) string {
-	odd := func(c rune) bool { return c != '_' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z') }
-	switch {
-	case key == "" || strings.ContainsFunc(key, odd):
-		return path + "['" + key + "']"
-	case path == "":
-		return key
-	}
-	return path + "." + key
 }

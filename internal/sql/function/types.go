@@ -4,6 +4,7 @@ import (
 	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/value"
 )
 
@@ -112,4 +113,13 @@ func namedType(env Env, name string) (t value.Type, sizes int, err error) {
 		err = fault.Invalid("SQL compilation error: Unsupported data type '%s'.%s", name, hint).Code(2040, "42601")
 	}
 	return k.Type(), sizes, err
+}
+
+// ParseType returns the type that text such as NUMBER(12,2) declares.
+func ParseType(text string) (value.Type, error) {
+	written, err := parse.Type(text)
+	if err != nil {
+		return value.Type{}, err
+	}
+	return Type(Env{}, written)
 }
