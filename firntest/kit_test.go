@@ -243,3 +243,17 @@ func TestVaultsHold(t *testing.T) {
 		})
 	}
 }
+
+func TestFaultsOutsideTasks(t *testing.T) {
+	deployed := firntest.New(t)
+	deployed.Exec(loader + `create stage st url = 's3://bucket/in/'; create pipe p auto_ingest = true as copy into src from @st;
+		create dynamic table total target_lag = '5 minutes' warehouse = compute_wh as select sum(n) n from dst`)
+	deployed.PutFile("s3://bucket/in/a.csv", []byte("4\n"))
+	for n := 1; n <= 3; n++ { // the commits of the pipe, the task and the refresh
+		acct := deployed.Fork(t)
+		fault := acct.Inject(firntest.Fault{At: firntest.AtCommit, Outside: true, Nth: n})
+		acct.RunUntilIdle()
+		assert.Equal(t, 1, fault.Struck())
+		acct.Rows("total").Is("4")
+	}
+}
