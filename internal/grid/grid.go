@@ -42,12 +42,12 @@ func spell(r *exec.Result, cell func(value.Value, *value.Settings) string) (g Gr
 
 // Cell spells a value on one line, so that values of one type differ if their cells do.
 func Cell(v value.Value, s *value.Settings) string {
-	switch k := v.Kind(); {
-	case k == value.Null:
+	switch v.Kind() {
+	case value.Null:
 		return "NULL"
-	case k == value.Boolean:
+	case value.Boolean:
 		return strings.ToUpper(strconv.FormatBool(v.Bool()))
-	case k == value.Text:
+	case value.Text:
 		return Text(v.Text())
 	}
 	return plain(v, s)

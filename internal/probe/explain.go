@@ -160,10 +160,10 @@ func because(m task.Miss) string {
 }
 
 func suspension(t *lineage.Task) string {
-	switch {
-	case t.SuspendReason == "":
+	switch t.SuspendReason {
+	case "":
 		return "was never resumed: ALTER TASK " + t.Name + " RESUME"
-	case t.SuspendReason == task.SuspendedDueToErrors:
+	case task.SuspendedDueToErrors:
 		return "was suspended at " + Stamp(t.Suspended) + ", after too many failures in a row"
 	}
 	return fmt.Sprintf("was suspended at %s (%s)", Stamp(t.Suspended), t.SuspendReason)
