@@ -82,12 +82,22 @@ func (l *layout) loadProperties(w *work) {
 			}
 		}
 	}
+	var loads []*load
+	var jobs []func()
 	for _, e := range l.entities {
 		for _, p := range e.properties {
-			if batches := observed[p]; len(batches) > 0 && w.err == nil {
-				w.count(p.object, p.load(w, batches))
+			if batches := observed[p]; len(batches) > 0 {
+				next := &load{property: p, table: w.lock(p.object)}
+				loads, jobs = append(loads, next), append(jobs, func() { next.choose(batches) })
 			}
 		}
+	}
+	together(jobs)
+	for _, ld := range loads {
+		if len(ld.positions) > 0 {
+			w.check(w.tx.UpdateAt(ld.table.table, ld.positions, ld.updates))
+		}
+		w.count(ld.object, len(ld.positions)+w.insert(ld.object, ld.inserts...))
 	}
 	w.check(w.stream(openLaunch).Skip(w.tx))
 	w.insert(ends, newRows(ends, 1).add(w.launch, w.now()))
@@ -107,14 +117,23 @@ func withValue(r rows) rows {
 	return r.pick(places)
 }
 
-// load writes the rows that p's history keeps, and returns how many. Loading an event again changes nothing.
-func (p *property) load(w *work, batches []rows) int {
-	table := w.lock(p.object)
+// A load is what a launch writes to the table of one property.
+type load struct {
+	*property
+	table     stored
+	inserts   []rows
+	updates   rows
+	positions []storage.Position // of the rows that updates replace
+}
+
+// choose picks the rows that the property's history keeps. Loading an event again changes nothing.
+func (ld *load) choose(batches []rows) {
+	p, table := ld.property, ld.table
 	if p.history == Full {
-		for i, r := range batches {
-			batches[i] = r.pick(table.lacking(ddsEvent, r[ddsEvent]))
+		for _, r := range batches {
+			ld.inserts = append(ld.inserts, r.pick(table.lacking(ddsEvent, r[ddsEvent])))
 		}
-		return w.insert(p.object, batches...)
+		return
 	}
 	all := batches[0]
 	if len(batches) > 1 {
@@ -127,7 +146,7 @@ func (p *property) load(w *work, batches []rows) int {
 			all[c] = value.Concat(column.Type, parts...)
 		}
 	}
-	entities := value.NewKeySet(0)
+	entities := value.NewKeySet(all.len())
 	var best []int32 // by entity, its row of all; -1 once it is found in the table
 	for i, e := range entities.Add(all[:1], all.len(), nil) {
 		if int(e) == len(best) {
@@ -137,24 +156,21 @@ func (p *property) load(w *work, batches []rows) int {
 		}
 	}
 	if len(best) == 0 {
-		return 0
+		return
 	}
-	var positions []storage.Position
 	var winners []int32
 	for _, b := range table.lookup(ddsID, entities.Keys()[0]) {
 		old := rows{ddsID: b.Vector(table.column(ddsID)), ddsTime: b.Vector(table.column(ddsTime)), ddsEvent: b.Vector(table.column(ddsEvent))}
 		at := b.Positions()
 		for i, e := range entities.Find(old[:1], b.Len(), nil) {
 			if best[e] >= 0 && p.beats(all, int(best[e]), old, i) {
-				positions, winners = append(positions, at[i]), append(winners, best[e])
+				ld.positions, winners = append(ld.positions, at[i]), append(winners, best[e])
 			}
 			best[e] = -1
 		}
 	}
-	if len(winners) > 0 {
-		w.check(w.tx.UpdateAt(table.table, positions, all.gather(winners)))
-	}
-	return len(winners) + w.insert(p.object, all.gather(slices.DeleteFunc(best, func(row int32) bool { return row < 0 })))
+	ld.updates = all.gather(winners)
+	ld.inserts = []rows{all.gather(slices.DeleteFunc(best, func(row int32) bool { return row < 0 }))}
 }
 
 // beats reports whether p keeps row i of a in the place of row j of b.

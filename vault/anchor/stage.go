@@ -2,6 +2,8 @@ package anchor
 
 import (
 	"cmp"
+	"slices"
+	"strconv"
 
 	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
@@ -23,7 +25,12 @@ func (l *layout) launch(w *work) {
 // tryCast is TRY_CAST(v::VARCHAR AS t), of a VARIANT.
 func tryCast(v value.Value, t storage.Type) value.Value {
 	inner := v.Unwrap()
-	if k := inner.Kind(); k != value.Text && (k != t.Kind || k == value.Float) { // the rest come through text unchanged
+	switch k := inner.Kind(); {
+	case k == value.Text && t.Kind == k && len(inner.Text()) <= t.Length:
+		return inner
+	case k == value.Number && t == storage.Text && inner.Scale() == 0 && inner.IsNarrow(): // the usual key
+		return value.NewText(strconv.FormatInt(inner.Int(), 10))
+	case k != value.Text && (k != t.Kind || k == value.Float): // the rest come through text unchanged
 		inner, _ = value.Cast(v, storage.Text, nil)
 	}
 	cast, err := value.Cast(inner, t, nil)
@@ -118,77 +125,118 @@ func (in *input) cast(v value.Value) value.Value {
 	return value.Value{}
 }
 
-// A staging gathers one model's rows for SAL.
-type staging struct {
+// chunkRows is how many events are staged as one piece of parallel work.
+const chunkRows = 4096
+
+// A chunk is some events of one model on their way to SAL.
+type chunk struct {
 	*model
-	backfill  bool
+	events    []archivedEvent
 	good, bad rows
-	values    []value.Value
 }
 
-// add stages row i of a batch of the archive.
-func (s *staging) add(events rows, i int, launch value.Value) {
-	if s.good == nil {
-		s.good, s.bad, s.values = newRows(s.object, 0), newRows(rejects, 0), make([]value.Value, len(s.columns))
-	}
-	raw := events[saaRaw].Get(i)
-	for _, in := range s.inputs {
-		v, reason := in.path.Get(raw), noKey
-		if s.values[in.column] = in.cast(v); !s.values[in.column].IsNull() {
+// An archivedEvent is a row of a batch of the archive.
+type archivedEvent struct {
+	batch rows
+	i     int
+}
+
+func (e archivedEvent) get(column int) value.Value { return e.batch[column].Get(e.i) }
+
+func (c *chunk) cast(launch value.Value) {
+	c.good, c.bad = newRows(c.object, len(c.events)), newRows(rejects, 0)
+	values := make([]value.Value, len(c.columns))
+	for _, e := range c.events {
+		raw := e.get(saaRaw)
+		if reason := c.read(raw, values); reason != "" {
+			c.bad.add(e.get(saaID), e.get(saaQueue), e.get(saaModel), value.NewText(reason), asJSON(raw), launch)
 			continue
 		}
-		if in.into != nil {
-			if in.keyOf != nil || v.Holds() == value.Null {
-				continue
-			}
-			reason = in.problem()
-		}
-		s.bad.add(events[saaID].Get(i), events[saaQueue].Get(i), events[saaModel].Get(i), value.NewText(reason), asJSON(raw), launch)
-		return
+		values[salID], values[salTime] = e.get(saaID), e.get(saaTime)
+		c.good.add(values...)
 	}
-	s.values[salID], s.values[salTime] = events[saaID].Get(i), events[saaTime].Get(i)
-	s.good.add(s.values...)
+}
+
+// read puts an event's mapped fields in values, by column, or returns why it is rejected.
+func (m *model) read(raw value.Value, values []value.Value) (reason string) {
+	for _, in := range m.inputs {
+		v := in.path.Get(raw)
+		switch values[in.column] = in.cast(v); {
+		case !values[in.column].IsNull():
+		case in.into == nil:
+			return noKey
+		case in.keyOf == nil && v.Holds() != value.Null:
+			return in.problem()
+		}
+	}
+	return ""
+}
+
+// A staging is what one model has to load.
+type staging struct {
+	backfill bool
+	events   []archivedEvent
+	chunks   []*chunk
+}
+
+// gather returns the new events and, by name, what each model has to load: its new events, or all of them.
+func (l *layout) gather(w *work) (fresh []rows, byName map[string]*staging) {
+	byName = make(map[string]*staging, len(l.models))
+	for _, m := range l.models {
+		byName[m.event] = &staging{}
+	}
+	backfilling := false
+	for _, b := range w.changes(newBackfills, stream.Stream.Consume) {
+		for i := range b.Len {
+			if s := byName[b.Vectors[0].Text(i)]; s != nil {
+				s.backfill, backfilling = true, true
+			}
+		}
+	}
+	distribute := func(batches []rows, backfill bool) {
+		for _, events := range batches {
+			for i := range events.len() {
+				if s := byName[events[saaModel].Text(i)]; s != nil && s.backfill == backfill {
+					s.events = append(s.events, archivedEvent{events, i})
+				}
+			}
+		}
+	}
+	for _, b := range w.changes(archived, stream.Stream.Consume) {
+		fresh = append(fresh, b.Vectors[:len(archive.columns)])
+	}
+	if distribute(fresh, false); backfilling {
+		distribute(append(w.read(history).batches(), w.read(archive).batches()...), true)
+	}
+	return fresh, byName
 }
 
 func (l *layout) stage(w *work) {
 	if w.launch.IsNull() {
 		return
 	}
-	byName, backfilling := make(map[string]*staging, len(l.models)), false
-	for _, m := range l.models {
-		byName[m.event] = &staging{model: m}
-	}
-	for _, b := range w.changes(newBackfills, stream.Stream.Consume) {
-		for i := range b.Len {
-			if s := byName[b.Vectors[0].Text(i)]; s != nil {
-				s.backfill, backfilling = true, true
-				w.truncate(s.object)
-			}
-		}
-	}
-	distribute := func(events rows, backfill bool) {
-		for i := range events.len() {
-			if s := byName[events[saaModel].Text(i)]; s != nil && s.backfill == backfill {
-				s.add(events, i, w.launch)
-			}
-		}
-	}
+	fresh, byName := l.gather(w)
 	seen := statistics{}
-	for _, b := range w.changes(archived, stream.Stream.Consume) {
-		events := rows(b.Vectors[:len(archive.columns)])
-		seen.add(events)
-		distribute(events, false)
-	}
-	seen.save(w)
-	if backfilling {
-		for _, events := range append(w.read(history).batches(), w.read(archive).batches()...) {
-			distribute(events, true)
-		}
-	}
+	jobs := []func(){func() { seen.add(fresh) }}
 	for _, m := range l.models {
-		if s := byName[m.event]; s.good != nil {
-			w.count(m.object, w.insert(m.object, s.good))
-			w.count(rejects, w.insert(rejects, s.bad.pick(w.read(rejects).lacking(0, s.bad[0]))))
+		s := byName[m.event]
+		for events := range slices.Chunk(s.events, chunkRows) {
+			c := &chunk{model: m, events: events}
+			s.chunks, jobs = append(s.chunks, c), append(jobs, func() { c.cast(w.launch) })
 		}
+	}
+	together(jobs)
+	seen.save(w)
+	for _, m := range l.models {
+		s := byName[m.event]
+		if s.backfill {
+			w.truncate(m.object)
+		}
+		var good, bad []rows
+		for _, c := range s.chunks {
+			good, bad = append(good, c.good), append(bad, c.bad.pick(w.read(rejects).lacking(0, c.bad[0])))
+		}
+		w.count(m.object, w.insert(m.object, good...))
+		w.count(rejects, w.insert(rejects, bad...))
 	}
 }

@@ -3,7 +3,6 @@ package anchor
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
@@ -14,7 +13,7 @@ type statistics map[string]*shape
 
 // A shape is what was seen at one place in a model's events.
 type shape struct {
-	types  []tally
+	types  []tally // by name
 	fields map[string]*shape
 }
 
@@ -46,9 +45,11 @@ func shapeOf(shapes map[string]*shape, name string) *shape {
 	return s
 }
 
-func (st statistics) add(events rows) {
-	for i := range events.len() {
-		shapeOf(st, events[saaModel].Text(i)).addFields(events[saaRaw].Get(i))
+func (st statistics) add(batches []rows) {
+	for _, events := range batches {
+		for i := range events.len() {
+			shapeOf(st, events[saaModel].Text(i)).addFields(events[saaRaw].Get(i))
+		}
 	}
 }
 
@@ -64,8 +65,11 @@ func (s *shape) addFields(object value.Value) {
 }
 
 func (s *shape) tally(typ string) *tally {
-	i, found := slices.BinarySearchFunc(s.types, typ, func(t tally, typ string) int { return strings.Compare(t.typ, typ) })
-	if !found {
+	i := 0
+	for i < len(s.types) && s.types[i].typ < typ {
+		i++
+	}
+	if i == len(s.types) || s.types[i].typ != typ {
 		s.types = slices.Insert(s.types, i, tally{typ: typ})
 	}
 	return &s.types[i]

@@ -6,6 +6,7 @@ import (
 
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/parallel"
 	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"
@@ -176,6 +177,11 @@ func (w *work) count(o object, n int) {
 func (w *work) launches(n int) *value.Vector { return value.Constant(storage.Int, w.launch, n) }
 
 func (w *work) now() value.Value { return value.NewTimestamp(value.TimestampNTZ, w.tx.Now().UTC()) }
+
+// together runs jobs, which must not use the transaction, on all cores.
+func together(jobs []func()) {
+	_ = parallel.Do(len(jobs), func(i int) error { jobs[i](); return nil })
+}
 
 // rows are a vector for each column of a table.
 type rows []*value.Vector
