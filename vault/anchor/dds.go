@@ -14,11 +14,16 @@ func (l *layout) loadEntities(w *work) {
 		return
 	}
 	for _, e := range l.entities {
-		distinct := value.NewKeySet(0)
+		var staged rows
+		n := 0
 		for _, in := range e.keys {
-			for _, staged := range w.read(in.model.object).batches() {
-				distinct.Add(rows{staged[in.column]}, staged.len(), nil)
+			for _, batch := range w.read(in.model.object).batches() {
+				staged, n = append(staged, batch[in.column]), n+batch.len()
 			}
+		}
+		distinct := value.NewKeySet(n)
+		for _, keys := range staged {
+			distinct.Add(rows{keys}, keys.Len(), nil)
 		}
 		if distinct.Len() == 0 {
 			continue
@@ -71,7 +76,8 @@ func (l *layout) loadProperties(w *work) {
 	}
 	observed := map[*property][]rows{}
 	for _, m := range l.models {
-		for _, staged := range w.read(m.object).batches() {
+		if batches := w.read(m.object).batches(); len(batches) > 0 {
+			staged := concat(batches)
 			ids := w.surrogates(m.inputs[0].keyOf, staged[salKey])
 			for _, in := range m.inputs[1:] {
 				values := staged[in.column]
@@ -135,17 +141,7 @@ func (ld *load) choose(batches []rows) {
 		}
 		return
 	}
-	all := batches[0]
-	if len(batches) > 1 {
-		all = make(rows, len(p.columns))
-		for c, column := range p.columns {
-			parts := make(rows, len(batches))
-			for i, r := range batches {
-				parts[i] = r[c]
-			}
-			all[c] = value.Concat(column.Type, parts...)
-		}
-	}
+	all := concat(batches)
 	entities := value.NewKeySet(all.len())
 	var best []int32 // by entity, its row of all; -1 once it is found in the table
 	for i, e := range entities.Add(all[:1], all.len(), nil) {

@@ -35,7 +35,8 @@ type Queues struct {
 
 	mu           sync.Mutex
 	queues       map[string]*queue
-	nextID, last int64 // the event ids in hand
+	sizes        map[string]size // of each queue's last flush, to make room for as much again
+	nextID, last int64           // the event ids in hand
 }
 
 // A queue is the events that wait under one name.
@@ -43,6 +44,8 @@ type queue struct {
 	events rows
 	timer  *clock.Timer
 }
+
+type size struct{ events, bytes int }
 
 // NewQueues returns empty queues for the mapping that is deployed in an account's current database.
 func NewQueues(account *firn.Account, limits Limits) (*Queues, error) {
@@ -53,7 +56,10 @@ func NewQueues(account *firn.Account, limits Limits) (*Queues, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Queues{store: account.Store(), limits: Limits{cmp.Or(limits.Count, 1000), cmp.Or(limits.Age, time.Minute)}, queues: map[string]*queue{}}
+	q := &Queues{
+		store: account.Store(), limits: Limits{cmp.Or(limits.Count, 1000), cmp.Or(limits.Age, time.Minute)},
+		queues: map[string]*queue{}, sizes: map[string]size{},
+	}
 	return q, account.View(context.Background(), func(tx *storage.Tx) error {
 		q.database = catalog.Get(tx, catalog.Get(tx, storage.ID(t)).Parent).Parent
 		return nil
@@ -130,7 +136,8 @@ func (q *Queues) drawID(ctx context.Context) (int64, error) {
 func (q *Queues) open(name string) rows {
 	waiting := q.queues[name]
 	if waiting == nil {
-		waiting = &queue{events: newRows(landing, 0)}
+		waiting = &queue{events: newRows(landing, q.sizes[name].events)}
+		waiting.events[saeRaw].Grow(q.sizes[name].bytes)
 		waiting.timer = q.store.Clock().At(q.store.Now().Add(q.limits.Age), func() {
 			_ = q.flush(context.Background(), name) // the events wait again, and Flush reports the cause
 		})
@@ -147,6 +154,8 @@ func (q *Queues) take(name string) rows {
 	}
 	waiting.timer.Stop()
 	delete(q.queues, name)
+	data, _, _ := waiting.events[saeRaw].Bytes()
+	q.sizes[name] = size{waiting.events.len(), len(data) + len(data)/16}
 	return waiting.events
 }
 

@@ -218,3 +218,18 @@ func (r rows) gather(places []int32) rows {
 	}
 	return out
 }
+
+// concat joins one or more batches.
+func concat(batches []rows) rows {
+	if len(batches) == 1 {
+		return batches[0]
+	}
+	all, parts := make(rows, len(batches[0])), make(rows, len(batches))
+	for c := range all {
+		for i, r := range batches {
+			parts[i] = r[c]
+		}
+		all[c] = value.Concat(parts[0].Type(), parts...)
+	}
+	return all
+}
