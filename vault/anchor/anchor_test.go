@@ -2,6 +2,7 @@ package anchor_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -240,4 +241,11 @@ func BenchmarkQueueToDDS(b *testing.B) {
 		r.expect("select (select count(*) from dds.a_user_spent), (select count(*) from dds.a_user_name)", "500000|100000")
 	}
 	b.ReportMetric(float64(total*b.N)/b.Elapsed().Seconds(), "events/s")
+
+	// The yardstick for a busy machine: the time against that of only decoding the events with encoding/json.
+	start := time.Now()
+	for _, event := range events {
+		check(json.Unmarshal(event, new(map[string]any)))
+	}
+	b.ReportMetric(b.Elapsed().Seconds()/float64(b.N)/time.Since(start).Seconds(), "x-json")
 }
