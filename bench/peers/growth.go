@@ -55,8 +55,11 @@ func forkGrowth(s size) []result {
 
 func scanAfterSmallCommits(s size) []result {
 	rows := s.rows / 10
-	scans := func(commit int) *contestant {
-		e, f := newFirn(), newFeed(rows, false)
+	many, one := newFirn(), newFirn()
+	defer many.close()
+	defer one.close()
+	scans := func(e engine, commit int) *contestant {
+		f := newFeed(rows, false)
 		for range rows / commit {
 			e.land(f.take(commit, func(int) int64 { return f.seq }))
 		}
@@ -66,7 +69,7 @@ func scanAfterSmallCommits(s size) []result {
 			})
 		}}
 	}
-	return []result{against("scan after one-row commits, one insert", 2, s.rounds, s.batches/4, scans(1), scans(rows))}
+	return []result{against("scan after one-row commits, one insert", 2, s.rounds, s.batches/4, scans(many, 1), scans(one, rows))}
 }
 
 func heap() float64 {

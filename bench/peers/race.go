@@ -40,7 +40,12 @@ func mean(times []time.Duration) (sum time.Duration) {
 	return sum / time.Duration(len(times))
 }
 
-func brief(d time.Duration) string { return fmt.Sprintf("%.3g ms", d.Seconds()*1000) }
+func brief(d time.Duration) string {
+	if d >= 999*time.Millisecond {
+		return fmt.Sprintf("%.3g s", d.Seconds())
+	}
+	return fmt.Sprintf("%.3g ms", d.Seconds()*1000)
+}
 
 // interleave has the contestants take turns, each doing some steps in a turn.
 func interleave(rounds, steps int, contestants ...*contestant) {

@@ -1,5 +1,7 @@
 package value
 
+import "runtime"
+
 // A KeySet numbers distinct rows 0, 1, 2... in the order that it first meets
 // them. It is the hash table behind joins, grouping and the vault's loaders.
 // NULL equals NULL.
@@ -37,6 +39,9 @@ func (s *KeySet) Add(columns []*Vector, n int, buffer []int32) []int32 {
 	s.hashes = HashRows(columns, n, s.hashes)
 	numbers := append(buffer[:0], make([]int32, n)...)
 	for i, h := range s.hashes {
+		if i%warmRows == 0 {
+			s.warm(s.hashes[i:min(n, i+warmRows)])
+		}
 		at := s.seek(h, columns, i)
 		if s.slots[at] != 0 {
 			numbers[i] = int32(s.slots[at]) - 1
@@ -59,10 +64,36 @@ func (s *KeySet) Add(columns []*Vector, n int, buffer []int32) []int32 {
 // is absent. It reuses buffer, and is safe to call from many goroutines.
 func (s *KeySet) Find(columns []*Vector, n int, buffer []int32) []int32 {
 	numbers := append(buffer[:0], make([]int32, n)...)
-	for i, h := range HashRows(columns, n, nil) {
+	hashes := HashRows(columns, n, nil)
+	for i, h := range hashes {
+		if i%warmRows == 0 {
+			s.warm(hashes[i:min(n, i+warmRows)])
+		}
 		numbers[i] = int32(s.slots[s.seek(h, columns, i)]) - 1
 	}
 	return numbers
+}
+
+const warmRows = 256
+
+// warm reads what seeking hashes will, with no branch between the cache misses, so that they overlap.
+func (s *KeySet) warm(hashes []uint64) {
+	if len(s.slots) < 16<<10 {
+		return
+	}
+	var slots [warmRows]uint64
+	for i, h := range hashes {
+		slots[i] = s.slots[int(h>>32)&(len(s.slots)-1)]
+	}
+	var sum byte
+	for _, v := range s.keys {
+		for i, h := range hashes {
+			if slot := slots[i]; slot != 0 && slot>>32 == h>>32 {
+				sum += v.Touch(int(uint32(slot)) - 1)
+			}
+		}
+	}
+	runtime.KeepAlive(sum)
 }
 
 // seek returns the slot that holds row i of columns, or the empty one where it belongs.
