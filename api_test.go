@@ -1,0 +1,92 @@
+package firn_test
+
+import (
+	"flag"
+	"fmt"
+	"go/importer"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var recordAPI = flag.Bool("record-api", false, "rewrite testdata/api.txt")
+
+// A line that leaves testdata/api.txt breaks somebody's program.
+func TestExportedAPI(t *testing.T) {
+	const record = "testdata/api.txt"
+	listed, err := exec.CommandContext(t.Context(), "go", "list", "-export", "-f", "{{.ImportPath}}\t{{.Name}}\t{{.Export}}", "./...").Output()
+	require.NoError(t, err)
+	exports := map[string]string{}
+	load := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+	var got []string
+	for line := range strings.Lines(string(listed)) {
+		fields := strings.Split(strings.TrimRight(line, "\r\n"), "\t")
+		if path := fields[0]; fields[1] != "main" && fields[2] != "" && !strings.Contains(path, "/internal/") && !strings.Contains(path, "/examples/") {
+			exports[path] = fields[2]
+			p, err := load.Import(path)
+			require.NoError(t, err)
+			got = append(got, apiOf(p)...)
+		}
+	}
+	slices.Sort(got)
+	if *recordAPI {
+		require.NoError(t, os.WriteFile(record, []byte(strings.Join(got, "\n")+"\n"), 0o644))
+	}
+	text, err := os.ReadFile(record)
+	require.NoError(t, err)
+	want := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
+	assert.Empty(t, without(want, got), "these were removed or changed, which breaks programs")
+	assert.Empty(t, without(got, want), "these are new; to keep them for good, run: go test -run API . -record-api")
+}
+
+func without(lines, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
+}
+
+// apiOf gives a line to each exported name, field and method, those of aliased types too.
+func apiOf(p *types.Package) (lines []string) {
+	add := func(name, kind string, t types.Type) {
+		lines = append(lines, fmt.Sprintf("%s.%s %s %s", p.Name(), name, kind, types.TypeString(t, (*types.Package).Name)))
+	}
+	for _, name := range p.Scope().Names() {
+		if !token.IsExported(name) {
+			continue
+		}
+		switch o := p.Scope().Lookup(name).(type) {
+		case *types.Const:
+			add(name, "const "+o.Val().ExactString(), o.Type())
+		case *types.TypeName:
+			add(name, "type", membersOf(o.Type(), func(member, kind string, t types.Type) { add(name+"."+member, kind, t) }))
+		default:
+			add(name, "is", o.Type())
+		}
+	}
+	return lines
+}
+
+// membersOf visits the exported methods and fields of t, and returns what t is without them.
+func membersOf(t types.Type, visit func(name, kind string, t types.Type)) types.Type {
+	for method := range types.NewMethodSet(types.NewPointer(t)).Methods() {
+		if m := method.Obj(); m.Exported() {
+			visit(m.Name(), "method", m.Type())
+		}
+	}
+	fields, ok := t.Underlying().(*types.Struct)
+	if !ok {
+		return t.Underlying()
+	}
+	for field := range fields.Fields() {
+		if field.Exported() {
+			visit(field.Name(), "field", field.Type())
+		}
+	}
+	return types.NewStruct(nil, nil)
+}
