@@ -43,11 +43,13 @@ func survives(t *testing.T, text string, run func(context.Context) error) {
 }
 
 var (
-	sqlToken = regexp.MustCompile(`'[^']*'|[\w$]+|::|\|\||=>|:=|[<>!]=|\S`)
+	sqlToken = regexp.MustCompile(`\$\$|'[^']*'|"[^"]*"|[\w$.@]+|->|<>|::|\|\||=>|:=|[<>!]=|\S`)
 	extremes = []string{"", "null", "0", "-1", "''", "1e308", "'nan'::float", "2147483648", "-9223372036854775808", strings.Repeat("9", 38),
 		"0.0000000000000000000000000000000000001", "'é😀'", "[]", "{}", "[null]", "parse_json('null')", "x''", "true", "*", "(select 1)",
 		"'0001-01-01'::date", "'9999-12-31 23:59:59.999999999'::timestamp_tz", "'23:59:59'::time", "count(*)", "row_number() over (order by 1)"}
 )
+
+func isLiteral(token string) bool { return strings.IndexAny(token, "'0123456789") == 0 }
 
 // edit changes the tokens of text, one for each four bytes. Changing bytes would seldom give SQL that parses.
 func edit(text string, edits []byte, words []string) string {
@@ -55,7 +57,12 @@ func edit(text string, edits []byte, words []string) string {
 	for ; len(edits) >= 4 && len(tokens) > 0; edits = edits[4:] {
 		at, n := int(edits[0])%len(tokens), int(edits[1])<<8|int(edits[2])
 		switch edits[3] % 8 {
-		case 0, 1, 2:
+		case 0, 1:
+			if i := slices.IndexFunc(tokens[at:], isLiteral); i >= 0 {
+				at += i
+			}
+			fallthrough
+		case 2:
 			tokens[at] = extremes[n%len(extremes)]
 		case 3, 4:
 			tokens[at] = words[n%len(words)]
