@@ -13,7 +13,7 @@
 // Importing the package registers the database/sql driver "firn". Each
 // sql.Open("firn", dsn) is a new account, and each connection a session of it.
 // The DSN is a query string of start, timezone, seed, tick, database, schema,
-// warehouse and role: see the options of the same names.
+// warehouse, role and local_files: see the options that are named after them.
 //
 // firn gives Snowflake's answer or refuses: SQL that it lacks fails with
 // [ErrUnsupported], naming the construct.

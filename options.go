@@ -49,7 +49,7 @@ func WithTick(d time.Duration) Option { return WithStore(storage.WithTick(d)) }
 func WithSeed(seed uint64) Option { return WithStore(storage.WithSeed(seed)) }
 
 // WithTimeZone sets the account's TIMEZONE. The default is UTC.
-func WithTimeZone(l *time.Location) Option { return WithStore(storage.WithLocation(l)) }
+func WithTimeZone(l *time.Location) Option { return WithStore(storage.WithTimeZone(l)) }
 
 // WithName names the account, for CURRENT_ACCOUNT and for shares. The default is FIRN.
 func WithName(name string) Option { return func(c *config) { c.Name = ident.Normalize(name) } }

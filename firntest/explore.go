@@ -31,6 +31,7 @@ const (
 	Faults
 )
 
+// String names the variations in v.
 func (v Variation) String() string {
 	var names []string
 	for i, name := range []string{"batches", "interleaving", "row order", "faults"} {

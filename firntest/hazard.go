@@ -13,6 +13,7 @@ type Hazard struct {
 	Remedy    string
 }
 
+// String describes the hazard and its remedy.
 func (h Hazard) String() string { return hazard.Hazard(h).String() }
 
 // Hazards returns what is wrong with the pipeline as it is defined, and as it has run so far.

@@ -33,7 +33,7 @@ type Copy struct {
 	Purge         bool  // remove the files that were loaded
 	SizeLimit     int64 // start no file once more than this many bytes are loaded; 0 for no limit
 
-	// Session holds a SQL session's time zone and formats. Nil means the store's.
+	// Session is for firn's SQL, and holds a session's time zone and formats. Nil means the store's.
 	Session *value.Settings
 }
 
@@ -88,21 +88,21 @@ func (o OnError) errorLimit(parsed int) int {
 	return o.limit
 }
 
-// A Status says what became of a file.
-type Status string
+// A FileStatus says what became of a file.
+type FileStatus string
 
 // The statuses, as COPY spells them.
 const (
-	Loaded          Status = "LOADED"
-	PartiallyLoaded Status = "PARTIALLY_LOADED"
-	LoadFailed      Status = "LOAD_FAILED"
-	LoadSkipped     Status = "LOAD_SKIPPED"
+	Loaded          FileStatus = "LOADED"
+	PartiallyLoaded FileStatus = "PARTIALLY_LOADED"
+	LoadFailed      FileStatus = "LOAD_FAILED"
+	LoadSkipped     FileStatus = "LOAD_SKIPPED"
 )
 
 // A Result is what a load did with one file.
 type Result struct {
 	File                               File
-	Status                             Status
+	Status                             FileStatus
 	Parsed, Loaded, Errors, ErrorLimit int
 	FirstError                         *Reject // nil if there is none
 }

@@ -218,8 +218,8 @@ func (s *Service) Refresh(tx *storage.Tx, p Pipe, prefix string, after time.Time
 	return sent, err
 }
 
-// A Report is what SYSTEM$PIPE_STATUS says.
-type Report struct {
+// A Status is what SYSTEM$PIPE_STATUS says.
+type Status struct {
 	State    State
 	Err      error // what stalls it
 	Pending  int
@@ -229,12 +229,12 @@ type Report struct {
 }
 
 // Status reports on p.
-func (s *Service) Status(tx *storage.Tx, p Pipe) (Report, error) {
+func (s *Service) Status(tx *storage.Tx, p Pipe) (Status, error) {
 	def, err := p.definition(tx)
 	if err != nil {
-		return Report{}, err
+		return Status{}, err
 	}
-	r := Report{LastFile: def.lastFile, LastLoad: def.lastLoad}
+	r := Status{LastFile: def.lastFile, LastLoad: def.lastLoad}
 	_, r.State, r.Err = s.resolve(tx, def)
 	counted := map[string]bool{}
 	for _, n := range within(s.snapshot().queue.From(keyOf(p)), keyOf(p)) {

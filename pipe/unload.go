@@ -23,7 +23,7 @@ type Unload struct {
 	// Partitioned says that the rows have one more vector than there are columns: the folder of each, as text.
 	Partitioned bool
 
-	// Session holds a SQL session's time zone and formats. Nil means the store's.
+	// Session is for firn's SQL, and holds a session's time zone and formats. Nil means the store's.
 	Session *value.Settings
 }
 

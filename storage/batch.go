@@ -29,6 +29,7 @@ func (b *Batch) Len() int { return b.n }
 // Memo returns a place to keep what is computed from b, shared by all who read
 // the same changes and emptied once every bookmark has passed them. It is nil
 // for a batch that no one else will see.
+// It is for firn's other packages.
 func (b *Batch) Memo() *sync.Map { return b.memo }
 
 func (b *Batch) isWhole() bool { return b.block != nil && b.rows == nil }

@@ -46,6 +46,7 @@ func (b *block) id(row int32) int64 {
 }
 
 // A Range is the values of a column from Min to Max, both included. A NULL end is open.
+// It is for firn's other packages.
 type Range struct {
 	Column   *Column
 	Min, Max value.Value

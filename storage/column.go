@@ -9,10 +9,13 @@ import (
 	"github.com/firnlib/firn/internal/value"
 )
 
-// A Type is a Snowflake data type.
+// A Type is a Snowflake data type, such as [Int] or one from [Number] or [Varchar].
+// Its String method spells it as SQL does; its Kind field is for firn's other packages.
 type Type = value.Type
 
-// A Vector is an immutable column of values, the unit of the batch API.
+// A Vector is an immutable column of values, the unit of the batch API. Make one with
+// [NewVector] or [ScaledVector], and read it with Len, IsNull, IsTrue, Int and Text.
+// Its other methods are for firn's other packages.
 type Vector = value.Vector
 
 // The types that take no size. Times have nine decimals.
@@ -118,6 +121,7 @@ func (d *Identity) Values(tx *Tx, _ Type, n int) (*Vector, error) {
 	return value.FromWords(Int, numbers, nil), nil
 }
 
+// String returns the default as SQL spells it.
 func (d *Identity) String() string {
 	return fmt.Sprintf("IDENTITY START %d INCREMENT %d ORDER", d.Start, d.Step)
 }

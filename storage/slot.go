@@ -30,6 +30,7 @@ func (s Slot[K, V]) All(tx *Tx) iter.Seq2[K, V] { return s.in(tx.current()).All(
 func (s Slot[K, V]) From(tx *Tx, key K) iter.Seq2[K, V] { return s.in(tx.current()).From(key) }
 
 // Stamp returns a value that is equal for two transactions, even of different forks, only if they see the same entries.
+// It is for firn's other packages.
 func (s Slot[K, V]) Stamp(tx *Tx) any { return s.in(tx.current()) }
 
 // Set puts value at key.

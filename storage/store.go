@@ -61,8 +61,8 @@ func WithTick(d time.Duration) Option { return func(c *config) { c.tick = max(d,
 // WithSeed picks how simultaneous task runs interleave, and what random functions return.
 func WithSeed(seed uint64) Option { return func(c *config) { c.seed = seed } }
 
-// WithLocation sets the time zone of TIMESTAMP_LTZ values. The default is UTC.
-func WithLocation(l *time.Location) Option { return func(c *config) { c.location = l } }
+// WithTimeZone sets the time zone of TIMESTAMP_LTZ values. The default is UTC.
+func WithTimeZone(l *time.Location) Option { return func(c *config) { c.location = l } }
 
 // WithLockTimeout sets how long a statement waits for a lock. The default is
 // Snowflake's 12 hours; with zero, it fails at once.

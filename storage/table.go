@@ -40,6 +40,7 @@ func (tx *Tx) Info(t Table) (TableInfo, error) {
 }
 
 // Stamp is [Slot.Stamp] for what [Tx.Info] says of every table.
+// It is for firn's other packages.
 func (tx *Tx) Stamp() any { return definitions.Stamp(tx) }
 
 func errNoTable(t Table) error {

@@ -56,6 +56,7 @@ func (s *Store) Begin(ctx context.Context) *Tx {
 }
 
 // Successor starts a transaction that counts as having begun when tx did, so that streams give it no newer changes.
+// It is for firn's other packages.
 func (tx *Tx) Successor(ctx context.Context) *Tx {
 	next := tx.store.Begin(ctx)
 	next.start = tx.start

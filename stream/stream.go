@@ -319,6 +319,7 @@ func Between(tx *storage.Tx, source View, mode Mode, from, to storage.Point) (ch
 }
 
 // PlanBetween is to [Between] what [Stream.Plan] is to Peek.
+// It is for firn's other packages.
 func PlanBetween(tx *storage.Tx, source rel.Relation, mode Mode, from, to storage.Point) (rel.Relation, error) {
 	tables, err := Tables(source)
 	if err != nil {

@@ -41,6 +41,7 @@ func (v View) Plan(tx *storage.Tx) (rel.Relation, error) {
 }
 
 // FromObject is [FromPlan] for a view that an account knows by an id.
+// It is for firn's other packages.
 func FromObject(id storage.ID, plan func(*storage.Tx) (rel.Relation, error)) View {
 	return View{plan, id}
 }

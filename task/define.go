@@ -131,6 +131,7 @@ func (d *Definition) checkLink(tx *storage.Tx, spec *Spec, t Task) error {
 }
 
 // InvalidPredecessor returns Snowflake's error for a parent that does not exist.
+// It is for firn's SQL.
 func InvalidPredecessor(name string) error {
 	return fault.New(fault.ErrNotFound, "Invalid predecessor %s was specified.", name).Code(91085, "42601")
 }

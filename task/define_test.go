@@ -190,7 +190,7 @@ func TestCatalogOperations(t *testing.T) {
 			task.Copy{From: middle, Name: "M", Schema: 9})
 		return err
 	})
-	w.do(func(tx *storage.Tx) error { return clones[2].Relabel(tx, "N") })
+	w.do(func(tx *storage.Tx) error { return clones[2].Rename(tx, "N") })
 	assert.Equal(t, []string{"R false", "N false", "C false"}, dependents(clones[1], true))
 
 	halt := func(tasks ...task.Task) error {

@@ -30,6 +30,7 @@ type PanicError struct {
 	Stack string
 }
 
+// Error gives the value of the panic, without its stack.
 func (e *PanicError) Error() string { return fmt.Sprint("panic: ", e.Value) }
 
 // catch turns a panic into *err. It must be deferred.

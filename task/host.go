@@ -24,6 +24,7 @@ type Host struct {
 }
 
 // SetHost replaces the scheduler's host. A fork starts with none.
+// A firn.Account is its scheduler's host: replacing that breaks its tasks.
 func (s *Scheduler) SetHost(h Host) { s.host.Store(&h) }
 
 func (h *Host) authorize(tx *storage.Tx, d *Definition) error {
@@ -44,6 +45,7 @@ func (h *Host) params(tx *storage.Tx, d *Definition) Params {
 
 // Wrap has around called in place of each body from now on, outside the host's
 // Around and whatever wraps it already. Call it while no one else sets the host.
+// It is for firn's test kit.
 func (s *Scheduler) Wrap(around func(r *Run, body func(*Run) error) error) {
 	h := *s.host.Load()
 	if inner := h.Around; inner == nil {

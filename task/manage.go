@@ -57,8 +57,8 @@ func Clone(tx *storage.Tx, copies ...Copy) ([]Task, error) {
 	return clones, nil
 }
 
-// Relabel changes t's display name, for when its schema or database is renamed.
-func (t Task) Relabel(tx *storage.Tx, name string) error {
+// Rename changes t's display name, for when its schema or database is renamed.
+func (t Task) Rename(tx *storage.Tx, name string) error {
 	return t.change(tx, func(*Definition) error {
 		t.edit(tx, func(d *Definition) { d.Name = name })
 		return nil

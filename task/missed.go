@@ -18,6 +18,7 @@ const (
 	TaskCancelled
 )
 
+// String returns the reason in words.
 func (r Reason) String() string {
 	return nameOf(r, "", "had a false condition", "was still running", "was suspended", "failed", "was cancelled")
 }
@@ -31,6 +32,7 @@ type Miss struct {
 	Err        error // of a Cause that failed or was cancelled
 }
 
+// String says which run did not happen, and why.
 func (m Miss) String() string {
 	who := m.Cause.Name
 	if m.Cause.Task == m.Definition.Task {

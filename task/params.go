@@ -92,6 +92,7 @@ func (p *Params) find(name string) (parameter, bool) {
 }
 
 // IsParam reports whether name, in upper case, is Snowflake's for one of the Params.
+// It is for firn's SQL.
 func IsParam(name string) bool {
 	_, found := new(Params).find(name)
 	return found

@@ -84,6 +84,7 @@ func (r *Run) Wait(d time.Duration) error {
 }
 
 // SetQueryID records the id of the statement that the run executes.
+// It is for firn's SQL.
 func (r *Run) SetQueryID(id string) {
 	r.scheduler.mu.Lock()
 	defer r.scheduler.mu.Unlock()

@@ -114,6 +114,7 @@ type Violation struct {
 	Rows  int
 }
 
+// String gives the table, the check and the key.
 func (v Violation) String() string { return fmt.Sprintf("%s: %s: %s", v.Table, v.Check, v.Key) }
 
 // Violations returns what the tasks of [Model.Checks] have found so far, oldest first.

@@ -64,7 +64,7 @@ func Sync(tx *storage.Tx, o *Object) error {
 		if def, err := o.Task().Definition(tx); err != nil || def.Name == FullName(tx, o) {
 			return err
 		}
-		return o.Task().Relabel(tx, FullName(tx, o))
+		return o.Task().Rename(tx, FullName(tx, o))
 	}
 	return nil
 }

@@ -205,7 +205,7 @@ func (st *statement) preview(c pipe.Copy, n int) (*Result, error) {
 	return result, err
 }
 
-var historyStatuses = map[pipe.Status]string{pipe.Loaded: "Loaded", pipe.PartiallyLoaded: "Partially loaded", pipe.LoadFailed: "Load failed", pipe.LoadSkipped: "Load skipped"}
+var historyStatuses = map[pipe.FileStatus]string{pipe.Loaded: "Loaded", pipe.PartiallyLoaded: "Partially loaded", pipe.LoadFailed: "Load failed", pipe.LoadSkipped: "Load skipped"}
 
 func init() {
 	tableFunctions["COPY_HISTORY"] = tableFunction{params: "TABLE_NAME START_TIME END_TIME PIPE_NAME", rows: copyHistory}
