@@ -32,7 +32,7 @@ var layers = [][]string{
 	{"internal/probe"},
 	{"internal/hazard", "internal/check", "internal/report"},
 	{"internal/slt", "firntest"},
-	{"vault", "vault/anchor"},
+	{"vault", "vault/anchor", "internal/stress"},
 	{"bench"},
 	{"cmd/", "examples/"},
 }

@@ -26,6 +26,7 @@ type Clock struct {
 	seed uint64
 
 	driver  chan struct{} // full while someone is running timers and processes
+	closed  *Signal
 	current atomic.Pointer[Process]
 
 	mu            sync.Mutex
@@ -34,13 +35,12 @@ type Clock struct {
 	serial        uint64
 	ready, live   []*Process
 	before, after []func()
-	closed        bool
 }
 
 // New returns a clock that stands at start. Under seed 0 processes run in the
 // order that they became ready; any other seed interleaves them at random.
 func New(start time.Time, tick time.Duration, seed uint64) *Clock {
-	c := &Clock{tick: tick, seed: seed, driver: make(chan struct{}, 1), random: *rand.NewPCG(seed, seed)}
+	c := &Clock{tick: tick, seed: seed, driver: make(chan struct{}, 1), closed: NewSignal(), random: *rand.NewPCG(seed, seed)}
 	c.now.Store(start.UnixNano())
 	return c
 }
@@ -114,9 +114,9 @@ func (c *Clock) deadline(d time.Duration) int64 {
 // drive runs what is due up to target. The caller holds c.driver.
 func (c *Clock) drive(ctx context.Context, target int64, done func() bool) error {
 	c.mu.Lock()
-	before, after, closed := c.before, c.after, c.closed
+	before, after := c.before, c.after
 	c.mu.Unlock()
-	if closed {
+	if c.closed.Fired() {
 		return errClosed()
 	}
 	for _, hook := range before {
@@ -139,6 +139,9 @@ func (c *Clock) drive(ctx context.Context, target int64, done func() bool) error
 			c.reach(target)
 			break
 		}
+	}
+	if c.closed.Fired() {
+		return errClosed()
 	}
 	for _, hook := range after {
 		hook()
@@ -177,10 +180,10 @@ func (c *Clock) nextReady() *Process {
 	return p
 }
 
-// Close drops the timers, cancels every process and waits for them to end.
+// Close drops the timers, ends every Await, cancels every process and waits for them to end.
 func (c *Clock) Close() {
 	c.mu.Lock()
-	c.closed = true
+	c.closed.Fire()
 	for len(c.timers) > 0 {
 		heap.Pop(&c.timers)
 	}

@@ -32,7 +32,7 @@ func (c *Clock) Go(body func(context.Context)) *Process {
 	p := &Process{clock: c, body: body, resume: make(chan struct{}), parked: make(chan struct{})}
 	p.ctx, p.cancel = context.WithCancelCause(context.WithValue(context.Background(), processKey{c}, p))
 	c.mu.Lock()
-	if c.live = append(c.live, p); c.closed {
+	if c.live = append(c.live, p); c.closed.Fired() {
 		p.cancel(errClosed())
 	}
 	c.mu.Unlock()

@@ -32,7 +32,7 @@ func (c *Clock) add(at int64, rank uint64, fire func()) *Timer {
 	defer c.mu.Unlock()
 	c.serial++
 	t := &Timer{clock: c, at: at, rank: rank, serial: c.serial, index: -1, fire: fire}
-	if !c.closed {
+	if !c.closed.Fired() {
 		heap.Push(&c.timers, t)
 	}
 	return t

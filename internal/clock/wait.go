@@ -52,7 +52,7 @@ func (c *Clock) Sleep(ctx context.Context, d time.Duration) error {
 	return nil
 }
 
-// Await blocks until s fires, timeout passes or ctx ends. from is the process
+// Await blocks until s fires, timeout passes, ctx ends or c closes. from is the process
 // that will fire s, or nil if an ordinary goroutine will.
 //
 // A process waits in virtual time. Anyone else who waits for a process advances
@@ -75,6 +75,8 @@ func (c *Clock) Await(ctx context.Context, s *Signal, from *Process, timeout tim
 	case <-s.done:
 	case <-late.done:
 	case <-wall.C:
+	case <-c.closed.done:
+		err = errClosed()
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	case driver <- struct{}{}:

@@ -32,6 +32,7 @@ type Reread struct {
 // A Flow follows the streams that one run consumes. The zero Flow is the start of a run.
 type Flow struct {
 	held, spent map[storage.ID]*Step // by the open transaction, and by those before it
+	written     []storage.ID         // by the open transaction
 }
 
 // Do takes the next step, and returns the streams that it reads too late.
@@ -48,29 +49,39 @@ func (f *Flow) Do(tx *storage.Tx, s *Step, inTransaction bool) (late []Reread) {
 	for _, id := range s.Consumes {
 		f.held[id] = s
 	}
-	if !inTransaction {
-		f.Commit()
+	// A write to its table refills a stream, even in the transaction that consumes it.
+	for _, id := range s.Writes {
+		if !slices.Contains(f.written, id) {
+			f.written = append(slices.Clip(f.written), id)
+		}
 	}
-	// A write to its table refills a stream.
-	maps.DeleteFunc(f.spent, func(id storage.ID, _ *Step) bool {
+	refilled := func(id storage.ID, _ *Step) bool {
 		o := catalog.Live(tx, id)
 		if o == nil {
 			return true
 		}
 		info, _ := o.Stream().Info(tx)
-		return slices.ContainsFunc(s.Writes, (&Stream{o, info}).Follows)
-	})
+		return slices.ContainsFunc(f.written, (&Stream{o, info}).Follows)
+	}
+	maps.DeleteFunc(f.held, refilled)
+	maps.DeleteFunc(f.spent, refilled)
+	if !inTransaction {
+		f.Commit()
+	}
 	return late
 }
 
 // Commit ends the open transaction.
 func (f *Flow) Commit() {
 	maps.Copy(f.spent, f.held)
-	clear(f.held)
+	f.Rollback()
 }
 
 // Rollback gives up the open transaction.
-func (f *Flow) Rollback() { clear(f.held) }
+func (f *Flow) Rollback() {
+	clear(f.held)
+	f.written = nil
+}
 
 // A reader walks a body along every path.
 type reader struct {
@@ -110,7 +121,7 @@ func (r *reader) branches(alternatives ...[]ast.Statement) {
 	before := *r
 	for _, body := range alternatives {
 		branch := before
-		branch.flow = Flow{maps.Clone(before.flow.held), maps.Clone(before.flow.spent)}
+		branch.flow = Flow{maps.Clone(before.flow.held), maps.Clone(before.flow.spent), before.flow.written}
 		if branch.list(body); !branch.ended && branch.flow.held != nil {
 			for id, s := range r.flow.spent {
 				branch.flow.spent[id] = s

@@ -233,7 +233,9 @@ func (p *Probe) worked(r *run, stmt *ast.Statement, b *plan.Binder) *lineage.Ste
 }
 
 func (p *Probe) goStatement(tx *storage.Tx) error {
-	if r := p.running(tx.Context()); r != nil && tx.Label == "" && !exec.InStatement(tx.Context()) {
+	// SQL labels its transactions with a query id, and has been asked already.
+	inGo := tx.Label == "" || strings.HasPrefix(tx.Label, "task ")
+	if r := p.running(tx.Context()); r != nil && inGo && !exec.InStatement(tx.Context()) {
 		return p.strike(r, Point{Kind: AtStatement})
 	}
 	return nil

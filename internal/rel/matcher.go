@@ -23,7 +23,8 @@ type matcher struct {
 }
 
 func (m *matching) start(x *Exec) *matcher {
-	if !indexed(m.build, m.buildKeys) {
+	// A side that samples or draws numbers must be read once, or each lookup would see other rows.
+	if !indexed(m.build, m.buildKeys) || !Repeatable(m.build) {
 		return &matcher{matching: m}
 	}
 	return &matcher{matching: m, budget: estimate(x, m.build) / probeRatio}

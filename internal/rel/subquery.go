@@ -135,8 +135,19 @@ func (s *Subquery) Eval(x *Exec, b *Batch) (*value.Vector, error) {
 // run returns as many of the plan's rows as the answer needs.
 func (s *Subquery) run(x *Exec) (*Batch, error) {
 	count := [...]int{scalar: 2, exists: 1, in: -1}[s.kind]
+	if rows := s.onlyReading(x); rows != nil {
+		return Merged(s.out, []*Batch{rows}), nil
+	}
 	batches, err := Batches(x, &Limit{Input: s.plan, Count: count}, Hint{})
 	return Merged(s.out, batches), err
+}
+
+// onlyReading returns the rows that IN has matched against, if a second run of the plan would give others.
+func (s *Subquery) onlyReading(x *Exec) *Batch {
+	if s.semi == nil || Repeatable(s.plan) || s.matcher(x).whole == nil {
+		return nil
+	}
+	return s.matcher(x).whole.rows
 }
 
 // whole is run for a plan that takes nothing from outside, and so runs once.
@@ -234,11 +245,17 @@ func (s *Subquery) rowsWithNull(x *Exec) (*Batch, error) {
 			hint = Hint{columns: s.out, keys: []*value.Vector{value.VectorOf(s.out[0].typ, value.Value{})}}
 		}
 		var found []*Batch
-		err := s.plan.Run(x, hint, func(b *Batch) error {
+		keep := func(b *Batch) error {
 			keys := b.Select(s.out)
 			found = append(found, b.Gather(slices.DeleteFunc(Sequence(b.Len), func(i int32) bool { return !value.AnyNull(keys, int(i)) })))
 			return nil
-		})
+		}
+		var err error
+		if rows := s.onlyReading(x); rows != nil {
+			err = keep(rows)
+		} else {
+			err = s.plan.Run(x, hint, keep)
+		}
 		return Merged(s.out, found), err
 	})
 }

@@ -17,7 +17,7 @@ import (
 var randomFunctions = []entry{
 	custom("RANDOM", "int? -> number(19)", func(c *call) rel.Expr {
 		if len(c.args) == 0 {
-			return c.volatile(func(r *row, _ int64) value.Value { return value.NewInt(int64(r.exec.Random().Uint64())) })
+			return c.drawing(func(source *rand.Rand) value.Value { return value.NewInt(int64(source.Uint64())) })
 		}
 		seed := uint64(c.count(0))
 		return c.volatile(func(_ *row, n int64) value.Value {
@@ -31,8 +31,7 @@ var randomFunctions = []entry{
 		case 2:
 			return c.strict(c.result, namedUUID)
 		}
-		return c.volatile(func(r *row, _ int64) value.Value {
-			source := r.exec.Random()
+		return c.drawing(func(source *rand.Rand) value.Value {
 			return uuid(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, source.Uint64()), source.Uint64()), 4)
 		})
 	}),
@@ -61,6 +60,18 @@ func (c *call) volatile(b func(r *row, n int64) value.Value) rel.Expr {
 	})
 	made.Volatility, made.Detail = rel.Volatile, identity
 	return made
+}
+
+// drawing returns a call with random numbers of its own. Calls take turns a
+// block at a time, so if they shared them, the size of a block would show.
+func (c *call) drawing(b func(*rand.Rand) value.Value) rel.Expr {
+	identity := new(byte)
+	return c.volatile(func(r *row, _ int64) value.Value {
+		source, _ := rel.Remember(r.exec, identity, func() (*rand.Rand, error) {
+			return rand.New(rand.NewPCG(r.exec.Random().Uint64(), r.exec.Random().Uint64())), nil
+		})
+		return b(source)
+	})
 }
 
 // generator returns the random numbers that argument i alone decides.
