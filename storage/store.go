@@ -69,7 +69,8 @@ func WithTimeZone(l *time.Location) Option { return func(c *config) { c.location
 func WithLockTimeout(d time.Duration) Option { return func(c *config) { c.lockTimeout = d } }
 
 // WithBlockRows sets the most rows in a block, the unit of scanning and
-// pruning, up to the default of 8192. It changes speed, never results.
+// pruning, up to the default of 8192. It changes speed, and of results only the
+// order in which one statement's draws on a sequence or on RANDOM interleave.
 func WithBlockRows(n int) Option {
 	return func(c *config) { c.blockRows = min(max(n, 1), maxBlockRows) }
 }

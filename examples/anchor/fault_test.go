@@ -42,9 +42,6 @@ func TestEveryFault(t *testing.T) {
 			}
 			stress.Walk(t, deployed, play, "LAUNCH_ID", "STARTED_AT", "ENDED_AT")
 			play(deployed)
-			// Both are meant: old events move out of the archive, and a stream that is only a signal is emptied.
-			deployed.IgnoreHazard("append-only", "meta.new_in_saa")
-			deployed.IgnoreHazard("filtered-changes", "meta.new_backfills")
 			deployed.NoHazards()
 		})
 	}

@@ -170,12 +170,13 @@ func (s *survey) appendOnly() {
 			}
 			name := ""
 			if t != nil {
-				// Clearing away rows that have been loaded is what such a stream is for.
+				// Clearing away rows that have been loaded or archived is what such a stream is for.
 				deletes := step.Statement == nil
 				if !deletes {
 					_, deletes = step.Statement.Stmt.(*ast.Delete)
 				}
-				if name = t.Name; deletes && slices.ContainsFunc(s.consumers(st), func(c *lineage.Task) bool { return c.Root == t.Root }) {
+				loads := slices.ContainsFunc(s.consumers(st), func(c *lineage.Task) bool { return c.Root == t.Root })
+				if name = t.Name; deletes && (loads || copiesFirst(t, step, step.Writes[i])) {
 					return
 				}
 			}
@@ -192,6 +193,13 @@ func (s *survey) appendOnly() {
 			}
 		}
 	}
+}
+
+// copiesFirst reports whether, before step, t inserts from table into another.
+func copiesFirst(t *lineage.Task, step *lineage.Step, table storage.ID) bool {
+	return slices.ContainsFunc(t.Steps[:slices.Index(t.Steps, step)], func(earlier *lineage.Step) bool {
+		return !earlier.Rewrites && len(earlier.Writes) > 0 && slices.Contains(earlier.Names, table) && !slices.Contains(earlier.Writes, table)
+	})
 }
 
 // ticksAhead is how many runs of a schedule are searched for a gap that is too long.

@@ -137,9 +137,12 @@ func leaves(from ast.From) (found []leaf, plain bool) {
 	return nil, false
 }
 
-// dataFilter returns where without the conditions that drop rows on purpose (those on
+// dataFilter returns where without the conditions that drop rows on purpose (a plain FALSE, those on
 // METADATA$ columns, tests for NULL, and subqueries) and those that cannot be run twice.
 func dataFilter(where ast.Expr) ast.Expr {
+	if constant, ok := where.(*ast.Literal); ok && constant.Kind == ast.Boolean {
+		return nil
+	}
 	if and, ok := where.(*ast.Call); ok && and.Name == "AND" {
 		var kept []ast.Expr
 		for _, arg := range and.Args {

@@ -69,8 +69,8 @@ func (in *interpreter) raiseNamed(s *ast.Raise) error {
 // handlerFor returns the first of handlers that takes err, or nil.
 func (in *interpreter) handlerFor(handlers []ast.Handler, err error) (*ast.Handler, *exception) {
 	var e *exception
-	if canceled := in.ctx.Err() != nil; canceled || !errors.As(err, &e) {
-		return nil, nil
+	if !errors.As(err, &e) || in.ctx.Err() != nil {
+		return nil, nil //nolint:nilerr // no handler may catch a cancellation; the caller still has err
 	}
 	for i, h := range handlers {
 		if slices.ContainsFunc(h.Exceptions, func(name string) bool {
