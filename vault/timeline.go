@@ -95,7 +95,7 @@ func (l *timeline) recall(batch rows, past []target) {
 		}
 		timely := passing(len(first), func(k int) bool { return lastOf[k] >= 0 && !late[k] })
 		if len(timely) < last.n {
-			last = last.gather(pick(lastOf, timely))
+			last = last.gather(rel.Pick(lastOf, timely))
 		}
 		for c, v := range gather(keys, timely) {
 			last.vectors[indexOf(t.columns, t.key[c])] = v
@@ -114,14 +114,6 @@ func (l *timeline) recall(batch rows, past []target) {
 	if t.onlyNewer {
 		l.dropOlder()
 	}
-}
-
-func pick(from, which []int32) []int32 {
-	picked := make([]int32, len(which))
-	for i, at := range which {
-		picked[i] = from[at]
-	}
-	return picked
 }
 
 // dropOlder drops the staged rows that are not later than every stored one of their subject.

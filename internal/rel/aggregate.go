@@ -60,10 +60,11 @@ func (f feeder) feed(groups []int32, args []*value.Vector) error {
 	if err := new(Budget).Spend(2*f.seen.Len(), f.seen.Keys()); err != nil {
 		return err
 	}
-	return f.Add(pick(groups, rows), gatherAll(args, rows))
+	return f.Add(Pick(groups, rows), gatherAll(args, rows))
 }
 
-func pick(from, rows []int32) []int32 {
+// Pick returns the given rows of from.
+func Pick(from, rows []int32) []int32 {
 	out := make([]int32, len(rows))
 	for i, r := range rows {
 		out[i] = from[r]
@@ -170,7 +171,7 @@ func (r *aggregateRun) add(x *Exec, b *Batch) error {
 			}
 			rows := Sequence(b.Len)
 			order.sort(rows)
-			groups, args = pick(groups, rows), gatherAll(args, rows)
+			groups, args = Pick(groups, rows), gatherAll(args, rows)
 		}
 		r.feeders[i].Grow(r.count())
 		if err := r.feeders[i].feed(groups, args); err != nil {
