@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/sql/exec"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"

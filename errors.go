@@ -1,6 +1,6 @@
 package firn
 
-import "github.com/firnlib/firn/internal/fault"
+import "github.com/firnlib/firn/internal/base/fault"
 
 // An Error has the details of a failure: Snowflake's number and SQLSTATE where
 // they are known, the object, column and row, and the place in the SQL text.

@@ -8,12 +8,12 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/firnlib/firn/internal/base/clock"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/clock"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/ident"
 	"github.com/firnlib/firn/internal/sql/exec"
-	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"
 )

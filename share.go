@@ -3,7 +3,7 @@ package firn
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 )
 
 // Link lets accounts share with each other: each can then make a database from

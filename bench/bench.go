@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/firnlib/firn"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/firnlib/firn"
-	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/vault"
 )

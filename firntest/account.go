@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/firnlib/firn"
-	"github.com/firnlib/firn/internal/deploy"
-	"github.com/firnlib/firn/internal/hazard"
-	"github.com/firnlib/firn/internal/probe"
+	"github.com/firnlib/firn/internal/kit/deploy"
+	"github.com/firnlib/firn/internal/kit/hazard"
+	"github.com/firnlib/firn/internal/kit/probe"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/exec"
 	"github.com/firnlib/firn/internal/sql/parse"

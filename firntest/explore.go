@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/firnlib/firn/internal/grid"
+	"github.com/firnlib/firn/internal/kit/grid"
 	"github.com/firnlib/firn/internal/sql/parse"
 )
 

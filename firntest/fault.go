@@ -3,7 +3,7 @@ package firntest
 import (
 	"time"
 
-	"github.com/firnlib/firn/internal/probe"
+	"github.com/firnlib/firn/internal/kit/probe"
 	"github.com/firnlib/firn/task"
 )
 

@@ -1,6 +1,6 @@
 package firntest
 
-import "github.com/firnlib/firn/internal/hazard"
+import "github.com/firnlib/firn/internal/kit/hazard"
 
 // A Hazard is a way in which a pipeline loses or doubles changes without raising an error.
 // docs/testing.md lists the rules.

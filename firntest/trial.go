@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/firnlib/firn/internal/probe"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/kit/probe"
 	"github.com/firnlib/firn/storage"
 )
 

@@ -3,9 +3,9 @@ package hashkey
 import (
 	"encoding/hex"
 
-	"github.com/firnlib/firn/internal/digest"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/digest"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // chunkRows is how many rows are written before they are digested, while their text is still in cache.

@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/firnlib/firn/internal/digest"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/digest"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // An Algorithm is a hash function.

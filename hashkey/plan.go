@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/private"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // A Plan is a Config applied to the columns of one hash key or hashdiff. [Config.KeyPlan]

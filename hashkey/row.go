@@ -1,10 +1,10 @@
 package hashkey
 
 import (
-	"github.com/firnlib/firn/internal/digest"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/private"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/digest"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // A Hash is a digest, or nil for NULL.

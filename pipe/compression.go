@@ -9,7 +9,7 @@ import (
 	"compress/zlib"
 	"io"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 )
 
 // A Compression is how a whole file is packed. The zero value is AUTO.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/storage"
 )
 

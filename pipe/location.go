@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 )
 
 const (

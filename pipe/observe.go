@@ -11,7 +11,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 )
 
 // A source is a file system whose files have URLs that start with url.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/firnlib/firn/internal/codec"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/parallel"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/codec"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/parallel"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // A parser finds the records of a text format.

@@ -13,10 +13,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/firnlib/firn/internal/clock"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/immutable"
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/clock"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/immutable"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/storage"
 )
 

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firnlib/firn/internal/codec"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/private"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/codec"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/store"
-	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
 )
 

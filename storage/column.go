@@ -1,9 +1,9 @@
 package storage
 
 import (
-	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/store"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // A Type is a Snowflake data type, such as [Int] or one from [Number] or [Varchar]. Its

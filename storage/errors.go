@@ -1,6 +1,6 @@
 package storage
 
-import "github.com/firnlib/firn/internal/fault"
+import "github.com/firnlib/firn/internal/base/fault"
 
 // An Error names the object, column and row of a failure. Find it with errors.As.
 // It is the same type as firn.Error.

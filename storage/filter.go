@@ -3,9 +3,9 @@ package storage
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/store"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // A Filter chooses rows. The zero Filter chooses all of them.

@@ -3,9 +3,9 @@ package storage
 import (
 	"reflect"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/store"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // A Row is one Go value for each column, nil for NULL.

@@ -4,8 +4,8 @@ import (
 	"iter"
 	"time"
 
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/store"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // A Snapshot is a table's rows at one moment, under its present columns. It

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/store"
 )
 

@@ -1,8 +1,8 @@
 package storage
 
 import (
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/internal/store"
 )
 

@@ -3,11 +3,11 @@ package stream
 import (
 	"iter"
 
-	"github.com/firnlib/firn/internal/capture"
-	"github.com/firnlib/firn/internal/private"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/capture"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/store"
-	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
 )
 

@@ -3,8 +3,8 @@ package stream
 import (
 	"time"
 
-	"github.com/firnlib/firn/internal/capture"
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/query/capture"
 	"github.com/firnlib/firn/storage"
 )
 

@@ -3,13 +3,13 @@ package stream
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/capture"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/private"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/capture"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/store"
-	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/firnlib/firn/internal/clock"
+	"github.com/firnlib/firn/internal/base/clock"
 )
 
 // A stamp says which attempt at which graph run something belongs to. History

@@ -1,8 +1,8 @@
 package task
 
 import (
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // parseConfig returns the object in text, or NULL for no text.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // A cron is a parsed cron expression. It is written here because Snowflake needs

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/firnlib/firn/internal/clock"
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/clock"
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/storage"
 )
 

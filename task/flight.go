@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/storage"
 )
 

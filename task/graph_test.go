@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
 )

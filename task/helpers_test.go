@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 )
 
 // A Filter picks rows of history. Fields that are zero pick everything.

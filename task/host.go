@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/storage"
 )
 

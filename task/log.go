@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/firnlib/firn/internal/immutable"
+	"github.com/firnlib/firn/internal/base/immutable"
 )
 
 // An instant is a time in a third less space than a time.Time, and with no pointer.

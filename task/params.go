@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 )
 
 // Params are the settings that a task can inherit. Zero means "not set here";

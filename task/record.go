@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 )
 
 // A State is how far a run has got.

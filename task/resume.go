@@ -3,8 +3,8 @@ package task
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firnlib/firn/internal/clock"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/clock"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/storage"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 )
 
 // A Schedule says when a root runs. The zero Schedule is none.

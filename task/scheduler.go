@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/firnlib/firn/internal/clock"
-	"github.com/firnlib/firn/internal/immutable"
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/clock"
+	"github.com/firnlib/firn/internal/base/immutable"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )

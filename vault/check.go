@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/sqltext"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // A Check is a test of a table, by the name that it has in the table of results.

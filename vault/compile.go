@@ -10,12 +10,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/firnlib/firn/hashkey"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/modelfile"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/parse"
-	"github.com/firnlib/firn/internal/sqltext"
+	"github.com/firnlib/firn/vault/internal/modelfile"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // Check reports everything that is wrong with m, one problem a line.

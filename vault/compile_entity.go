@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/firnlib/firn/hashkey"
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/sqltext"
+	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // An entity is a hub or a link.

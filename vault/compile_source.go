@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/firnlib/firn/hashkey"
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/parse"
-	"github.com/firnlib/firn/internal/sqltext"
-	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // declaredBy has the key of a source that says where each metadata column comes from.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firnlib/firn/internal/sqltext"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // A selection maps the columns of a staging view to those of a table.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/storage"
 )
 

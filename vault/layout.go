@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/firnlib/firn/hashkey"
-	"github.com/firnlib/firn/internal/private"
-	"github.com/firnlib/firn/internal/sqltext"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // The columns that a vault adds.

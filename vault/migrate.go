@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/ident"
 )
 
 // A step is one statement of a deployment.

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/sqltext"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // A tableObject is a table that a model creates.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/sqltext"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // Replay resets the streams that load one of [Vault.Tables], so that its tasks read

@@ -3,10 +3,10 @@ package vault
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/parallel"
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/parallel"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/store"
-	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
 )
 

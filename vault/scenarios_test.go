@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/firnlib/firn/hashkey"
-	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/vault"
 )

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/sqltext"
+	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // The counts that the table of results holds beside the checks that failed.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/sqltext"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // An origin says where a row of a timeline came from. Of two equal rows, the lower counts.

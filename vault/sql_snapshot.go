@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/sqltext"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // refreshSQL is the statement that brings a PIT or bridge up to date. It works out

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/firnlib/firn/hashkey"
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/private"
-	"github.com/firnlib/firn/internal/sqltext"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // clockSQL is the time in UTC, which no change of daylight saving turns back.

@@ -1,11 +1,11 @@
 package vault
 
 import (
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/rel"
-	"github.com/firnlib/firn/internal/sqltext"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/store"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // The states of a status satellite: the first letters of METADATA$ACTION.

@@ -5,8 +5,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/firnlib/firn/internal/rel"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 )
 
 // A timeline is a batch for a satellite, with the earlier rows that it must be compared to.

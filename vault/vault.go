@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/sqltext"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // A DB runs SQL on Snowflake or on firn. *sql.DB and *sql.Conn are DBs.

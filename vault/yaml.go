@@ -2,10 +2,10 @@ package vault
 
 import (
 	"github.com/firnlib/firn/hashkey"
-	"github.com/firnlib/firn/internal/modelfile"
 	"github.com/firnlib/firn/internal/sql/function"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
+	"github.com/firnlib/firn/vault/internal/modelfile"
 )
 
 // ParseYAML reads and checks a model. Its keys are the fields of [Model] in snake

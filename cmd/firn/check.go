@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/firnlib/firn/internal/check"
-	"github.com/firnlib/firn/internal/deploy"
-	"github.com/firnlib/firn/internal/grid"
-	"github.com/firnlib/firn/internal/hazard"
-	"github.com/firnlib/firn/internal/probe"
+	"github.com/firnlib/firn/internal/kit/check"
+	"github.com/firnlib/firn/internal/kit/deploy"
+	"github.com/firnlib/firn/internal/kit/grid"
+	"github.com/firnlib/firn/internal/kit/hazard"
+	"github.com/firnlib/firn/internal/kit/probe"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/exec"
 	"github.com/firnlib/firn/internal/sql/parse"

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/firnlib/firn"
-	"github.com/firnlib/firn/internal/grid"
-	"github.com/firnlib/firn/internal/lineage"
-	"github.com/firnlib/firn/internal/probe"
-	"github.com/firnlib/firn/internal/report"
+	"github.com/firnlib/firn/internal/kit/grid"
+	"github.com/firnlib/firn/internal/kit/lineage"
+	"github.com/firnlib/firn/internal/kit/probe"
+	"github.com/firnlib/firn/internal/kit/report"
 )
 
 var diagrams = map[string]func(report.Graph) string{"mermaid": report.Graph.Mermaid, "dot": report.Graph.DOT}

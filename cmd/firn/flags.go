@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/firnlib/firn"
-	"github.com/firnlib/firn/internal/deploy"
-	"github.com/firnlib/firn/internal/hazard"
+	"github.com/firnlib/firn/internal/kit/deploy"
+	"github.com/firnlib/firn/internal/kit/hazard"
 )
 
 // accountFlags say what account to start with.

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/firnlib/firn"
-	"github.com/firnlib/firn/internal/grid"
+	"github.com/firnlib/firn/internal/kit/grid"
 	"github.com/firnlib/firn/pipe"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/firnlib/firn/internal/probe"
+	"github.com/firnlib/firn/internal/kit/probe"
 )
 
 func runCommand() *cobra.Command {

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/firnlib/firn"
-	"github.com/firnlib/firn/internal/grid"
-	"github.com/firnlib/firn/internal/parallel"
-	"github.com/firnlib/firn/internal/slt"
+	"github.com/firnlib/firn/internal/base/parallel"
+	"github.com/firnlib/firn/internal/kit/grid"
+	"github.com/firnlib/firn/internal/kit/slt"
 )
 
 type tester struct {

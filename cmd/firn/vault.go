@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/firnlib/firn/internal/deploy"
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/probe"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/kit/deploy"
+	"github.com/firnlib/firn/internal/kit/probe"
 	"github.com/firnlib/firn/vault"
 )
 

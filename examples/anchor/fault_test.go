@@ -9,7 +9,7 @@ import (
 
 	"github.com/firnlib/firn"
 	"github.com/firnlib/firn/firntest"
-	"github.com/firnlib/firn/internal/stress"
+	"github.com/firnlib/firn/internal/test/stress"
 	"github.com/firnlib/firn/vault/anchor"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/firnlib/firn/examples/internal/loaders"
 	"github.com/firnlib/firn/firntest"
-	"github.com/firnlib/firn/internal/stress"
+	"github.com/firnlib/firn/internal/test/stress"
 	"github.com/firnlib/firn/vault"
 )
 

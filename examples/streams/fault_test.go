@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/firnlib/firn/firntest"
-	"github.com/firnlib/firn/internal/stress"
+	"github.com/firnlib/firn/internal/test/stress"
 )
 
 func TestEveryFault(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/firnlib/firn/firntest"
-	"github.com/firnlib/firn/internal/stress"
+	"github.com/firnlib/firn/internal/test/stress"
 )
 
 func TestEveryFault(t *testing.T) {

@@ -17,10 +17,10 @@ import (
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/sql/exec"
 	"github.com/firnlib/firn/internal/sql/plan"
-	"github.com/firnlib/firn/internal/value"
 )
 
 const (

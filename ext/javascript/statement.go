@@ -6,10 +6,10 @@ import (
 
 	"github.com/dop251/goja"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/exec"
-	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
 )
 

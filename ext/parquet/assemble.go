@@ -7,7 +7,7 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	schema "github.com/parquet-go/parquet-go/format"
 
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // An assembler rebuilds a nested record from the repetition and definition levels of its leaves.

@@ -10,7 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	schema "github.com/parquet-go/parquet-go/format"
 
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 func logical(t parquet.Type) *schema.LogicalType {

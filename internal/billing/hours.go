@@ -4,7 +4,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/firnlib/firn/internal/immutable"
+	"github.com/firnlib/firn/internal/base/immutable"
 )
 
 // Hours are credits by the hour in which they were used. A copy is independent.

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/firnlib/firn/internal/immutable"
+	"github.com/firnlib/firn/internal/base/immutable"
 )
 
 // serverlessFactor is the price of a serverless task's compute, against a warehouse's of the same size.

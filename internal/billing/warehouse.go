@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/firnlib/firn/internal/immutable"
+	"github.com/firnlib/firn/internal/base/immutable"
 )
 
 // minimum is the least time for which compute is billed once it has started.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/storage"
 )
 

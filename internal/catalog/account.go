@@ -1,7 +1,7 @@
 package catalog
 
 import (
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )

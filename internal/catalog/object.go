@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"

@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/firnlib/firn/internal/capture"
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/query/capture"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )

@@ -3,8 +3,8 @@ package store
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // reshape replaces t's columns with what change makes of a copy of them. No row is rewritten.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // A Batch is some rows of a table. It copies a column only when asked for it,

@@ -3,7 +3,7 @@ package store
 import (
 	"sync/atomic"
 
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 const rowBits = 13

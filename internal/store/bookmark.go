@@ -3,7 +3,7 @@ package store
 import (
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 )
 
 // A Bookmark is the id of a version that moves when a transaction commits. Until

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // A Column describes one column of a table, view or stream.

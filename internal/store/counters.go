@@ -5,8 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/immutable"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/immutable"
 )
 
 // counters is the state that no rollback undoes.

@@ -3,7 +3,7 @@ package store
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 )
 
 // A draft is what a transaction has done to one table's rows. Each write makes

@@ -3,7 +3,7 @@ package store
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // An index finds a segment's rows by the hash of some columns. It is built on

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/firnlib/firn/internal/clock"
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/clock"
+	"github.com/firnlib/firn/internal/base/fault"
 )
 
 // A lock passes from its holder to its waiters in the order that they came.

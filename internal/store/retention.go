@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 )
 
 // Retention says how long a table keeps its past.

@@ -5,8 +5,8 @@ import (
 	"iter"
 	"sync/atomic"
 
-	"github.com/firnlib/firn/internal/immutable"
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/immutable"
+	"github.com/firnlib/firn/internal/base/private"
 )
 
 // A Slot is an ordered map that every store keeps in its root, so that it is

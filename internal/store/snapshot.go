@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // A Snapshot is a table's rows at one moment, under its present columns. It

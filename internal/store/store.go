@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/firnlib/firn/internal/clock"
-	"github.com/firnlib/firn/internal/private"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/clock"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // A Version counts the commits of a store. It orders them even when they share a time.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 )
 
 // A Table is the id of a table.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/firnlib/firn/internal/clock"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/immutable"
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/clock"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/immutable"
+	"github.com/firnlib/firn/internal/base/private"
 )
 
 // A Tx is a transaction, for one goroutine at a time. Each of its methods is a

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"sync"
 
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // A Window is what happened to a table after one version, up to and including

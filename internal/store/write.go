@@ -1,8 +1,8 @@
 package store
 
 import (
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // Columns are rows in columnar form, one vector for each column of a table.

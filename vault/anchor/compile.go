@@ -7,15 +7,15 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/modelfile"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/parse"
-	"github.com/firnlib/firn/internal/sqltext"
-	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
+	"github.com/firnlib/firn/vault/internal/modelfile"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // Check reports everything that is wrong with m, one problem a line.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/store"
-	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/firnlib/firn"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
 )

@@ -1,11 +1,11 @@
 package anchor
 
 import (
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/sqltext"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // A layout is a checked mapping, from which both the Go steps and the SQL are made.

@@ -1,10 +1,10 @@
 package anchor
 
 import (
-	"github.com/firnlib/firn/internal/modelfile"
 	"github.com/firnlib/firn/internal/sql/function"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
+	"github.com/firnlib/firn/vault/internal/modelfile"
 )
 
 // A Mapping describes the anchor model of one database.

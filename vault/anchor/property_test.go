@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/firnlib/firn"
-	"github.com/firnlib/firn/internal/private"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/vault/anchor"

@@ -1,6 +1,6 @@
 package anchor
 
-import "github.com/firnlib/firn/internal/value"
+import "github.com/firnlib/firn/internal/base/value"
 
 // rows are a vector for each column of a table.
 type rows []*value.Vector

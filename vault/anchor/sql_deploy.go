@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/sqltext"
+	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 // SQL returns the Snowflake script that deploys m in the current database, as

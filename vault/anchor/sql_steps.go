@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/sqltext"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/vault/internal/sqltext"
 )
 
 func body(statements ...string) string { return sqltext.Indent(strings.Join(statements, ";\n") + ";") }

@@ -8,7 +8,7 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/exec"
 )

@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/sql/exec"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // rows are the results of a script, one result set a statement.

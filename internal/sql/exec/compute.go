@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/billing"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/private"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/private"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/store"

@@ -13,9 +13,9 @@ import (
 	"context"
 	"sync"
 
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/billing"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/private"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/billing"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/plan"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // Bills returns by name what each warehouse, dropped or not, and each serverless task has cost so far.

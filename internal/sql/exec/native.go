@@ -3,9 +3,9 @@ package exec
 import (
 	"slices"
 
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/private"
 	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/private"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
-	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
 )

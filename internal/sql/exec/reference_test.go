@@ -12,8 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/sql/function"
 	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/storage"

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // Run runs statements in turn until one fails, and returns the result of each

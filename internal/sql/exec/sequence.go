@@ -1,8 +1,8 @@
 package exec
 
 import (
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/private"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/storage"

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
 	"github.com/firnlib/firn/internal/sql/plan"
-	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"
 )

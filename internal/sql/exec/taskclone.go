@@ -1,8 +1,8 @@
 package exec
 
 import (
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/private"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/task"
 )

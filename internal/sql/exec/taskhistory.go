@@ -3,12 +3,12 @@ package exec
 import (
 	"encoding/json"
 
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/store"
-	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
 )

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/firnlib/firn/internal/private"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
 	"github.com/firnlib/firn/internal/sql/plan"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/fault"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/store"

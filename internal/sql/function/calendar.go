@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // A part is a part of a date or time. Those up to nanosecond are also units of time.

@@ -3,8 +3,8 @@ package function
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/rel"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 )
 
 var conditionalFunctions = []entry{

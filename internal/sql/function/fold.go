@@ -1,9 +1,9 @@
 package function
 
 import (
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // clauses says what may or must come with a call, besides its arguments.

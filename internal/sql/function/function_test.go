@@ -9,14 +9,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
-	"github.com/firnlib/firn/internal/value"
 )
 
-// What each function returns is tested by the cases in testdata/cases/functions.
+// What each function returns is tested by the cases in internal/test/testdata/cases/functions.
 
 func TestNamesAreUnique(t *testing.T) {
 	seen := map[string]bool{}

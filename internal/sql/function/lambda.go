@@ -3,9 +3,9 @@ package function
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // BindLambda binds FILTER, TRANSFORM or REDUCE. args are the arguments before the

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/rel"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 )
 
 var objectFunctions = []entry{

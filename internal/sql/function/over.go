@@ -1,9 +1,9 @@
 package function
 
 import (
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // BindWindow binds a window or aggregate function that has OVER, given its

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firnlib/firn/internal/rel"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 )
 
 var randomFunctions = []entry{

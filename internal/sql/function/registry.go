@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/rel"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 )
 
 // A Class says how a function is called.

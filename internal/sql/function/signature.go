@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/firnlib/firn/internal/rel"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 )
 
 type signature struct {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 func (r *row) pair(a, b string) (x, y []rune) {

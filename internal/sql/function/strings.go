@@ -7,9 +7,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/rel"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 )
 
 var stringFunctions = []entry{

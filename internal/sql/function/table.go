@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/firnlib/firn/internal/rel"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 )
 
 // BindTable binds a table function; names are as in ast.Call.ArgNames. The caller sets the Input of the result.

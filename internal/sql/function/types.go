@@ -1,11 +1,11 @@
 package function
 
 import (
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/parse"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // Literal returns a literal as a constant of its narrowest type.

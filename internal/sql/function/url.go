@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/value"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 )
 
 // urlParts splits a URL without decoding it, which package url would do.

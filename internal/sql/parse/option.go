@@ -3,7 +3,7 @@ package parse
 import (
 	"strings"
 
-	"github.com/firnlib/firn/internal/ident"
+	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/internal/sql/ast"
 )
 

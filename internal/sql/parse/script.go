@@ -3,7 +3,7 @@ package parse
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/sql/ast"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 )
 

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
-	"github.com/firnlib/firn/internal/value"
 )
 
 func (s *scope) where() string { return cmp.Or(s.clause.name, "this") + " clause" }

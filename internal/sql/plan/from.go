@@ -3,8 +3,8 @@ package plan
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 )
 

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/firnlib/firn/internal/ident"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // pivot groups by every column that it does not use, with one aggregate for each value of the pivot column.

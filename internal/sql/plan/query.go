@@ -3,9 +3,9 @@ package plan
 import (
 	"math"
 
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // query plans q in s, a scope with no fields of its own.

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/firnlib/firn/internal/capture"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/query/capture"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/store"
-	"github.com/firnlib/firn/internal/value"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"
 )

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 )
 

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // star returns the fields that * stands for, after ILIKE, EXCLUDE, REPLACE and RENAME.

@@ -1,10 +1,10 @@
 package plan
 
 import (
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // tuple returns exprs as one operand of a comparison.

@@ -3,11 +3,11 @@ package plan
 import (
 	"math"
 
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // tableFunction joins to each row of left the rows that call makes of it.

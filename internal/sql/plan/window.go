@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
 )

@@ -1,10 +1,10 @@
 package script
 
 import (
-	"github.com/firnlib/firn/internal/fault"
-	"github.com/firnlib/firn/internal/rel"
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/value"
 )
 
 // A cursor reads a query, or the RESULTSET named over, from when it is opened.

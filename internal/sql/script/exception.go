@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/firnlib/firn/internal/fault"
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
 )

@@ -1,0 +1,231 @@
+// Package check deploys SQL files without stopping at an error, to list at once all
+// that firn would refuse: in the scripts, and in the bodies of their tasks and procedures.
+//
+// A body's statements are tried one by one on a fork, with NULL for their variables.
+// Of those it reports what is unsupported, unknown functions and, in tasks, names that
+// nothing creates. Any other error may come from trying them out of turn.
+package check
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/kit/deploy"
+	"github.com/firnlib/firn/internal/query/rel"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/exec"
+	"github.com/firnlib/firn/internal/sql/function"
+	"github.com/firnlib/firn/internal/sql/parse"
+	"github.com/firnlib/firn/internal/sql/plan"
+)
+
+type checker struct {
+	ctx      context.Context
+	engine   *exec.Engine
+	session  *exec.Session
+	problems []*deploy.Error
+	bodies   []body
+	defined  []string // the names of the routines that the files create
+	shaped   []string // the names of the objects that bodies create or alter
+	skipped  bool     // whether a PUT was passed over
+}
+
+// A body is SQL that runs later, and where it stands in a file.
+type body struct {
+	file   deploy.File
+	origin ast.Pos // of the text that the tree's positions count in
+	tree   any
+	scope  catalog.Scope
+	path   []string // of the task or procedure
+}
+
+// Files runs files in s, and returns their problems in the order of the text.
+// The account should have local files turned off: PUT and GET are then checked as far as that allows.
+func Files(ctx context.Context, e *exec.Engine, s *exec.Session, files []deploy.File) []*deploy.Error {
+	c := &checker{ctx: ctx, engine: e, session: s}
+	for _, f := range files {
+		text, problems := repair(f.Text, func(text string) error {
+			_, err := parse.Script(text)
+			return err
+		})
+		c.report(f, problems...)
+		statements, _ := parse.Script(text) // those before an error that repair has reported
+		for _, stmt := range statements {
+			c.statement(f, stmt)
+		}
+	}
+	for i := 0; i < len(c.bodies); i++ { // a body can queue others
+		c.body(c.bodies[i])
+	}
+	c.tasks(files)
+	place := func(e *deploy.Error) int {
+		return slices.IndexFunc(files, func(f deploy.File) bool { return f.Name == e.File })
+	}
+	slices.SortStableFunc(c.problems, func(a, b *deploy.Error) int {
+		return slices.Compare([]int{place(a), a.Line, a.Col}, []int{place(b), b.Line, b.Col})
+	})
+	return slices.CompactFunc(c.problems, func(a, b *deploy.Error) bool { return a.File == b.File && a.Pos == b.Pos })
+}
+
+func (c *checker) report(f deploy.File, problems ...error) {
+	for _, err := range problems {
+		if err != nil {
+			c.problems = append(c.problems, f.Place(err))
+		}
+	}
+}
+
+var start = ast.Pos{Line: 1, Col: 1}
+
+func (c *checker) statement(f deploy.File, stmt ast.Statement) {
+	b := body{file: f, origin: start, tree: &stmt, scope: exec.ScopeOf(c.session)}
+	create, _ := stmt.Stmt.(*ast.Create)
+	routine := create != nil && (create.Kind == "PROCEDURE" || strings.HasSuffix(create.Kind, "FUNCTION"))
+	if create != nil {
+		b.path = create.Name.Parts
+	}
+	if routine {
+		c.defined = append(c.defined, create.Name.Last())
+		language := create.Options.Get("LANGUAGE")
+		switch {
+		case create.Kind == "EXTERNAL FUNCTION" || language != nil && !exec.HasLanguage(strings.ToUpper(language.Text)):
+			name := "external"
+			if language != nil {
+				name = strings.ToUpper(language.Text)
+			}
+			c.report(f, plan.At(create, fault.Unsupported("the %s body of %s; it needs a stand-in", name, create.Name)))
+		case create.Kind == "PROCEDURE" && create.Body == nil && (language == nil || strings.EqualFold(language.Text, "SQL")):
+			stmt.Stmt = c.quotedBody(b, stmt, *create)
+		case language != nil && strings.EqualFold(language.Text, "JAVASCRIPT"):
+			c.embedded(b, stmt, create.Text)
+		}
+	}
+	c.bodies = append(c.bodies, b)
+	_, err := c.session.Run(c.ctx, []ast.Statement{stmt}, nil)
+	if !c.excused(stmt, err) {
+		c.report(f, err)
+	}
+}
+
+// excused reports whether a statement failed only because PUT and GET do not run.
+func (c *checker) excused(stmt ast.Statement, err error) bool {
+	const fileNotFound = 100112
+	if err == nil {
+		return false
+	}
+	if f, ok := stmt.Stmt.(*ast.Files); ok && f.Local != "" && errors.Is(err, fault.ErrDenied) && strings.Contains(err.Error(), "local files") {
+		c.skipped = c.skipped || f.Verb == "PUT"
+		return true
+	}
+	return c.skipped && fault.From(err).Number == fileNotFound
+}
+
+// originOf returns where a quoted text starts. One that has escapes is placed at its statement.
+func originOf(stmt ast.Statement, text string) ast.Pos {
+	i := strings.LastIndex(stmt.Text, text)
+	if i < 0 {
+		return stmt.Pos
+	}
+	return deploy.Add(stmt.Pos, deploy.PosAt(stmt.Text, i))
+}
+
+// quotedBody queues the body of a procedure, and returns its CREATE with a body that parses.
+func (c *checker) quotedBody(b body, stmt ast.Statement, create ast.Create) *ast.Create {
+	b.origin = originOf(stmt, create.Text)
+	text, problems := repair(create.Text, func(text string) error {
+		_, err := parse.Block(text)
+		return err
+	})
+	for _, err := range problems {
+		c.report(b.file, deploy.Shift(err, b.origin))
+	}
+	create.Text = "BEGIN NULL; END"
+	if block, err := parse.Block(text); err == nil {
+		b.tree, create.Text = &ast.Statement{Stmt: block}, text
+		c.bodies = append(c.bodies, b)
+	}
+	return &create
+}
+
+var jsString = regexp.MustCompile("`[^`]*`" + `|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`)
+
+// embedded queues each string of a JavaScript body that is a whole SQL statement.
+func (c *checker) embedded(b body, stmt ast.Statement, code string) {
+	for _, literal := range jsString.FindAllString(code, -1) {
+		c.dynamic(b, originOf(stmt, literal[1:len(literal)-1]), literal[1:len(literal)-1])
+	}
+}
+
+func (c *checker) dynamic(b body, origin ast.Pos, text string) {
+	statements, err := parse.Script(text)
+	b.origin, b.tree = origin, &ast.Statement{Stmt: &ast.Block{Body: statements}}
+	if err == nil {
+		c.bodies = append(c.bodies, b)
+	} else if errors.Is(err, fault.ErrUnsupported) && len(strings.Fields(text)) > 2 {
+		c.report(b.file, deploy.Shift(err, origin))
+	}
+}
+
+func (c *checker) body(b body) {
+	report := func(err error) { c.report(b.file, deploy.Shift(err, b.origin)) }
+	for call := range ast.Find[ast.Call](b.tree) {
+		known := call.Qualifier != nil || function.ClassOf(call.Name) != function.Unknown || exec.IsSystemFunction(call.Name) || slices.Contains(c.defined, call.Name)
+		if err := function.NotFound(call.Name); !known && errors.Is(err, fault.ErrUnsupported) {
+			report(plan.At(call, err))
+		}
+	}
+	for t := range ast.Find[ast.Type](b.tree) {
+		if _, err := function.Type(function.Env{}, *t); t.Name != "" && errors.Is(err, fault.ErrUnsupported) {
+			report(plan.At(t, err))
+		}
+	}
+	inner := slices.Collect(ast.Find[ast.Statement](b.tree))[1:]
+	if len(inner) == 0 {
+		return
+	}
+	fork := c.engine.Fork()
+	defer fork.Store.Close()
+	if len(b.path) > 1 {
+		b.scope.Schema = b.path[len(b.path)-2]
+	}
+	if len(b.path) > 2 {
+		b.scope.Database = b.path[0]
+	}
+	s := fork.SessionIn(b.scope)
+	for _, stmt := range inner {
+		c.noteShaped(stmt)
+		if e, ok := stmt.Stmt.(*ast.ExecuteImmediate); ok {
+			if literal, ok := e.SQL.(*ast.Literal); ok {
+				c.dynamic(b, deploy.Add(b.origin, originOf(*stmt, literal.Text)), literal.Text)
+			}
+		}
+		if err := c.try(s, stmt); errors.Is(err, fault.ErrUnsupported) || err != nil && strings.Contains(err.Error(), "Unknown function ") {
+			report(err)
+		}
+	}
+}
+
+// try runs a statement of a body by itself, with NULL for its variables, if it is of a kind that can be.
+func (c *checker) try(s *exec.Session, stmt *ast.Statement) error {
+	for call := range ast.Find[ast.Call](stmt) {
+		if call.Name == "SYSTEM$WAIT" {
+			return nil
+		}
+	}
+	switch n := stmt.Stmt.(type) {
+	case *ast.SelectInto:
+		stmt = &ast.Statement{Pos: stmt.Pos, Stmt: n.Query, Text: stmt.Text}
+	case *ast.Query, *ast.Insert, *ast.MultiInsert, *ast.Update, *ast.Delete, *ast.Merge, *ast.Truncate, *ast.Load, *ast.Unload,
+		*ast.Create, *ast.Alter, *ast.Show, *ast.Describe, *ast.Grant, *ast.Comment, *ast.Use, *ast.Set, *ast.Explain:
+	default:
+		return nil
+	}
+	_, err := s.Execute(c.ctx, stmt, plan.Frame{Binds: func(*ast.Bind) (rel.Expr, error) { return rel.Literal(value.Value{}), nil }})
+	return err
+}

@@ -1,0 +1,105 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/kit/deploy"
+	"github.com/firnlib/firn/internal/kit/lineage"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/exec"
+	"github.com/firnlib/firn/internal/sql/parse"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/store"
+	"github.com/firnlib/firn/storage"
+)
+
+// nameErrors are Snowflake's numbers for an unknown column, an unknown object, and an INSERT of the wrong width.
+var nameErrors = []int{904, 2003, 2020}
+
+// noteShaped remembers what a statement of a body creates or alters, which may look otherwise by the time that a task runs.
+func (c *checker) noteShaped(stmt *ast.Statement) {
+	switch n := stmt.Stmt.(type) {
+	case *ast.Create:
+		c.shaped = append(c.shaped, n.Name.Last())
+	case *ast.Alter:
+		for name := range ast.Find[ast.Name](n) {
+			c.shaped = append(c.shaped, name.Last())
+		}
+	}
+}
+
+// tasks reports the names that a deployed task uses and nothing creates, which Snowflake lets pass until the task runs.
+func (c *checker) tasks(files []deploy.File) {
+	tx := c.engine.Store.Begin(c.ctx)
+	defer tx.Rollback()
+	tasks := lineage.Read(tx).Tasks
+	for _, t := range tasks {
+		scope := catalog.OwnerScope(tx, catalog.Get(tx, store.ID(t.Task)))
+		body, when := exec.TaskSQL(t.Definition)
+		if when != nil {
+			if f, at, found := deploy.Locate(files, when.Text); found {
+				c.report(f, deploy.Shift(c.missingStream(tx, scope, when), at))
+			}
+		}
+		if f, at, found := deploy.Locate(files, body.Text); found {
+			// What cannot be read may create anything.
+			opaque := slices.ContainsFunc(tasks, func(other *lineage.Task) bool { return other.Root == t.Root && other.Opaque })
+			for _, err := range c.missingNames(scope, body.Text, opaque) {
+				c.report(f, deploy.Shift(err, at))
+			}
+		}
+	}
+}
+
+func (c *checker) missingStream(tx *storage.Tx, scope catalog.Scope, when *ast.Source) error {
+	for _, name := range lineage.Checked(when) {
+		if _, err := scope.Find(tx, catalog.Stream, name); err != nil && !slices.Contains(c.shaped, name[len(name)-1]) {
+			return err
+		}
+	}
+	return nil
+}
+
+// missingNames returns problems whose positions count in body.
+func (c *checker) missingNames(scope catalog.Scope, body string, opaque bool) (problems []error) {
+	statements, _ := parse.Script(body) // it has parsed as a part of its file
+	for call := range ast.Find[ast.CallProcedure](statements) {
+		name := call.Name.Last()
+		if name != "" && !strings.HasPrefix(name, "SYSTEM$") && !slices.Contains(c.defined, name) && !slices.Contains(c.shaped, name) {
+			problems = append(problems, plan.At(call, fault.New(fault.ErrNotFound, "the files create no procedure %s.%s", call.Name, fault.Suggest(name, c.defined))))
+		}
+	}
+	if opaque {
+		return problems
+	}
+	fork := c.engine.Fork()
+	defer fork.Store.Close()
+	s := fork.SessionIn(scope)
+	for stmt := range ast.Find[ast.Statement](statements) {
+		if !c.settled(stmt) {
+			continue
+		}
+		if err := c.try(s, stmt); err != nil && slices.Contains(nameErrors, fault.From(err).Number) {
+			problems = append(problems, err)
+		}
+	}
+	return problems
+}
+
+// settled reports whether the names of a statement mean now what they will when it runs.
+func (c *checker) settled(stmt *ast.Statement) bool {
+	for call := range ast.Find[ast.Call](stmt) {
+		if call.Name == "RESULT_SCAN" {
+			return false
+		}
+	}
+	for name := range ast.Find[ast.Name](stmt) {
+		if slices.Contains(c.shaped, name.Last()) {
+			return false
+		}
+	}
+	return true
+}

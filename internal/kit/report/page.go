@@ -1,0 +1,166 @@
+package report
+
+import (
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/firnlib/firn/internal/kit/grid"
+	"github.com/firnlib/firn/internal/kit/lineage"
+	"github.com/firnlib/firn/internal/kit/probe"
+	"github.com/firnlib/firn/internal/store"
+	"github.com/firnlib/firn/task"
+)
+
+//go:embed page.html
+var pageText string
+
+// A Page is what the caller adds to the account's own story.
+type Page struct {
+	Title   string
+	Start   time.Time
+	Hazards []string
+	Credits []Table
+}
+
+// A Table is rows under a heading.
+type Table struct {
+	Heading string
+	grid.Grid
+}
+
+type page struct {
+	Page
+	From, To          string
+	Graph             drawing
+	Axis              []string
+	Tasks             []taskRow
+	Streams           []streamRow
+	Succeeded, Failed int
+	Skipped           int
+
+	end time.Time
+}
+
+type taskRow struct {
+	Name, Explanation          string
+	Marks                      []mark
+	Succeeded, Failed, Skipped int
+}
+
+type mark struct {
+	X, Width     float64
+	State, Title string
+}
+
+type streamRow struct {
+	Name, Path, Now string
+	Peak            int
+}
+
+// laneWidth is the width of a timeline, in its own units.
+const laneWidth = 1000
+
+// HTML writes one page that needs no other file and runs no script. p must have been counting backlogs.
+func HTML(w io.Writer, p *probe.Probe, given Page) error {
+	history, err := p.Engine.Tasks.History(task.Filter{NoLimit: true})
+	if err != nil {
+		return err
+	}
+	pg := page{Page: given, end: p.Engine.Store.Now()}
+	if week := pg.end.AddDate(0, 0, -7); week.After(pg.Start) {
+		pg.Start = week // as far as task history goes
+	}
+	pg.From, pg.To = probe.Stamp(pg.Start), probe.Stamp(pg.end)
+	layout := "15:04:05"
+	if pg.end.Sub(pg.Start) >= 24*time.Hour {
+		layout = "Jan 2 15:04"
+	}
+	for i := range time.Duration(5) {
+		pg.Axis = append(pg.Axis, pg.Start.Add(pg.end.Sub(pg.Start)*i/4).UTC().Format(layout))
+	}
+	runs := map[task.Task][]task.Record{}
+	for _, r := range slices.Backward(history) {
+		runs[r.Definition.Task] = append(runs[r.Definition.Task], r)
+	}
+	p.Inspect(func(pl *lineage.Pipeline, _ probe.Seen) {
+		g := GraphOf(pl, false)
+		pg.Graph = g.layout()
+		at := func(id store.ID) int { return slices.IndexFunc(g.nodes, func(n node) bool { return n.id == id }) }
+		for _, t := range pl.Tasks {
+			row, i := pg.taskRow(runs[t.Task]), at(store.ID(t.Task))
+			row.Name, row.Explanation = g.nodes[i].label(), p.ExplainIn(pl, t)
+			pg.Tasks, pg.Graph.Boxes[i].Failed = append(pg.Tasks, row), row.Failed > 0
+			pg.Succeeded, pg.Failed, pg.Skipped = pg.Succeeded+row.Succeeded, pg.Failed+row.Failed, pg.Skipped+row.Skipped
+		}
+		for _, s := range pl.Streams {
+			row := pg.streamRow(p.Backlog(s.ID))
+			row.Name, row.Now = g.nodes[at(s.ID)].name, "stale"
+			if n, err := pl.Pending(s); err == nil {
+				row.Now, row.Peak = fmt.Sprint(n), max(row.Peak, n)
+			}
+			pg.Streams = append(pg.Streams, row)
+		}
+	})
+	return template.Must(template.New("").Parse(pageText)).Execute(w, pg)
+}
+
+func (pg *page) x(t time.Time) float64 {
+	share := float64(t.Sub(pg.Start)) / float64(max(pg.end.Sub(pg.Start), 1))
+	return float64(int(min(max(share, 0), 1) * (laneWidth - 4)))
+}
+
+// taskRow draws the runs of a task, oldest first. Those that would overlap become one mark.
+func (pg *page) taskRow(runs []task.Record) (row taskRow) {
+	last := map[string]int{}
+	for _, r := range runs {
+		state, from, to := "ok", r.Started, r.Completed
+		switch r.State {
+		case task.Scheduled:
+			continue
+		case task.Executing:
+			state, to = "running", pg.end
+		case task.Succeeded:
+			row.Succeeded++
+		case task.Skipped:
+			state = "skipped"
+			row.Skipped++
+		default:
+			state = "failed"
+			row.Failed++
+		}
+		if from.IsZero() {
+			from = r.Scheduled
+		}
+		m := mark{pg.x(from), max(pg.x(to)-pg.x(from), 4), state, probe.Stamp(from) + " " + r.State.String()}
+		if state == "failed" {
+			m.Title += fmt.Sprint(": ", r.Err)
+		}
+		if i, ok := last[state]; ok && m.X < row.Marks[i].X+row.Marks[i].Width {
+			row.Marks[i].Width = max(row.Marks[i].Width, m.X+m.Width-row.Marks[i].X)
+			continue
+		}
+		last[state], row.Marks = len(row.Marks), append(row.Marks, m)
+	}
+	layers := []string{"skipped", "ok", "running", "failed"}
+	slices.SortStableFunc(row.Marks, func(a, b mark) int { return slices.Index(layers, a.State) - slices.Index(layers, b.State) })
+	return row
+}
+
+// streamRow draws a backlog as steps, 20 units high at its peak.
+func (pg *page) streamRow(samples []probe.Sample) (row streamRow) {
+	for _, s := range samples {
+		row.Peak = max(row.Peak, s.Changes)
+	}
+	var path strings.Builder
+	path.WriteString("M0 21")
+	for _, s := range samples {
+		fmt.Fprintf(&path, "H%gV%.1f", pg.x(s.At), 21-20*float64(s.Changes)/float64(max(row.Peak, 1)))
+	}
+	row.Path = fmt.Sprintf("%sH%dV21Z", &path, laneWidth)
+	return row
+}

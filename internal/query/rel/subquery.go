@@ -1,0 +1,283 @@
+package rel
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
+)
+
+// A Subquery is an expression that runs a plan. In general the plan runs once
+// for each distinct value of the columns that it takes from outside; an EXISTS
+// or IN that only filters by them runs as a join instead.
+type Subquery struct {
+	kind subqueryKind
+	plan Node
+	out  []*Column // what Scalar returns and In compares
+	left []Expr
+	free []*Column
+	semi *matching // finds the rows for which the subquery is TRUE
+}
+
+type subqueryKind uint8
+
+const (
+	scalar subqueryKind = iota
+	exists
+	in
+)
+
+// Scalar returns column c of plan's only row, or NULL if it has none.
+func Scalar(plan Node, c *Column) Expr { return newSubquery(scalar, plan, []*Column{c}, nil) }
+
+// Exists reports whether plan has a row.
+func Exists(plan Node) Expr { return newSubquery(exists, plan, nil, nil) }
+
+// In is left IN (plan), where out are plan's columns, of types alike left's.
+func In(left []Expr, plan Node, out []*Column) Expr { return newSubquery(in, plan, out, left) }
+
+func newSubquery(kind subqueryKind, plan Node, out []*Column, left []Expr) *Subquery {
+	s := &Subquery{kind: kind, plan: Optimize(plan, out), out: out, left: left, free: Free(plan)}
+	switch {
+	case kind == exists:
+		s.semi = decorrelate(plan, s.free)
+	case kind == in && len(s.free) == 0:
+		s.semi = &matching{build: s.plan, buildKeys: Exprs(out)}
+	}
+	return s
+}
+
+// decorrelate returns the matching that answers EXISTS (plan), or nil if plan
+// uses the outer columns anywhere but in its last filter.
+func decorrelate(plan Node, free []*Column) *matching {
+	for p, ok := plan.(*Project); ok; p, ok = plan.(*Project) {
+		plan = p.Input
+	}
+	f, ok := plan.(*Filter)
+	if !ok || len(free) == 0 || len(Free(f.Input)) > 0 {
+		return nil
+	}
+	correlated, local := split(f.Conditions, func(e Expr) bool { return usesAny(e, free) })
+	m := &matching{build: Optimize(Where(f.Input, local...), uses(correlated...))}
+	if m.probeKeys, m.buildKeys, m.residual = equijoin(correlated, free, f.Input.Columns()); len(m.probeKeys) == 0 {
+		return nil
+	}
+	return m
+}
+
+// InFilter is [In] for a place where NULL counts as FALSE. There a correlated IN
+// is an EXISTS, which can run as a join.
+func InFilter(left []Expr, plan Node, out []*Column) Expr {
+	p, ok := plan.(*Project)
+	if !ok || len(Free(plan)) == 0 {
+		return In(left, plan, out)
+	}
+	var conditions []Expr
+	for i, c := range out {
+		conditions = append(conditions, Equal(left[i], p.Exprs[slices.Index(p.Out, c)]))
+	}
+	input := p.Input
+	if f, ok := input.(*Filter); ok {
+		input, conditions = f.Input, append(conditions, f.Conditions...)
+	}
+	return Exists(Where(input, conditions...))
+}
+
+// Type implements Expr.
+func (s *Subquery) Type() value.Type {
+	if s.kind == scalar {
+		return s.out[0].typ
+	}
+	return boolean
+}
+
+// Eval implements Expr.
+func (s *Subquery) Eval(x *Exec, b *Batch) (*value.Vector, error) {
+	switch {
+	case b.Len == 0:
+		return value.NewVector(s.Type(), 0), nil
+	case s.semi != nil:
+		return s.evalJoined(x, b)
+	case len(s.free) == 0:
+		rows, err := s.whole(x)
+		if err != nil {
+			return nil, err
+		}
+		v, err := s.answer(rows, nil, 0)
+		return value.Constant(s.Type(), v, b.Len), err
+	}
+	inputs, err := EvalAll(x, Operands(s), b)
+	if err != nil {
+		return nil, err
+	}
+	numbers, answers := value.NewKeySet(b.Len).Add(inputs, b.Len, nil), value.NewVector(s.Type(), 0)
+	for i, number := range numbers {
+		if int(number) < answers.Len() {
+			continue
+		}
+		err := x.Within(b, i, func() error {
+			rows, err := s.run(x)
+			if err != nil {
+				return err
+			}
+			v, err := s.answer(rows, inputs[len(s.free):], i)
+			answers.Append(v)
+			return err
+		})
+		if err = cmp.Or(err, x.Err()); err != nil {
+			return nil, err
+		}
+	}
+	return answers.Gather(numbers), nil
+}
+
+// run returns as many of the plan's rows as the answer needs.
+func (s *Subquery) run(x *Exec) (*Batch, error) {
+	count := [...]int{scalar: 2, exists: 1, in: -1}[s.kind]
+	if rows := s.onlyReading(x); rows != nil {
+		return Merged(s.out, []*Batch{rows}), nil
+	}
+	batches, err := Batches(x, &Limit{Input: s.plan, Count: count}, Hint{})
+	return Merged(s.out, batches), err
+}
+
+// onlyReading returns the rows that IN has matched against, if a second run of the plan would give others.
+func (s *Subquery) onlyReading(x *Exec) *Batch {
+	if s.semi == nil || Repeatable(s.plan) || s.matcher(x).whole == nil {
+		return nil
+	}
+	return s.matcher(x).whole.rows
+}
+
+// whole is run for a plan that takes nothing from outside, and so runs once.
+func (s *Subquery) whole(x *Exec) (*Batch, error) {
+	return Remember(x, s.plan, func() (*Batch, error) { return s.run(x) })
+}
+
+// answer returns the subquery's value given its rows and, for IN, row i of left.
+func (s *Subquery) answer(rows *Batch, left []*value.Vector, i int) (v value.Value, err error) {
+	switch {
+	case s.kind == exists:
+		return value.NewBool(rows.Len > 0), nil
+	case s.kind == scalar && rows.Len > 1:
+		return v, fault.Value("Single-row subquery returns more than one row.").WithCode(90150, "22000")
+	case s.kind == scalar && rows.Len == 1:
+		return rows.Vectors[0].Get(0), nil
+	case s.kind == scalar:
+		return v, nil
+	}
+	v = value.NewBool(false)
+candidates:
+	for j := range rows.Len {
+		for c, l := range left {
+			if r := rows.Vectors[c]; !l.IsNull(i) && !r.IsNull(j) && value.CompareRows(l, i, r, j) != 0 {
+				continue candidates
+			}
+		}
+		if !value.AnyNull(left, i) && !value.AnyNull(rows.Vectors, j) {
+			return value.NewBool(true), nil
+		}
+		if v = (value.Value{}); value.AnyNull(left, i) {
+			break
+		}
+	}
+	return v, nil
+}
+
+func (s *Subquery) matcher(x *Exec) *matcher {
+	m, _ := Remember(x, s, func() (*matcher, error) {
+		own := *s.semi
+		if s.kind == in {
+			own.probeKeys = s.left
+		}
+		return own.start(x), nil
+	})
+	return m
+}
+
+func (s *Subquery) evalJoined(x *Exec, b *Batch) (*value.Vector, error) {
+	found := make([]int64, b.Len)
+	_, err := s.matcher(x).match(x, b, true, func(left, _ []int32, _ *Batch) error {
+		for _, i := range left {
+			found[i] = 1
+		}
+		return nil
+	})
+	if err != nil || s.kind == exists || !slices.Contains(found, 0) {
+		return value.FromWords(boolean, found, nil), err
+	}
+	nulls, err := s.unknown(x, b, found)
+	return value.FromWords(boolean, found, nulls), err
+}
+
+// unknown says which rows of b that matched nothing make IN NULL, not FALSE.
+func (s *Subquery) unknown(x *Exec, b *Batch, found []int64) ([]bool, error) {
+	left, err := EvalAll(x, s.left, b)
+	if err != nil {
+		return nil, err
+	}
+	partial, err := s.rowsWithNull(x)
+	if err != nil {
+		return nil, err
+	}
+	nulls := make([]bool, b.Len)
+	for i := range nulls {
+		candidates := partial
+		if value.AnyNull(left, i) {
+			if candidates, err = s.whole(x); err != nil {
+				return nil, err
+			}
+		}
+		if found[i] == 0 {
+			v, _ := s.answer(candidates, left, i)
+			nulls[i] = v.IsNull()
+		}
+	}
+	return nulls, nil
+}
+
+// rowsWithNull returns the plan's rows that have a NULL. For one column, an index can find them.
+func (s *Subquery) rowsWithNull(x *Exec) (*Batch, error) {
+	return Remember(x, s.semi, func() (*Batch, error) {
+		var hint Hint
+		if len(s.out) == 1 && indexed(s.plan, s.semi.buildKeys) {
+			hint = Hint{columns: s.out, keys: []*value.Vector{value.VectorOf(s.out[0].typ, value.Value{})}}
+		}
+		var found []*Batch
+		keep := func(b *Batch) error {
+			keys := b.Select(s.out)
+			found = append(found, b.Gather(slices.DeleteFunc(Sequence(b.Len), func(i int32) bool { return !value.AnyNull(keys, int(i)) })))
+			return nil
+		}
+		var err error
+		if rows := s.onlyReading(x); rows != nil {
+			err = keep(rows)
+		} else {
+			err = s.plan.Run(x, hint, keep)
+		}
+		return Merged(s.out, found), err
+	})
+}
+
+// outerHint returns, for a filter of outer by s, the keys that can pass, if they are few.
+func (s *Subquery) outerHint(x *Exec, outer Node) Hint {
+	if s.semi == nil {
+		return Hint{}
+	}
+	keys := s.semi.probeKeys
+	if s.kind == in {
+		keys = s.left
+	}
+	if !indexed(outer, keys) || estimate(x, s.semi.build)*probeRatio > estimate(x, outer) {
+		return Hint{}
+	}
+	// If reading the keys fails, the condition reports it, should a row reach it.
+	m := s.matcher(x)
+	if m.whole == nil {
+		if m.whole, _ = m.load(x, Hint{}); m.whole == nil {
+			return Hint{}
+		}
+	}
+	return keyHint(keys, m.whole.keys.Keys())
+}

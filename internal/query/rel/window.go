@@ -1,0 +1,250 @@
+package rel
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/firnlib/firn/internal/base/value"
+)
+
+// A WindowFunc is a window function bound to its arguments.
+type WindowFunc struct {
+	Name   string
+	Result value.Type
+	Args   []Expr
+	// Compute appends to out a value for each row of p, in order.
+	Compute func(x *Exec, p *WindowRows, out *value.Vector) error
+
+	Frame   Frame
+	OrderBy []SortKey // of an aggregate's WITHIN GROUP
+}
+
+// A Frame is the rows around the current one that a function sees. The zero Frame is the whole partition.
+type Frame struct {
+	Range      bool
+	Start, End Bound
+}
+
+// A Bound is one end of a frame. The zero Bound is unbounded.
+type Bound struct {
+	Bounded bool
+	Rows    int  // in a ROWS frame, how far after the current row; negative is before
+	Value   Expr // in a RANGE frame, the sort key at the bound; nil for the current row's
+}
+
+// WindowRows is one partition: rows From to To-1 of Args, in the window's order.
+type WindowRows struct {
+	From, To int
+	Args     []*value.Vector
+
+	frame      Frame
+	peers      [][2]int32 // by row
+	key        *SortKey
+	keys       *value.Vector
+	start, end *value.Vector
+	within     ordering
+}
+
+// Peers returns the first row that ties with row i in the window's order, and the row after the last.
+func (p *WindowRows) Peers(i int) (from, to int) { return int(p.peers[i][0]), int(p.peers[i][1]) }
+
+// Frame returns the first row of row i's frame and the row after its last; they are equal if it is empty.
+func (p *WindowRows) Frame(i int) (from, to int) {
+	from, to = p.From, p.To
+	if p.frame.Start.Bounded {
+		from = p.bound(i, p.frame.Start, p.start, 0)
+	}
+	if p.frame.End.Bounded {
+		to = p.bound(i, p.frame.End, p.end, 1)
+	}
+	return from, max(from, to)
+}
+
+// bound returns the first row at b or, with past set to 1, after it.
+func (p *WindowRows) bound(i int, b Bound, limits *value.Vector, past int) int {
+	switch {
+	case !p.frame.Range:
+		return min(max(i+b.Rows+past, p.From), p.To)
+	case limits == nil || limits.IsNull(i):
+		return int(p.peers[i][past])
+	}
+	return p.From + sort.Search(p.To-p.From, func(j int) bool {
+		if j += p.From; p.keys.IsNull(j) {
+			return !p.key.NullsFirst
+		}
+		c := value.Compare(p.keys.Get(j), limits.Get(i))
+		if p.key.Desc {
+			c = -c
+		}
+		return c >= past
+	})
+}
+
+// Over returns a as a window function. A frame that only grows is fed once; one that slides, afresh for each row.
+func (a *Aggregator) Over() *WindowFunc {
+	return &WindowFunc{Name: a.Name, Result: a.Result, Args: a.Args, OrderBy: a.OrderBy, Compute: func(x *Exec, p *WindowRows, out *value.Vector) error {
+		var (
+			f      feeder
+			result value.Value
+		)
+		start, fed := -1, -1
+		for i := p.From; i < p.To; i++ {
+			from, to := p.Frame(i)
+			if from != start || to != fed {
+				if from != start {
+					f, start, fed = a.start(x), from, from
+					f.Grow(1)
+				}
+				rows := Sequence(to - fed)
+				for j := range rows {
+					rows[j] += int32(fed)
+				}
+				p.within.sort(rows)
+				err := cmp.Or(x.Err(), f.feed(make([]int32, len(rows)), gatherAll(p.Args, rows)))
+				if fed = to; err == nil {
+					result, err = f.Value(0)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			out.Append(result)
+		}
+		return nil
+	}}
+}
+
+// A Window adds to its input the results of functions over one partitioning and order.
+type Window struct {
+	Input       Node
+	PartitionBy []Expr
+	OrderBy     []SortKey
+	Funcs       []*WindowFunc
+	Out         []*Column
+}
+
+func (f *WindowFunc) exprs() []Expr {
+	exprs := append(keyExprs(f.OrderBy), f.Args...)
+	for _, b := range [...]Bound{f.Frame.Start, f.Frame.End} {
+		if b.Value != nil {
+			exprs = append(exprs, b.Value)
+		}
+	}
+	return exprs
+}
+
+// EachExpr lets a planner rewrite, in place, every expression of a window that it is still building.
+func (w *Window) EachExpr(rewrite func(*Expr)) {
+	lists, orders := [][]Expr{w.PartitionBy}, [][]SortKey{w.OrderBy}
+	for _, f := range w.Funcs {
+		lists, orders = append(lists, f.Args), append(orders, f.OrderBy)
+		for _, b := range [...]*Bound{&f.Frame.Start, &f.Frame.End} {
+			if b.Value != nil {
+				rewrite(&b.Value)
+			}
+		}
+	}
+	for _, exprs := range lists {
+		for i := range exprs {
+			rewrite(&exprs[i])
+		}
+	}
+	for _, keys := range orders {
+		for i := range keys {
+			rewrite(&keys[i].Expr)
+		}
+	}
+}
+
+// Columns implements Node.
+func (w *Window) Columns() []*Column { return slices.Concat(w.Input.Columns(), w.Out) }
+
+// partitioned is a window's input, with the number of each row's partition.
+type partitioned struct {
+	*Batch
+	numbers []int32
+	count   int
+	order   ordering
+}
+
+func (w *Window) partition(x *Exec, hint Hint) (all partitioned, err error) {
+	below := hint.mapped(func(c *Column) *Column {
+		if slices.Contains(w.PartitionBy, Expr(c)) {
+			return c // whole partitions can be left out, and nothing less
+		}
+		return nil
+	})
+	below.latest = hint.latest
+	if all.Batch, err = Collect(x, w.Input, below); err != nil || all.Len == 0 {
+		return all, err
+	}
+	keys, err := EvalAll(x, w.PartitionBy, all.Batch)
+	if err != nil {
+		return all, err
+	}
+	partitions := value.NewKeySet(all.Len)
+	all.numbers = partitions.Add(keys, all.Len, nil)
+	all.count = partitions.Len()
+	all.order, err = newOrdering(x, w.OrderBy, all.Batch)
+	return all, err
+}
+
+// Run implements Node. Rows stay in the order of the input.
+func (w *Window) Run(x *Exec, hint Hint, emit Emit) error {
+	all, err := w.partition(x, hint)
+	if err != nil || all.Len == 0 {
+		return err
+	}
+	order := all.order
+	starts, rows := GroupRows(all.numbers, all.count)
+	peers, back := make([][2]int32, all.Len), make([]int32, all.Len)
+	for g := range all.count {
+		order.sort(rows[starts[g]:starts[g+1]])
+		for from, to := starts[g], starts[g]; from < starts[g+1]; from = to {
+			for to++; to < starts[g+1] && order.compare(rows[from], rows[to]) == 0; {
+				to++
+			}
+			for i := from; i < to; i++ {
+				peers[i], back[rows[i]] = [2]int32{from, to}, i
+			}
+		}
+	}
+	results := make([]*value.Vector, len(w.Funcs))
+	for i, f := range w.Funcs {
+		p, err := f.prepare(x, all.Batch, rows, order)
+		if err != nil {
+			return err
+		}
+		out := value.NewVector(f.Result, all.Len)
+		for g := range all.count {
+			p.From, p.To, p.peers = int(starts[g]), int(starts[g+1]), peers
+			if err := f.Compute(x, p, out); err != nil {
+				return err
+			}
+		}
+		results[i] = out.Gather(back)
+	}
+	return all.With(w.Out, results).EmitTo(emit)
+}
+
+// prepare evaluates what f needs for the rows of all, in the order of rows.
+func (f *WindowFunc) prepare(x *Exec, all *Batch, rows []int32, order ordering) (*WindowRows, error) {
+	vectors, err := EvalAll(x, f.exprs(), all)
+	if err != nil {
+		return nil, err
+	}
+	vectors = gatherAll(vectors, rows)
+	p := &WindowRows{frame: f.Frame, within: ordering{keys: f.OrderBy, vectors: vectors[:len(f.OrderBy)]}}
+	p.Args, vectors = vectors[len(f.OrderBy):][:len(f.Args)], vectors[len(f.OrderBy)+len(f.Args):]
+	if len(vectors) > 0 {
+		p.key, p.keys = &order.keys[0], order.vectors[0].Gather(rows)
+	}
+	if f.Frame.Start.Value != nil {
+		p.start = vectors[0]
+	}
+	if f.Frame.End.Value != nil {
+		p.end = vectors[len(vectors)-1]
+	}
+	return p, nil
+}

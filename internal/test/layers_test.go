@@ -1,0 +1,80 @@
+package test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	module = "github.com/firnlib/firn"
+	root   = "../.." // the module's folder
+)
+
+// layers lists the packages from the bottom up. Each may import only those on earlier lines.
+// A name that ends in a slash stands for the packages under it.
+var layers = [][]string{
+	{"internal/base/fault", "internal/base/immutable", "internal/base/ident", "internal/base/parallel", "internal/base/private", "internal/sql/ast"},
+	{"internal/base/value", "internal/base/clock", "internal/billing", "internal/sql/parse"},
+	{"internal/base/digest", "internal/base/codec", "vault/internal/modelfile", "vault/internal/sqltext"},
+	{"internal/store"},
+	{"storage", "hashkey"},
+	{"internal/query/rel"},
+	{"internal/query/capture"},
+	{"stream", "task"},
+	{"internal/query/mirror", "pipe", "pipe/fixture"},
+	{"internal/catalog", "internal/sql/function"},
+	{"internal/sql/plan"},
+	{"internal/sql/script"},
+	{"internal/sql/exec"},
+	{"internal/sql/driver", "ext/"},
+	{"."},
+	{"internal/kit/grid", "internal/kit/deploy", "internal/kit/lineage"},
+	{"internal/kit/probe"},
+	{"internal/kit/hazard", "internal/kit/check", "internal/kit/report"},
+	{"internal/kit/slt", "firntest"},
+	{"vault", "vault/anchor", "internal/test", "internal/test/stress"},
+	{"bench"},
+	{"cmd/", "examples/"},
+}
+
+func layerOf(path string) int {
+	name := strings.TrimPrefix(strings.TrimPrefix(path, module), "/")
+	return slices.IndexFunc(layers, func(layer []string) bool {
+		return slices.ContainsFunc(layer, func(entry string) bool {
+			return entry == name || entry == "." && name == "" || strings.HasSuffix(entry, "/") && strings.HasPrefix(name, entry)
+		})
+	})
+}
+
+func goList(t *testing.T, args ...string) string {
+	command := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...)
+	command.Dir = root
+	out, err := command.Output()
+	require.NoError(t, err)
+	return string(out)
+}
+
+func TestImportsPointDown(t *testing.T) {
+	for line := range strings.Lines(goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {
+		paths := strings.Fields(line)
+		assert.GreaterOrEqual(t, layerOf(paths[0]), 0, "%s is in no layer", paths[0])
+		for _, imported := range paths[1:] {
+			if strings.HasPrefix(imported, module) {
+				assert.Less(t, layerOf(imported), layerOf(paths[0]), "%s imports %s", paths[0], imported)
+			}
+		}
+	}
+}
+
+func TestPackagesLinkOnlyWhatTheyNeed(t *testing.T) {
+	assert.NotContains(t, goList(t, "-deps", "./storage", "./stream", "./task", "./hashkey"), module+"/internal/sql")
+	linked := goList(t, "-deps", "-tags", "firn_nojs", ".")
+	for _, heavy := range []string{"goja", "parquet-go", "cobra", "yaml", "testify"} {
+		assert.NotContains(t, linked, heavy)
+	}
+}

@@ -1,5 +1,0 @@
-//go:build !race
-
-package firn_test
-
-const raceEnabled = false
