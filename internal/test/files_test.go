@@ -110,7 +110,7 @@ func TestCSVSpectrum(t *testing.T) {
 }
 
 func TestLoadingPageRuns(t *testing.T) {
-	page, err := os.ReadFile("docs/loading.md")
+	page, err := os.ReadFile(root + "/docs/loading.md")
 	require.NoError(t, err)
 	a := firn.New()
 	require.NoError(t, a.PutFile("s3://lake/orders/a.csv", []byte("id,status\n1,new\n2,paid\n")))
