@@ -23,9 +23,9 @@ const (
 // The keys of these slots start with the id of the table or pipe that owns the entry.
 var (
 	// copied has when a table last loaded a file's URL and checksum and, under its bare id, when it first loaded any.
-	copied = store.NewSlot[string, time.Time]()
+	copied = store.NewSlot[string, time.Time]("pipe.copied")
 	// history has a table's loads, in order.
-	history = store.NewSlot[string, Load]()
+	history = store.NewSlot[string, Load]("pipe.history")
 )
 
 func keyOf[ID ~uint64](id ID) string { return string(binary.BigEndian.AppendUint64(nil, uint64(id))) }

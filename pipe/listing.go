@@ -52,8 +52,8 @@ type entry struct {
 }
 
 var (
-	listings = store.NewSlot[Listing, *listing]()
-	entries  = store.NewSlot[string, entry]() // by listing and URL
+	listings = store.NewSlot[Listing, *listing]("pipe.listings")
+	entries  = store.NewSlot[string, entry]("pipe.entries") // by listing and URL
 )
 
 // CreateDirectory makes an empty directory table for a stage. fileURL is what each FILE_URL starts with.

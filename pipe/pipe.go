@@ -49,9 +49,9 @@ type definition struct {
 }
 
 var (
-	pipes = store.NewSlot[Pipe, definition]()
+	pipes = store.NewSlot[Pipe, definition]("pipe.pipes")
 	// ingested has, by pipe and URL, when a file was last taken up.
-	ingested = store.NewSlot[string, time.Time]()
+	ingested = store.NewSlot[string, time.Time]("pipe.ingested")
 )
 
 // Create makes a running pipe. Files that are already there are loaded only by [Service.Refresh].

@@ -146,7 +146,7 @@ func never(*storage.Tx) (bool, error)  { return false, nil }
 func always(*storage.Tx) (bool, error) { return true, nil }
 
 // backlog stands for a stream: a number of changes that commits move.
-var backlog = store.NewSlot[int, int]()
+var backlog = store.NewSlot[int, int]("task_test.backlog")
 
 func setBacklog(n int) func(*storage.Tx) error {
 	return func(tx *storage.Tx) error { backlog.Set(tx, 0, n); return nil }

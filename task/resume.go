@@ -11,16 +11,16 @@ import (
 
 var (
 	// startedGraphs holds the frozen graph of each started root.
-	startedGraphs = store.NewSlot[Task, *graph]()
+	startedGraphs = store.NewSlot[Task, *graph]("task.startedGraphs")
 	// frozenWith holds the root with which each task was last frozen, so that no change has to climb its graph.
-	frozenWith = store.NewSlot[Task, Task]()
+	frozenWith = store.NewSlot[Task, Task]("task.frozenWith")
 	// startedCount holds the number of started tasks, at key 0.
-	startedCount = store.NewSlot[int, int]()
+	startedCount = store.NewSlot[int, int]("task.startedCount")
 
 	// journal lists the roots that were resumed, suspended or dropped, each once and
 	// in order of commit, so that a scheduler reads only what is new to it.
-	journal   = store.NewSlot[store.ID, Task]()
-	journaled = store.NewSlot[Task, store.ID]()
+	journal   = store.NewSlot[store.ID, Task]("task.journal")
+	journaled = store.NewSlot[Task, store.ID]("task.journaled")
 )
 
 func announce(tx *storage.Tx, t Task) {

@@ -48,7 +48,7 @@ const (
 	SchemaOrDatabaseDeleted SuspendReason = "SCHEMA_OR_DATABASE_DELETED"
 )
 
-var definitions = store.NewSlot[Task, *Definition]()
+var definitions = store.NewSlot[Task, *Definition]("task.definitions")
 
 // get returns the definition of a task that is known to exist, or else nil.
 func (t Task) get(tx *storage.Tx) *Definition {

@@ -138,14 +138,14 @@ func Drop(tx *storage.Tx, o *Object) error {
 		return nil
 	}
 	// The oldest grave of the name goes once it has expired, so that replacing a table in a loop leaves no trail.
-	for k, id := range graves.From(tx, o.key()) {
+	for k, id := range dropped.From(tx, o.key()) {
 		if old := Get(tx, id); old.key() == o.key() && !Restorable(tx, old) {
-			graves.Delete(tx, k)
+			dropped.Delete(tx, k)
 			objects.Delete(tx, id)
 		}
 		break
 	}
-	graves.Set(tx, string(binary.BigEndian.AppendUint64([]byte(o.key()), uint64(private.Of(tx).NewID()))), o.ID)
+	dropped.Set(tx, string(binary.BigEndian.AppendUint64([]byte(o.key()), uint64(private.Of(tx).NewID()))), o.ID)
 	Edit(tx, o.ID, func(o *Object) { o.Dropped, o.purged = tx.Now(), tx.Now().Add(Retention(tx, o).Keep) })
 	return nil
 }
@@ -199,7 +199,7 @@ func (s Scope) Undrop(tx *storage.Tx, o *Object) error {
 	}
 	var last *Object
 	var grave string
-	for k, id := range graves.From(tx, o.key()) {
+	for k, id := range dropped.From(tx, o.key()) {
 		if Get(tx, id).key() != o.key() {
 			break
 		}
@@ -214,7 +214,7 @@ func (s Scope) Undrop(tx *storage.Tx, o *Object) error {
 	if err := undropTables(tx, last); err != nil {
 		return err
 	}
-	graves.Delete(tx, grave)
+	dropped.Delete(tx, grave)
 	restored := *last
 	restored.Dropped = o.Dropped
 	return place(tx, &restored)

@@ -71,10 +71,10 @@ func (o *Object) Set(name, value string) {
 }
 
 var (
-	objects = store.NewSlot[store.ID, *Object]()
-	// names holds the live objects and graves the dropped ones, by key; graves add the order of dropping.
-	names  = store.NewSlot[string, store.ID]()
-	graves = store.NewSlot[string, store.ID]()
+	objects = store.NewSlot[store.ID, *Object]("catalog.objects")
+	// names holds the live objects and dropped the dropped ones, by key; dropped add the order of dropping.
+	names  = store.NewSlot[string, store.ID]("catalog.names")
+	dropped = store.NewSlot[string, store.ID]("catalog.dropped")
 )
 
 // prefix starts the keys of one namespace of one parent, which sort by name, or if kind is "" of all its namespaces.
@@ -181,7 +181,7 @@ func Overloads(tx *storage.Tx, parent store.ID, kind Kind, name string) iter.Seq
 
 // Buried yields the dropped objects of parent in kind's namespace, or all of them if kind is "".
 func Buried(tx *storage.Tx, parent store.ID, kind Kind) iter.Seq[*Object] {
-	return under(tx, graves, prefix(parent, kind))
+	return under(tx, dropped, prefix(parent, kind))
 }
 
 // Within yields by database, schema and name the live objects of a kind in a

@@ -20,7 +20,7 @@ type Mark struct {
 	lost bool // expired under an earlier retention, which no later one undoes
 }
 
-var marks = NewSlot[Bookmark, *Mark]()
+var marks = NewSlot[Bookmark, *Mark]("store.marks")
 
 type move struct {
 	bookmark Bookmark

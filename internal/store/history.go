@@ -22,7 +22,7 @@ type data struct {
 	bookmarks immutable.Map[Bookmark, struct{}]
 }
 
-var contents = NewSlot[Table, *data]()
+var contents = NewSlot[Table, *data]("store.contents")
 
 // A commit is what one transaction did to one table.
 type commit struct {

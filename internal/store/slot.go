@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"iter"
-	"sync/atomic"
 
 	"github.com/firnlib/firn/internal/base/immutable"
 	"github.com/firnlib/firn/internal/base/private"
@@ -19,10 +18,20 @@ type Slot[K cmp.Ordered, V any] struct{ index int }
 // A Holder is a *Tx or a *storage.Tx.
 type Holder = private.Holder[Tx]
 
-var slotCount atomic.Int32
+// slotIndexes gives each slot's name its place in a root. The name is the slot's
+// identity; the place depends on what a program links, and means nothing outside it.
+var slotIndexes = map[string]int{}
 
-// NewSlot returns a slot that is empty in every store. Call it once, for a package variable.
-func NewSlot[K cmp.Ordered, V any]() Slot[K, V] { return Slot[K, V]{int(slotCount.Add(1)) - 1} }
+// NewSlot returns a slot that is empty in every store. Call it only to initialize a
+// package variable, with a name such as "task.definitions" that no other slot has.
+func NewSlot[K cmp.Ordered, V any](name string) Slot[K, V] {
+	if _, taken := slotIndexes[name]; taken {
+		panic("two slots are named " + name)
+	}
+	index := len(slotIndexes)
+	slotIndexes[name] = index
+	return Slot[K, V]{index}
+}
 
 // Get returns the value at key.
 func (s Slot[K, V]) Get(tx Holder, key K) (V, bool) { return s.in(private.Of(tx).current()).Get(key) }
@@ -67,7 +76,7 @@ func (s Slot[K, V]) delete(r *root, key K) { r.slots[s.index] = s.in(r).Delete(k
 
 // writable returns a copy of r whose slots can be replaced.
 func (r *root) writable() *root {
-	w := &root{version: r.version, slots: make([]any, slotCount.Load())}
+	w := &root{version: r.version, slots: make([]any, len(slotIndexes))}
 	copy(w.slots, r.slots)
 	return w
 }

@@ -28,7 +28,7 @@ type definition struct {
 	droppedAt time.Time
 }
 
-var definitions = NewSlot[Table, *definition]()
+var definitions = NewSlot[Table, *definition]("store.definitions")
 
 // Info describes t, even if it is dropped, until its retention has passed.
 func (tx *Tx) Info(t Table) (TableInfo, error) {

@@ -39,7 +39,7 @@ type Definition struct {
 	At                                   storage.Point
 }
 
-var definitions = store.NewSlot[Stream, *Definition]()
+var definitions = store.NewSlot[Stream, *Definition]("capture.definitions")
 
 func (s Stream) bookmark() store.Bookmark { return store.Bookmark(s) }
 

@@ -96,7 +96,7 @@ func (st *statement) compute() (err error) {
 	return err
 }
 
-var taskDurations = store.NewSlot[task.Task, time.Duration]()
+var taskDurations = store.NewSlot[task.Task, time.Duration]("exec.taskDurations")
 
 // SetTaskDuration has each run of t hold its compute for d before its body starts.
 func SetTaskDuration(tx *storage.Tx, t task.Task, d time.Duration) error {

@@ -40,7 +40,7 @@ type dynamic struct {
 	history []refresh
 }
 
-var dynamics = store.NewSlot[store.ID, *dynamic]()
+var dynamics = store.NewSlot[store.ID, *dynamic]("exec.dynamics")
 
 const (
 	maxRefreshFailures = 5

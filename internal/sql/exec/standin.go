@@ -18,7 +18,7 @@ type StandIn struct {
 	Body   Body
 }
 
-var standIns = store.NewSlot[string, StandIn]()
+var standIns = store.NewSlot[string, StandIn]("exec.standIns")
 
 func standInKey(kind catalog.Kind, name []string) string {
 	return string(kind) + "\x00" + strings.Join(name, "\x00")
