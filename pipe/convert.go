@@ -56,8 +56,8 @@ func newConverter(tx *storage.Tx, c *Copy) (*converter, error) {
 		}
 	}
 	if !c.Format.IsCSV() && c.Transform == nil && c.Match == ByPosition && (len(v.targets) != 1 || !table.Columns[v.targets[0]].Type.Kind.IsSemiStructured()) {
-		return nil, fault.Invalid("SQL compilation error: %s file format can produce one and only one column of type variant, object, or array. "+
-			"Load data into separate columns using the MATCH_BY_COLUMN_NAME copy option or copy with transformation.", c.Format.Type).WithCode(2019, "0A000")
+		return nil, fault.OneVariantColumn.Errorf("%s file format can produce one and only one column of type variant, object, or array. "+
+			"Load data into separate columns using the MATCH_BY_COLUMN_NAME copy option or copy with transformation.", c.Format.Type)
 	}
 	return v, nil
 }
@@ -158,7 +158,7 @@ func (v *converter) checkCounts(r *Rows) {
 	for i, rec := range r.records {
 		switch got := int(rec.fields); {
 		case got == 1 && p.recordEnd(r.text[rec.at:]) > 0:
-			r.refuse(i, int(rec.at), fault.Value("End of record reached while expected to parse column '%s'", v.label(v.targets[min(1, want-1)])).WithCode(100068, "22000"),
+			r.refuse(i, int(rec.at), fault.ShortRecord.Errorf("End of record reached while expected to parse column '%s'", v.label(v.targets[min(1, want-1)])),
 				"", "set SKIP_BLANK_LINES = TRUE")
 		case v.Format.AnyFieldCount || rec.reject != nil:
 		case v.Match != ByPosition && got != len(r.header):
@@ -172,8 +172,8 @@ func (v *converter) checkCounts(r *Rows) {
 const countHint = "check FIELD_DELIMITER, FIELD_OPTIONALLY_ENCLOSED_BY and ESCAPE_UNENCLOSED_FIELD"
 
 func errFieldCount(got int, of string, want int) error {
-	return fault.Value("Number of columns in file (%d) does not match that of the %s (%d), "+
-		"use file format option error_on_column_count_mismatch=false to ignore this error", got, of, want).WithCode(100080, "22000")
+	return fault.FieldCount.Errorf("Number of columns in file (%d) does not match that of the %s (%d), "+
+		"use file format option error_on_column_count_mismatch=false to ignore this error", got, of, want)
 }
 
 // member returns the field of record i that has the name of column c.
@@ -210,7 +210,7 @@ func (v *converter) fit(r *Rows, i, n, c int, x value.Value) value.Value {
 	column := &v.table.Columns[c]
 	cast, err := v.cast(x, column.Type)
 	if err == nil && cast.IsNull() && column.Required {
-		err = fault.Value("NULL result in a non-nullable column").WithCode(100072, "22000")
+		err = fault.NullInColumn.Errorf("NULL result in a non-nullable column")
 	}
 	if err != nil {
 		r.refuse(i, r.offset(i, n), err, v.label(c), v.hint(r, i, x, column.Type))
@@ -231,7 +231,7 @@ func (v *converter) cast(x value.Value, t storage.Type) (_ value.Value, err erro
 		case v.Truncate:
 			return value.NewText(string(chars[:t.Length])), nil
 		}
-		return x, fault.Value("User character length limit (%d) exceeded by string '%.100s': it is too long and would be truncated", t.Length, x.Text()).WithCode(100074, "54000")
+		return x, fault.FieldTooLong.Errorf("User character length limit (%d) exceeded by string '%.100s': it is too long and would be truncated", t.Length, x.Text())
 	case x.Kind() == value.Text && t.Kind.IsSemiStructured():
 		if x, err = value.ParseJSON(x.Text(), value.JSONOptions{}); err != nil {
 			return x, err

@@ -80,15 +80,15 @@ func (c *Copy) check() error {
 	case len(c.Files) > maxNamedFiles:
 		return fault.Invalid("FILES names %d files, and takes at most %d", len(c.Files), maxNamedFiles)
 	case byName && c.Transform != nil:
-		return fault.Invalid("SQL compilation error: match_by_column_name is not supported with copy transform.")
+		return fault.Compilation("match_by_column_name is not supported with copy transform.")
 	case byName && c.Columns != nil:
-		return fault.Invalid("SQL compilation error: match_by_column_name cannot be used with a list of columns.")
+		return fault.Compilation("match_by_column_name cannot be used with a list of columns.")
 	case byName && c.Format.IsCSV() && !c.Format.ParseHeader:
-		return fault.Invalid("SQL compilation error: match_by_column_name needs PARSE_HEADER = TRUE in a CSV file format.")
+		return fault.Compilation("match_by_column_name needs PARSE_HEADER = TRUE in a CSV file format.")
 	case !byName && c.Format.ParseHeader:
 		return fault.Invalid(`SQL compilation error: Invalid file format "PARSE_HEADER" is only allowed for CSV INFER_SCHEMA and MATCH_BY_COLUMN_NAME.`)
 	case !byName && len(c.IncludeMetadata) > 0:
-		return fault.Invalid("SQL compilation error: INCLUDE_METADATA can only be used with MATCH_BY_COLUMN_NAME.")
+		return fault.Compilation("INCLUDE_METADATA can only be used with MATCH_BY_COLUMN_NAME.")
 	}
 	if _, err := compilePattern(c.Pattern); err != nil {
 		return err

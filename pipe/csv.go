@@ -167,7 +167,7 @@ func (p *csvParser) quoted(r *Rows, open int) (end int) {
 		end, escaped = end+1, true
 	}
 	if end >= len(text) {
-		r.refuse(row, open, fault.Value("matching enclosing character '%c' not found before end of file", p.quote).WithCode(100067, "22000"), "",
+		r.refuse(row, open, fault.UnclosedField.Errorf("matching enclosing character '%c' not found before end of file", p.quote), "",
 			"set FIELD_OPTIONALLY_ENCLOSED_BY = NONE if quotes are data")
 		return len(text)
 	}
@@ -191,7 +191,7 @@ func (p *csvParser) quoted(r *Rows, open int) (end int) {
 		if found == ' ' {
 			hint = "set TRIM_SPACE = TRUE"
 		}
-		r.refuse(row, end, fault.Value("Found character '%c' instead of field delimiter '%s'", found, cmp.Or(p.field, None)).WithCode(100065, "22000"), "", hint)
+		r.refuse(row, end, fault.MissingDelimiter.Errorf("Found character '%c' instead of field delimiter '%s'", found, cmp.Or(p.field, None)), "", hint)
 		end, _ = p.scan(text, end)
 	}
 	return end
@@ -225,7 +225,7 @@ func (p *csvParser) checkEncoding(r *Rows) {
 }
 
 func errInvalidUTF8(text string) error {
-	return fault.Value("Invalid UTF8 detected in string %.100q", text).WithCode(100144, "22000")
+	return fault.InvalidUTF8.Errorf("Invalid UTF8 detected in string %.100q", text)
 }
 
 // start implements parser. SKIP_HEADER counts lines, whatever the quotes and the record delimiter.

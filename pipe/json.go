@@ -1,6 +1,7 @@
 package pipe
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,11 +59,7 @@ func (p jsonParser) parse(r *Rows, last bool) (used int) {
 	}
 }
 
-var (
-	nextDocument = regexp.MustCompile(`\n[{\[]`)
-	// jsonPlace ends a parser's message. It counts from the value's start, not the file's.
-	jsonPlace = regexp.MustCompile(`, (line \d+, )?pos \d+$`)
-)
+var nextDocument = regexp.MustCompile(`\n[{\[]`)
 
 func (r *Rows) addValue(at int, v value.Value) (row int) {
 	row = len(r.records)
@@ -81,17 +78,21 @@ func (p jsonParser) parseValue(r *Rows, at int) (end int, ok bool) {
 		v, err = value.ParseJSON(string([]rune(raw)), options)
 	}
 	row := r.addValue(at, p.clean(v))
+	var malformed value.JSONError
 	switch {
-	case err != nil:
-		e, hint := fault.From(err), ""
-		if e.Message = jsonPlace.ReplaceAllString(e.Message, ""); strings.Contains(e.Message, "duplicate") {
+	case errors.As(err, &malformed):
+		hint := ""
+		if malformed.DuplicateKey {
 			hint = "set ALLOW_DUPLICATE = TRUE"
 		}
-		r.refuse(row, end, e, "", hint)
+		// The parser's place is left out: it counts from the value's start, not the file's.
+		r.refuse(row, end, fault.InvalidJSON.Errorf("Error parsing JSON: %s", malformed.Reason), "", hint)
+	case err != nil:
+		r.refuse(row, end, fault.From(err), "", "")
 	case !valid && !p.ReplaceInvalid:
 		r.refuse(row, at, errInvalidUTF8(raw), "", "set REPLACE_INVALID_CHARACTERS = TRUE")
 	case p.SingleLine && strings.Contains(raw, "\n"):
-		r.refuse(row, at, fault.Value("Error parsing JSON: a document spans several lines").WithCode(100069, "22P02"), "", "set MULTI_LINE = TRUE")
+		r.refuse(row, at, fault.InvalidJSON.Errorf("Error parsing JSON: a document spans several lines"), "", "set MULTI_LINE = TRUE")
 	}
 	return end, err == nil
 }
@@ -110,7 +111,7 @@ func (p jsonParser) parseArray(r *Rows, open int) (end int, ok bool) {
 			end, ok = p.parseValue(r, next)
 			continue
 		}
-		r.refuse(r.addValue(end, value.Value{}), next, fault.Value("Error parsing JSON: %s", cause).WithCode(100069, "22P02"), "", "")
+		r.refuse(r.addValue(end, value.Value{}), next, fault.InvalidJSON.Errorf("Error parsing JSON: %s", cause), "", "")
 		return next, false
 	}
 	return end, false

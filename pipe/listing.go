@@ -74,7 +74,7 @@ func IsDirectory(tx *storage.Tx, t storage.Table) bool {
 // CreateExternal makes an external table with no files registered.
 func (s *Service) CreateExternal(tx *storage.Tx, name string, spec ExternalSpec) (Listing, error) {
 	if spec.From.IsInternal() {
-		return 0, fault.Invalid("External table %s needs an external stage: an internal stage cannot be its LOCATION.", name).WithCode(91093, "55000")
+		return 0, fault.InternalStageTable.Errorf("External table %s needs an external stage: an internal stage cannot be its LOCATION.", name)
 	}
 	if len(spec.Columns) > 0 && spec.Transform == nil && spec.binding().Resolve == nil {
 		return 0, fault.Invalid("external table %s has Columns, and no Transform for them", name)

@@ -38,7 +38,7 @@ func External(url string) (Location, error) {
 		}
 		return Location{root: scheme + "://" + rest}, nil
 	}
-	return Location{}, fault.Invalid("invalid URL prefix found in: '%s'. Use s3://, gcs://, azure:// or file://, then a bucket or folder.", url).WithCode(1011, "42601")
+	return Location{}, fault.InvalidURLPrefix.Errorf("invalid URL prefix found in: '%s'. Use s3://, gcs://, azure:// or file://, then a bucket or folder.", url)
 }
 
 // Internal returns the whole of an internal stage, which id tells from the
@@ -112,7 +112,7 @@ func compilePattern(pattern string) (func(string) bool, error) {
 		re, err = regexp.Compile(`^(?:` + pattern + `)$`)
 	}
 	if err != nil {
-		return nil, fault.Invalid("Invalid regular expression: '%s', %w", pattern, err).WithCode(100048, "2201B")
+		return nil, fault.InvalidPattern.Errorf("Invalid regular expression: '%s', %w", pattern, err)
 	}
 	return re.MatchString, nil
 }

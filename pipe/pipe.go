@@ -62,7 +62,7 @@ func (s *Service) Create(tx *storage.Tx, name string, spec Spec) (p Pipe, err er
 		used bool
 	}{{"FILES", c.Files != nil}, {"ON_ERROR = ABORT_STATEMENT", c.OnError == Abort}, {"SIZE_LIMIT", c.SizeLimit != 0}, {"PURGE", c.Purge}, {"FORCE", c.Force}} {
 		if option.used {
-			return 0, fault.Invalid("SQL compilation error: the COPY of pipe %s cannot use %s.", name, option.name)
+			return 0, fault.Compilation("the COPY of pipe %s cannot use %s.", name, option.name)
 		}
 	}
 	err = tx.Statement(tx.Context(), func() error {

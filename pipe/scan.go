@@ -132,7 +132,7 @@ func (sc *scan) unreadable(cause error, hint string) error {
 		return fault.In(cause, sc.file.Name(), "", 0)
 	}
 	r := &Rows{reading: &sc.reading}
-	r.refuse(r.addValue(0, value.Value{}), 0, fault.Value("Invalid data encountered while reading the file: %v", cause).WithCode(100076, "22000"), "", hint)
+	r.refuse(r.addValue(0, value.Value{}), 0, fault.UnreadableFile.Errorf("Invalid data encountered while reading the file: %v", cause), "", hint)
 	if sc.prepare != nil {
 		sc.prepare(r)
 	}

@@ -84,3 +84,11 @@ func TestFastPathsAgreeWithCast(t *testing.T) {
 	}
 	require.Greater(t, taken, 30_000)
 }
+
+func TestOnlyARepeatedKeyAdvisesAllowDuplicate(t *testing.T) {
+	format := Format{Type: JSON, Compression: Uncompressed}
+	lines := transcript(t, []byte("{\"a\": duplicate}\n{\"a\": 1, \"a\": 2}\n"), format, 1<<20)
+	require.Len(t, lines, 2)
+	require.NotContains(t, lines[0], "ALLOW_DUPLICATE")
+	require.Contains(t, lines[1], "ALLOW_DUPLICATE")
+}

@@ -156,7 +156,7 @@ func (s *Service) write(l Location, data []byte, delay time.Duration) error {
 
 func (s *Service) allowLocal(what string) error {
 	if s.snapshot().noLocal {
-		return fault.New(fault.ErrDenied, "cannot use '%s': access to local files is turned off", what)
+		return fault.New(fault.ErrDenied, "cannot use '%s': %w", what, fault.ErrLocalFilesOff)
 	}
 	return nil
 }
@@ -223,7 +223,7 @@ func (s *Service) errMissing(l Location) error {
 	if !l.IsInternal() && !l.isLocal() && len(s.sources(l)) == 0 {
 		hint = " firn opens no network connection: mount the bucket on a folder with Mount, or land the file with PutFile."
 	}
-	return fault.New(fault.ErrNotFound, "Remote file '%s' was not found.%s", l, hint).WithCode(100112, "22000")
+	return fault.RemoteFileMissing.Errorf("Remote file '%s' was not found.%s", l, hint)
 }
 
 // Remove deletes files. One in a local folder is deleted from the disk.

@@ -30,7 +30,7 @@ type Uploaded struct {
 // Upload runs u. A file that is not yet compressed is gzipped, and its name gains .gz.
 func (s *Service) Upload(u Upload) (done []Uploaded, err error) {
 	if !u.To.IsInternal() {
-		return nil, fault.Invalid("GET and PUT commands are not supported with external stage '%s'", u.To).WithCode(91003, "22000")
+		return nil, fault.ExternalStageTransfer.Errorf("GET and PUT commands are not supported with external stage '%s'", u.To)
 	}
 	if err := s.allowLocal(u.From); err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (s *Service) Upload(u Upload) (done []Uploaded, err error) {
 		done, contents = append(done, r), append(contents, data)
 	}
 	if done == nil {
-		return nil, fault.New(fault.ErrNotFound, "File doesn't exist: %s", u.From).WithCode(253006, "22000")
+		return nil, fault.LocalFileMissing.Errorf("File doesn't exist: %s", u.From)
 	}
 	for i := range done {
 		to := u.To.Join(done[i].Target)
@@ -73,7 +73,7 @@ func (s *Service) Upload(u Upload) (done []Uploaded, err error) {
 // Download is GET: it copies files of an internal stage into a local folder, under their base names.
 func (s *Service) Download(from Location, pattern, folder string) ([]File, error) {
 	if !from.IsInternal() {
-		return nil, fault.Invalid("GET and PUT commands are not supported with external stage '%s'", from).WithCode(91003, "22000")
+		return nil, fault.ExternalStageTransfer.Errorf("GET and PUT commands are not supported with external stage '%s'", from)
 	}
 	to, err := External(localScheme + folder)
 	if err == nil {

@@ -60,7 +60,7 @@ func (s *Service) Unload(u Unload, columns []storage.Column, rows []storage.Colu
 	}
 	for _, f := range files {
 		if _, err := s.Stat(u.To.At(f.Path)); err == nil && !u.Overwrite {
-			return nil, fault.New(fault.ErrExists, "Files already existing at the unload destination: %s. Use overwrite option to force unloading.", u.To).WithCode(1030, "22000")
+			return nil, fault.UnloadTargetExists.Errorf("Files already existing at the unload destination: %s. Use overwrite option to force unloading.", u.To)
 		}
 	}
 	for i := 0; i < len(files) && err == nil; i++ {
@@ -84,7 +84,7 @@ func (u *Unload) check(columns []storage.Column, rows []storage.Columns) error {
 	}
 	switch {
 	case f.Type == JSON && (len(columns) != 1 || !columns[0].Type.Kind.IsSemiStructured()):
-		return fault.Invalid("Unsupported feature 'unloading of more than one column or non-json values'. Select one VARIANT, such as OBJECT_CONSTRUCT(*).").WithCode(2, "0A000")
+		return fault.UnsupportedUnload.Errorf("Unsupported feature 'unloading of more than one column or non-json values'. Select one VARIANT, such as OBJECT_CONSTRUCT(*).")
 	case u.Partitioned && (u.Single || u.Overwrite), u.Tag != "" && (u.Single || u.Overwrite):
 		return fault.Invalid("PARTITION BY and INCLUDE_QUERY_ID cannot be used with SINGLE = TRUE or OVERWRITE = TRUE")
 	case f.Compression == Bzip2 || f.Compression == Deflate || f.Compression == RawDeflate:
@@ -209,7 +209,7 @@ func (p *csvParser) appendRecord(dst []byte, row []value.Value, s *value.Setting
 			}
 			dst = append(dst, byte(p.quote))
 		case text == "" && !p.KeepEmpty:
-			return nil, fault.Value("Cannot unload empty string without file format option field_optionally_enclosed_by being specified, or empty_field_as_null = false.").WithCode(100134, "22000")
+			return nil, fault.UnloadEmptyString.Errorf("Cannot unload empty string without file format option field_optionally_enclosed_by being specified, or empty_field_as_null = false.")
 		default:
 			for i := 0; i < len(text); i++ {
 				if n := p.recordEnd(text[i:]); n > 0 || int(text[i]) == p.unenclosed || p.fieldEnd(text[i:]) {

@@ -40,10 +40,10 @@ func (s *Service) Preview(tx *storage.Tx, c Copy, n int) (rows []storage.Columns
 
 func (s *Service) rehearse(tx *storage.Tx, c Copy, each func(*Rows, store.Columns) error) error {
 	if c.OnError = Abort; c.Transform != nil {
-		return fault.Invalid("SQL compilation error: VALIDATION_MODE does not support COPY with transform.")
+		return fault.Compilation("VALIDATION_MODE does not support COPY with transform.")
 	}
 	if c.Match != ByPosition {
-		return fault.Invalid("SQL compilation error: VALIDATION_MODE cannot be used with MATCH_BY_COLUMN_NAME.")
+		return fault.Compilation("VALIDATION_MODE cannot be used with MATCH_BY_COLUMN_NAME.")
 	}
 	v, err := newConverter(tx, &c)
 	if err != nil {

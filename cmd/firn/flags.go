@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/firnlib/firn"
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/kit/deploy"
 	"github.com/firnlib/firn/internal/kit/hazard"
 )
@@ -73,7 +74,7 @@ func (f *accountFlags) options() (all []firn.Option, err error) {
 		if *text != "" {
 			options, err := firn.ParseDSN(url.Values{name: {*text}}.Encode())
 			if err != nil {
-				return nil, usagef("--%s", strings.Replace(err.Error(), " in the DSN", "", 1))
+				return nil, usagef("--%s: %v", name, fault.Cause(err))
 			}
 			all = append(all, options...)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/firnlib/firn"
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/kit/deploy"
 	"github.com/firnlib/firn/internal/kit/grid"
 	"github.com/firnlib/firn/internal/kit/hazard"
@@ -176,7 +177,7 @@ func (p *project) load(ctx context.Context, table, path string, more ...string) 
 		defer spin("loading " + path)()
 		_, err = p.LoadFixture(ctx, table, path, data, options)
 	}
-	return deploy.FixtureError(err)
+	return fault.ForScript(err)
 }
 
 // deployed runs the files, plays what follows, and hands the project to use.

@@ -15,6 +15,7 @@ import (
 	"github.com/peterh/liner"
 	"github.com/spf13/cobra"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/kit/deploy"
 	"github.com/firnlib/firn/internal/kit/probe"
 	"github.com/firnlib/firn/internal/sql/ast"
@@ -135,7 +136,7 @@ func complete(text string, tokens []deploy.Token) bool {
 		return false
 	}
 	_, err := parse.Script(text)
-	return err == nil || !strings.Contains(err.Error(), "unexpected '<EOF>'") && !strings.Contains(err.Error(), "unterminated ")
+	return !errors.Is(err, fault.ErrIncomplete)
 }
 
 // oneLine returns a statement for the history, without the comments that would swallow the rest of it.

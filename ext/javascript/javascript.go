@@ -41,14 +41,14 @@ func compile(r *exec.Routine) (exec.Body, error) {
 	}
 	for _, t := range types {
 		if t.Kind == value.Number {
-			return nil, plan.Errorf("Language JAVASCRIPT does not support type '%s' for argument or return type. Use FLOAT.", t).WithCode(90215, "42601")
+			return nil, fault.LanguageType.Errorf("Language JAVASCRIPT does not support type '%s' for argument or return type. Use FLOAT.", t)
 		}
 	}
 	// The body starts on the first line, so that line numbers are its own.
 	program, compileErr := compileSource(r.Name, "(function("+strings.Join(names, ", ")+") {"+r.Text+"\n})")
 	return func(in *exec.Invocation) (exec.Returned, error) {
 		if compileErr != nil {
-			return exec.Returned{}, fault.Invalid("JavaScript compilation error: %v", compileErr).WithCode(100131, "P0000")
+			return exec.Returned{}, fault.JavaScriptCompilation.Errorf("JavaScript compilation error: %v", compileErr)
 		}
 		v, err := newCall(in).run(program)
 		return exec.Returned{Value: v}, err
@@ -126,7 +126,7 @@ func (c *call) failure(err error) error {
 	case errors.As(err, &overflow):
 		return fault.New(fault.ErrLimit, "JavaScript calls nest more than %d deep", maxCallDepth)
 	case errors.As(err, &thrown):
-		return fault.Invalid("JavaScript execution error: Uncaught %s", strings.TrimSpace(thrown.Error())).WithCode(100132, "P0000")
+		return fault.JavaScriptExecution.Errorf("JavaScript execution error: Uncaught %s", strings.TrimSpace(thrown.Error()))
 	}
 	return err
 }

@@ -89,7 +89,7 @@ func (tx *Tx) AlterColumn(t Table, name string, change func(*Column)) error {
 		}
 		binary := c.Type.Kind == value.Binary && c.Type != old.Type
 		if c.Type.Kind != old.Type.Kind || c.Type.Scale != old.Type.Scale || c.Type.Length < old.Type.Length || binary {
-			return fault.Invalid("cannot change column %s from type %s to %s", c.Name, old.Type, c.Type).WithCode(2108, "22000")
+			return fault.ColumnTypeChange.Errorf("cannot change column %s from type %s to %s", c.Name, old.Type, c.Type)
 		}
 		if (!c.Required || old.Required) && c.Type.Precision >= old.Type.Precision {
 			return nil

@@ -97,7 +97,7 @@ func ColumnIndex(columns []Column, name string) (int, error) {
 		names[i] = c.Name
 	}
 	name = ident.Normalize(name)
-	return 0, fault.New(fault.ErrNotFound, "invalid identifier '%s'.%s", name, fault.Suggest(name, names)).WithCode(904, "42000")
+	return 0, fault.UnknownColumn.Errorf("invalid identifier '%s'.%s", name, fault.Suggest(name, names))
 }
 
 // adopt checks c and returns it as a table keeps it: at slot, and with a counter of its own.

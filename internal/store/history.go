@@ -117,7 +117,7 @@ func (tx *Tx) Resolve(p Point, tables ...Table) (Version, error) {
 		cause := ""
 		switch {
 		case p.hasVersion && p.version > tx.Version() || p.hasTime && p.time.After(now):
-			return 0, fault.New(fault.ErrNoHistory, "Future data is not yet available for table %s.", def.Name).WithCode(708, "02000")
+			return 0, fault.FutureData.Errorf("Future data is not yet available for table %s.", def.Name)
 		case p.hasVersion && p.version <= def.created.version && !d.isMarked(tx, p.version),
 			!p.hasVersion && !p.time.After(def.created.time):
 			cause = "before the object creation time"
@@ -149,9 +149,9 @@ func (d *data) isMarked(tx *Tx, v Version) bool {
 }
 
 func errNoHistory(def *definition, cause string) error {
-	e := fault.New(fault.ErrNoHistory, "Time travel data is not available for table %s. The requested time is %s.", def.Name, cause)
+	e := fault.NoTimeTravel.Errorf("Time travel data is not available for table %s. The requested time is %s.", def.Name, cause)
 	e.Object = def.Name
-	return e.WithCode(707, "02000")
+	return e
 }
 
 // ResolveTracked is Resolve for a point from which changes are to be read.
@@ -169,9 +169,9 @@ func (tx *Tx) ResolveTracked(p Point, tables ...Table) (Version, error) {
 }
 
 func errUntracked(def *definition) error {
-	e := fault.New(fault.ErrNoHistory, "Change tracking is not enabled or has been missing for the time range requested on table '%s'.", def.Name)
+	e := fault.ChangesNotTracked.Errorf("Change tracking is not enabled or has been missing for the time range requested on table '%s'.", def.Name)
 	e.Object = def.Name
-	return e.WithCode(91930, "22000")
+	return e
 }
 
 // LastWrite returns the version of the last commit that wrote t's rows, or zero if there is none.

@@ -64,11 +64,11 @@ func (l *lock) grant(tx *Tx) {
 func (tx *Tx) await(l *lock, object string) error {
 	for next := l; next != nil; next = next.holder.awaiting {
 		if tx.isWithin(next.holder) {
-			return fault.New(fault.ErrDeadlock, "Deadlock detected. %s", l.describe(object)).WithCode(628, "40P01")
+			return fault.Deadlock.Errorf("Deadlock detected. %s", l.describe(object))
 		}
 	}
 	if tx.LockTimeout <= 0 {
-		return fault.New(fault.ErrLocked, "%s Waiting for locks is not allowed.", l.describe(object)).WithCode(626, "57014")
+		return fault.LockUnavailable.Errorf("%s Waiting for locks is not allowed.", l.describe(object))
 	}
 	s, from, granted := tx.store, l.holder.process, clock.NewSignal()
 	l.waiters, tx.awaiting = append(l.waiters, waiter{tx, granted}), l
@@ -80,7 +80,7 @@ func (tx *Tx) await(l *lock, object string) error {
 	}
 	l.waiters, tx.awaiting = slices.DeleteFunc(l.waiters, func(w waiter) bool { return w.tx == tx }), nil
 	if errors.Is(err, clock.ErrTimeout) {
-		return fault.New(fault.ErrLocked, "%s The wait passed its timeout of %v.", l.describe(object), tx.LockTimeout).WithCode(627, "57014")
+		return fault.LockTimeout.Errorf("%s The wait passed its timeout of %v.", l.describe(object), tx.LockTimeout)
 	}
 	return fault.New(fault.ErrLocked, "%s The wait ended: %w", l.describe(object), err)
 }

@@ -43,7 +43,7 @@ func (tx *Tx) Info(t Table) (TableInfo, error) {
 func (tx *Tx) Stamp() any { return definitions.Stamp(tx) }
 
 func errNoTable(t Table) error {
-	return fault.New(fault.ErrNotFound, "Table %d does not exist.", t).WithCode(2003, "42S02")
+	return fault.UnknownTable.Errorf("Table %d does not exist.", t)
 }
 
 func (tx *Tx) definition(t Table) (*definition, error) {
@@ -52,7 +52,7 @@ func (tx *Tx) definition(t Table) (*definition, error) {
 	case !ok:
 		return nil, errNoTable(t)
 	case def.Dropped:
-		return nil, fault.In(fault.New(fault.ErrNotFound, "Table '%s' was dropped.", def.Name).WithCode(2003, "42S02"), def.Name, "", 0)
+		return nil, fault.In(fault.UnknownTable.Errorf("Table '%s' was dropped.", def.Name), def.Name, "", 0)
 	}
 	return def, nil
 }
@@ -125,7 +125,7 @@ func CheckNames(columns []Column) error {
 	seen := make(map[string]bool, len(columns))
 	for _, c := range columns {
 		if seen[c.Name] {
-			return fault.In(fault.New(fault.ErrExists, "duplicate column name '%s'", c.Name).WithCode(2025, "42S21"), "", c.Name, 0)
+			return fault.In(fault.DuplicateColumn.Errorf("duplicate column name '%s'", c.Name), "", c.Name, 0)
 		}
 		seen[c.Name] = true
 	}
@@ -173,7 +173,7 @@ func (tx *Tx) DropTable(t Table) error {
 // UndropTable restores a dropped table with its rows, history and bookmarks.
 func (tx *Tx) UndropTable(t Table) error {
 	if def, ok := definitions.Get(tx, t); ok && def.expired(tx.Now()) {
-		return fault.New(fault.ErrNoHistory, "Table %s did not exist or was purged.", def.Name).WithCode(2043, "02000")
+		return fault.PurgedTable.Errorf("Table %s did not exist or was purged.", def.Name)
 	}
 	return tx.redefine(t, func(def *definition) { def.Dropped = false })
 }

@@ -32,7 +32,7 @@ func (tx *Tx) Conform(c *Column, v *value.Vector, n int) (_ *value.Vector, err e
 	if c.Required && v.MayHaveNulls() {
 		for i := range n {
 			if v.IsNull(i) {
-				return nil, fault.In(fault.Value("NULL result in a non-nullable column").WithCode(100072, "22000"), "", c.Name, i+1)
+				return nil, fault.In(fault.NullInColumn.Errorf("NULL result in a non-nullable column"), "", c.Name, i+1)
 			}
 		}
 	}
@@ -74,7 +74,7 @@ func (tx *Tx) blocksOf(l layout, rows Columns, skipped int) (blocks []*block, er
 
 // ErrArity reports a row of the wrong width.
 func ErrArity(want, got int) error {
-	return fault.Value("Insert value list does not match column list expecting %d but got %d", want, got).WithCode(2020, "21S01")
+	return fault.RowWidth.Errorf("Insert value list does not match column list expecting %d but got %d", want, got)
 }
 
 // InsertColumns adds the rows of batches to t. The table takes over vectors of

@@ -1,7 +1,9 @@
 // Package fault is the one error type of firn.
 //
 // Every error has a kind, which errors.Is matches, and details, which
-// errors.As finds. The public packages re-export both.
+// errors.As finds. The public packages re-export both. Snowflake's numbers are
+// in code.go. No code reads the words of a message: it asks for the kind, the
+// [Code] or a typed cause.
 package fault
 
 import (
@@ -32,7 +34,7 @@ var (
 type Error struct {
 	Kind     error  // one of the Err values
 	Message  string // the cause, in Snowflake's words where they are known
-	Number   int    // Snowflake's error number
+	Number   int    // Snowflake's error number or, where that is not known, one for the kind
 	SQLState string
 
 	Object string // the table, stream, task or file concerned
@@ -41,13 +43,41 @@ type Error struct {
 
 	Line, Position int // in the SQL text, both counted from 1
 
-	cause error
+	cause       error
+	heading     string // the start of Message, such as "SQL compilation error: "
+	defaultCode bool   // Number is only the default of the kind, and so is not printed
 }
 
 // New returns an error of the given kind. A %w in format keeps its operand in the chain.
 func New(kind error, format string, args ...any) *Error {
 	cause := fmt.Errorf(format, args...)
-	return &Error{Kind: kind, Message: cause.Error(), cause: errors.Unwrap(cause)}
+	return newError(kind, cause.Error(), errors.Unwrap(cause))
+}
+
+func newError(kind error, message string, cause error) *Error {
+	code, known := defaults[kind]
+	if !known {
+		code = defaults[ErrInvalid]
+	}
+	return &Error{Kind: kind, Message: message, Number: code.Number, SQLState: code.SQLState, cause: cause, defaultCode: true}
+}
+
+func (e *Error) withHeading(heading string) *Error {
+	e.heading = heading
+	e.Message = heading + e.Message
+	return e
+}
+
+// Compilation reports SQL that Snowflake would not compile, where no [Code] is known for it.
+func Compilation(format string, args ...any) *Error {
+	return Invalid(format, args...).withHeading(compilation)
+}
+
+// Reason returns the message of err without a heading such as "SQL compilation error: ",
+// for use inside another message.
+func Reason(err error) string {
+	e := From(err)
+	return strings.TrimPrefix(e.Message, e.heading)
 }
 
 // Invalid reports a request that Snowflake would refuse.
@@ -58,7 +88,7 @@ func Value(format string, args ...any) *Error { return New(ErrValue, format, arg
 
 // Unsupported reports a construct that Snowflake has and firn lacks.
 func Unsupported(format string, args ...any) *Error {
-	return New(ErrUnsupported, "firn does not support "+format, args...).WithCode(2, "0A000")
+	return NotImplemented.Errorf("firn does not support "+format, args...)
 }
 
 // Nil reports that a Go function was given nil for something that it needs.
@@ -68,13 +98,14 @@ func Nil(function, argument string) *Error {
 
 // InvalidPredecessor reports a task's parent that does not exist, whether it is known by name or by id.
 func InvalidPredecessor(name string) *Error {
-	return New(ErrNotFound, "Invalid predecessor %s was specified.", name).WithCode(91085, "42601")
+	return UnknownPredecessor.Errorf("Invalid predecessor %s was specified.", name)
 }
 
 // WithCode returns a copy of e with Snowflake's error number and SQLSTATE.
 func (e *Error) WithCode(number int, state string) *Error {
 	coded := *e
 	coded.Number, coded.SQLState = number, state
+	coded.defaultCode = false
 	return &coded
 }
 
@@ -83,7 +114,7 @@ func (e *Error) WithCode(number int, state string) *Error {
 func From(err error) *Error {
 	var e *Error
 	if !errors.As(err, &e) {
-		return &Error{Kind: ErrInvalid, Message: err.Error(), cause: err}
+		return newError(ErrInvalid, err.Error(), err)
 	}
 	clone := *e
 	if outer := err.Error(); outer != e.Error() {
@@ -124,7 +155,7 @@ func In(err error, object, column string, row int) error {
 
 func (e *Error) Error() string {
 	text := e.Message
-	if e.Number != 0 {
+	if e.Number != 0 && !e.defaultCode {
 		text = fmt.Sprintf("%06d (%s): %s", e.Number, e.SQLState, text)
 	}
 	var place []string

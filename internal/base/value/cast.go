@@ -30,7 +30,7 @@ func CanCast(from, to Kind) bool {
 }
 
 func cannotCast(from, to Type) error {
-	return fault.Value("invalid type: cannot cast %s to %s", from, to).WithCode(1007, "22023")
+	return fault.InvalidCast.Errorf("invalid type: cannot cast %s to %s", from, to)
 }
 
 // Cast converts v to a type as Snowflake's CAST does. NULL stays NULL.
@@ -110,13 +110,13 @@ func castToText(v Value, to Type, s *Settings) (Value, error) {
 		v = NewText(own(AppendText(nil, v, s)))
 	}
 	if len(v.bytes) > to.Length && utf8.RuneCountInString(v.bytes) > to.Length {
-		return Value{}, fault.Value("String '%s' is too long and would be truncated", clip(v.bytes)).WithCode(100078, "22000")
+		return Value{}, fault.Truncation.Errorf("String '%s' is too long and would be truncated", clip(v.bytes))
 	}
 	return v, nil
 }
 
 func invalidUTF8(text string) error {
-	return fault.Value("Invalid UTF8 detected in string %q", clip(text)).WithCode(100144, "22000")
+	return fault.InvalidUTF8.Errorf("Invalid UTF8 detected in string %q", clip(text))
 }
 
 func castToBinary(v Value, to Type, s *Settings) (_ Value, err error) {
@@ -126,7 +126,7 @@ func castToBinary(v Value, to Type, s *Settings) (_ Value, err error) {
 		}
 	}
 	if len(v.bytes) > to.Length {
-		return Value{}, fault.Value("Binary value '%s' is too long and would be truncated", clip(v.String())).WithCode(100078, "22000")
+		return Value{}, fault.Truncation.Errorf("Binary value '%s' is too long and would be truncated", clip(v.String()))
 	}
 	return v, nil
 }
@@ -191,7 +191,7 @@ func castVariant(v Value, to Type, s *Settings) (Value, error) {
 	case Float:
 		name = "REAL"
 	}
-	return Value{}, fault.Value("Failed to cast variant value %s to %s", clip(v.String()), name).WithCode(100071, "22000")
+	return Value{}, fault.VariantCast.Errorf("Failed to cast variant value %s to %s", clip(v.String()), name)
 }
 
 // CastVector casts each row of v. The result shares v's memory when no row has to change.

@@ -37,7 +37,7 @@ func NewObject(fields ...Field) (Value, error) {
 		}
 	}
 	if key, repeated := e.sortFields(object); repeated {
-		return Value{}, fault.Value("Duplicate field key '%s'", clip(key)).WithCode(100103, "22000")
+		return Value{}, fault.DuplicateKey.Errorf("Duplicate field key '%s'", clip(key))
 	}
 	e.close(object)
 	return Value{kind: Object, bytes: own(e.out)}, nil

@@ -26,7 +26,7 @@ type JSONOptions struct {
 func ParseJSON(text string, options JSONOptions) (Value, error) {
 	v, n, err := ParseJSONPrefix(text, options)
 	if rest := strings.TrimLeft(text[n:], " \t\r\n"); err == nil && rest != "" {
-		return Value{}, jsonError(text, len(text)-len(rest), "more than one document in the input")
+		return Value{}, jsonError(text, len(text)-len(rest), JSONError{Reason: "more than one document in the input"})
 	}
 	return v, err
 }
@@ -55,17 +55,27 @@ type jsonParser struct {
 	at      int
 }
 
-func jsonError(text string, at int, cause string) error {
+// A JSONError is the cause of every error in JSON text. Find it with errors.As.
+type JSONError struct {
+	Reason       string
+	Place        string // such as "line 2, pos 7", counted from the start of the text
+	DuplicateKey bool   // JSONOptions.AllowDuplicates would have let the text pass
+}
+
+func (e JSONError) Error() string { return e.Reason + ", " + e.Place }
+
+// jsonError returns cause, placed at an offset in text.
+func jsonError(text string, at int, cause JSONError) error {
 	before := text[:at]
-	place := fmt.Sprint("pos ", at-strings.LastIndexByte(before, '\n'))
+	cause.Place = fmt.Sprint("pos ", at-strings.LastIndexByte(before, '\n'))
 	if lines := strings.Count(before, "\n"); lines > 0 {
-		place = fmt.Sprintf("line %d, %s", lines+1, place)
+		cause.Place = fmt.Sprintf("line %d, %s", lines+1, cause.Place)
 	}
-	return fault.Value("Error parsing JSON: %s, %s", cause, place).WithCode(100069, "22P02")
+	return fault.InvalidJSON.Errorf("Error parsing JSON: %w", cause)
 }
 
 func (p *jsonParser) fail(format string, args ...any) error {
-	return jsonError(p.text, p.at, fmt.Sprintf(format, args...))
+	return jsonError(p.text, p.at, JSONError{Reason: fmt.Sprintf(format, args...)})
 }
 
 // expected reports cause, or atEnd if the text has run out.
@@ -73,7 +83,7 @@ func (p *jsonParser) expected(cause, atEnd string) error {
 	if p.at == len(p.text) {
 		cause = atEnd
 	}
-	return jsonError(p.text, p.at, cause)
+	return jsonError(p.text, p.at, JSONError{Reason: cause})
 }
 
 // peek skips white space and returns the next byte, or 0 at the end.
@@ -139,7 +149,8 @@ func (p *jsonParser) object(depth int) error {
 		}
 	}
 	if key, repeated := p.sortFields(object); repeated && !p.options.AllowDuplicates {
-		return p.fail("duplicate object attribute %q", clip(key))
+		reason := fmt.Sprintf("duplicate object attribute %q", clip(key))
+		return jsonError(p.text, p.at, JSONError{Reason: reason, DuplicateKey: true})
 	}
 	p.at++
 	p.close(object)

@@ -20,12 +20,12 @@ func outOfRange(t Type, shown string) error {
 			bytes = 8 >> i
 		}
 	}
-	return fault.Value("Number out of representable range: type FIXED[SB%d](%d,%d){nullable}, value %s",
-		bytes, t.Precision, t.Scale, shown).WithCode(100046, "22003")
+	return fault.Overflow.Errorf("Number out of representable range: type FIXED[SB%d](%d,%d){nullable}, value %s",
+		bytes, t.Precision, t.Scale, shown)
 }
 
 // DivisionByZero returns the error of that name.
-func DivisionByZero() error { return fault.Value("Division by zero").WithCode(100051, "22012") }
+func DivisionByZero() error { return fault.DivisionByZero.Errorf("Division by zero") }
 
 // IsNarrow reports whether Int returns all the digits of a NUMBER.
 func (v Value) IsNarrow() bool { return v.hi == 0 }

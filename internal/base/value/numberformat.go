@@ -50,7 +50,7 @@ func ParseNumberFormat(text string) (*NumberFormat, error) {
 			m = &numberModel{}
 			f.models = append(f.models, m)
 		case element == "" || len(text) > 1000 || !m.add(element, upper):
-			return nil, fault.Value("Bad format model '%s' for a number: unexpected '%.10s'", clip(text), rest).WithCode(100140, "22007")
+			return nil, fault.NumberFormatMismatch.Errorf("Bad format model '%s' for a number: unexpected '%.10s'", clip(text), rest)
 		}
 		rest = rest[len(element):]
 	}

@@ -17,7 +17,7 @@ func (f *NumberFormat) Read(text string, t Type) (Value, error) {
 			return Cast(NewText(numeral), t, nil)
 		}
 	}
-	return Value{}, fault.Value("Can't parse '%s' as number with format '%s'", clip(text), f.text).WithCode(100140, "22007")
+	return Value{}, fault.NumberFormatMismatch.Errorf("Can't parse '%s' as number with format '%s'", clip(text), f.text)
 }
 
 // read returns the plain numeral that text stands for.

@@ -142,11 +142,11 @@ func (n *numeral) exact() (v Value, ok bool) {
 }
 
 func notNumeric(text string) error {
-	return fault.Value("Numeric value '%s' is not recognized", clip(text)).WithCode(100038, "22018")
+	return fault.InvalidNumber.Errorf("Numeric value '%s' is not recognized", clip(text))
 }
 
 func numeralOutOfRange(text string) error {
-	return fault.Value("Numeric value '%s' is out of range", clip(text)).WithCode(100039, "22003")
+	return fault.NumberOutOfRange.Errorf("Numeric value '%s' is out of range", clip(text))
 }
 
 // ParseNumber reads decimal text exactly, at the least scale that loses nothing.

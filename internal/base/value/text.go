@@ -90,7 +90,7 @@ func ParseBinary(text string, format BinaryFormat) (Value, error) {
 	case Hex:
 		bytes, err := hex.DecodeString(text)
 		if err != nil {
-			return Value{}, fault.Value("The following string is not a legal hex-encoded value: '%s'", clip(text)).WithCode(100115, "22000")
+			return Value{}, fault.InvalidHex.Errorf("The following string is not a legal hex-encoded value: '%s'", clip(text))
 		}
 		return NewBinary(own(bytes)), nil
 	case Base64:
@@ -110,7 +110,7 @@ func parseBool(text string) (Value, error) {
 	case "false", "f", "no", "n", "off", "0":
 		return NewBool(false), nil
 	}
-	return Value{}, fault.Value("Boolean value '%s' is not recognized", clip(text)).WithCode(100037, "22018")
+	return Value{}, fault.InvalidBoolean.Errorf("Boolean value '%s' is not recognized", clip(text))
 }
 
 // clip shortens text that an error quotes.

@@ -37,22 +37,22 @@ func ParseTime(text string, k Kind, format string, s *Settings) (Value, error) {
 		}
 		switch text = clip(text); k {
 		case Date:
-			return Value{}, fault.Value("Can't parse '%s' as date with format '%s'", text, format).WithCode(100097, "22007")
+			return Value{}, fault.DateFormatMismatch.Errorf("Can't parse '%s' as date with format '%s'", text, format)
 		case Time:
 			return Value{}, fault.Value("Can't parse '%s' as time with format '%s'", text, format)
 		}
-		return Value{}, fault.Value("Can't parse '%s' as timestamp with format '%s'", text, format).WithCode(100096, "22007")
+		return Value{}, fault.TimestampFormatMismatch.Errorf("Can't parse '%s' as timestamp with format '%s'", text, format)
 	}
 	if v, ok := detectTime(trimmed, k, s); ok {
 		return v, nil
 	}
 	switch text = clip(text); k {
 	case Date:
-		return Value{}, fault.Value("Date '%s' is not recognized", text).WithCode(100040, "22007")
+		return Value{}, fault.InvalidDate.Errorf("Date '%s' is not recognized", text)
 	case Time:
-		return Value{}, fault.Value("Time '%s' is not recognized", text).WithCode(100108, "22007")
+		return Value{}, fault.InvalidTime.Errorf("Time '%s' is not recognized", text)
 	}
-	return Value{}, fault.Value("Timestamp '%s' is not recognized", text).WithCode(100035, "22007")
+	return Value{}, fault.InvalidTimestamp.Errorf("Timestamp '%s' is not recognized", text)
 }
 
 func detectTime(text string, k Kind, s *Settings) (Value, bool) {
@@ -84,7 +84,7 @@ func detectTime(text string, k Kind, s *Settings) (Value, bool) {
 func FromEpoch(seconds Value, k Kind, s *Settings) (Value, error) {
 	const limit = 9e12 // a timestamp's microseconds must fit 64 bits
 	if f := seconds.ToFloat(); f < -limit || f > limit {
-		return Value{}, fault.Value("Timestamp '%s' is not recognized", seconds).WithCode(100035, "22007")
+		return Value{}, fault.InvalidTimestamp.Errorf("Timestamp '%s' is not recognized", seconds)
 	}
 	whole, _ := Rescale(seconds, 0) // both results are small
 	rest, _ := Sub(seconds, whole, MaxTimeScale)

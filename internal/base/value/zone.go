@@ -28,7 +28,7 @@ func LoadLocation(name string) (*time.Location, error) {
 			return location, nil
 		}
 	}
-	return nil, fault.Value("Unknown timezone: '%s'", clip(name)).WithCode(100098, "22007")
+	return nil, fault.UnknownTimeZone.Errorf("Unknown timezone: '%s'", clip(name))
 }
 
 // InZone returns the instant at which clocks in location show wall, which is

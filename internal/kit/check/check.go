@@ -115,15 +115,14 @@ func (c *checker) statement(f deploy.File, stmt ast.Statement) {
 
 // excused reports whether a statement failed only because PUT and GET do not run.
 func (c *checker) excused(stmt ast.Statement, err error) bool {
-	const fileNotFound = 100112
 	if err == nil {
 		return false
 	}
-	if f, ok := stmt.Stmt.(*ast.Files); ok && f.Local != "" && errors.Is(err, fault.ErrDenied) && strings.Contains(err.Error(), "local files") {
+	if f, ok := stmt.Stmt.(*ast.Files); ok && f.Local != "" && errors.Is(err, fault.ErrLocalFilesOff) {
 		c.skipped = c.skipped || f.Verb == "PUT"
 		return true
 	}
-	return c.skipped && fault.From(err).Number == fileNotFound
+	return c.skipped && fault.RemoteFileMissing.Matches(err)
 }
 
 // originOf returns where a quoted text starts. One that has escapes is placed at its statement.
@@ -205,7 +204,7 @@ func (c *checker) body(b body) {
 				c.dynamic(b, deploy.Add(b.origin, originOf(*stmt, literal.Text)), literal.Text)
 			}
 		}
-		if err := c.try(s, stmt); errors.Is(err, fault.ErrUnsupported) || err != nil && strings.Contains(err.Error(), "Unknown function ") {
+		if err := c.try(s, stmt); errors.Is(err, fault.ErrUnsupported) || fault.UnknownFunction.Matches(err) {
 			report(err)
 		}
 	}

@@ -16,8 +16,10 @@ import (
 	"github.com/firnlib/firn/storage"
 )
 
-// nameErrors are Snowflake's numbers for an unknown column, an unknown object, and an INSERT of the wrong width.
-var nameErrors = []int{904, 2003, 2020}
+// isNameError reports whether err is an unknown column, an unknown object, or an INSERT of the wrong width.
+func isNameError(err error) bool {
+	return fault.InvalidIdentifier.Matches(err) || fault.UnknownObject.Matches(err) || fault.InsertWidth.Matches(err)
+}
 
 // noteShaped remembers what a statement of a body creates or alters, which may look otherwise by the time that a task runs.
 func (c *checker) noteShaped(stmt *ast.Statement) {
@@ -82,7 +84,7 @@ func (c *checker) missingNames(scope catalog.Scope, body string, opaque bool) (p
 		if !c.settled(stmt) {
 			continue
 		}
-		if err := c.try(s, stmt); err != nil && slices.Contains(nameErrors, fault.From(err).Number) {
+		if err := c.try(s, stmt); isNameError(err) {
 			problems = append(problems, err)
 		}
 	}

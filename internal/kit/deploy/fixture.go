@@ -1,7 +1,6 @@
 package deploy
 
 import (
-	"errors"
 	"strings"
 	"unicode/utf8"
 
@@ -35,23 +34,4 @@ func FixtureOptions(pairs []string) (o fixture.Options, err error) {
 		}
 	}
 	return o, nil
-}
-
-var fixtureAdvice = strings.NewReplacer(
-	"set Options.Delimiter", "give the fixture option delimiter=CHARACTER",
-	"set Options.Decimal to '.' or ','", "give the fixture option decimal=point or decimal=comma",
-	"set Options.Dates to DayFirst or MonthFirst", "give the fixture option dates=day-first or dates=month-first",
-	"set Options.Null, to an empty list if it is text", "give the fixture option null=TEXT, with no TEXT if it is text",
-	"list it in Options.Null", "give the fixture option null=TEXT",
-	"set Options.IgnoreExtra", "give the fixture option extra=ignore",
-)
-
-// FixtureError returns err with its advice, which is for Go, in the terms of [FixtureOptions].
-func FixtureError(err error) error {
-	if !errors.As(err, new(*fault.Error)) {
-		return err
-	}
-	e := fault.From(err)
-	e.Message = fixtureAdvice.Replace(e.Message)
-	return e
 }

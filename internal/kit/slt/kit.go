@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/kit/deploy"
 	"github.com/firnlib/firn/internal/kit/hazard"
@@ -133,7 +134,7 @@ func (p *player) fixture(ctx context.Context, r Record) error {
 	}
 	return p.account.Update(ctx, func(tx *storage.Tx) error {
 		_, err := fixture.Load(tx, table.Table(), r.Word(2), data, options)
-		return deploy.FixtureError(err)
+		return fault.ForScript(err)
 	})
 }
 

@@ -42,5 +42,5 @@ func (r *Recursive) Run(x *Exec, _ Hint, emit Emit) error {
 		x.set(r.Round, rows)
 		next = r.Step
 	}
-	return fault.New(fault.ErrLimit, "Recursion of %s exceeded max iteration count (%d).", r.Round.Name, MaxIterations).WithCode(100189, "22000")
+	return fault.RecursionLimit.Errorf("Recursion of %s exceeded max iteration count (%d).", r.Round.Name, MaxIterations)
 }

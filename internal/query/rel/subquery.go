@@ -161,7 +161,7 @@ func (s *Subquery) answer(rows *Batch, left []*value.Vector, i int) (v value.Val
 	case s.kind == exists:
 		return value.NewBool(rows.Len > 0), nil
 	case s.kind == scalar && rows.Len > 1:
-		return v, fault.Value("Single-row subquery returns more than one row.").WithCode(90150, "22000")
+		return v, fault.ScalarSubqueryRows.Errorf("Single-row subquery returns more than one row.")
 	case s.kind == scalar && rows.Len == 1:
 		return rows.Vectors[0].Get(0), nil
 	case s.kind == scalar:

@@ -3,6 +3,7 @@ package function
 import (
 	"math/big"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
 )
@@ -174,7 +175,7 @@ func extremeAggregate(sign int) func(*call) *rel.Aggregator {
 	}
 	return func(c *call) *rel.Aggregator {
 		if k := c.kind(0); k == value.Object || k == value.Array {
-			c.failCompile(2016, "22000", "Function %s does not support %s argument type", c.name, k)
+			c.failCompile(fault.UnsupportedArgumentType, "Function %s does not support %s argument type", c.name, k)
 		}
 		return f.bind(c, c.args[0].Type())
 	}

@@ -184,7 +184,7 @@ func arrayFlatten(r *row) value.Value {
 			return null
 		}
 		if inner.Holds() != value.Array {
-			return r.fail(fault.Value("Not an array: 'Input argument to ARRAY_FLATTEN is not an array of arrays'").WithCode(100107, "22000"))
+			return r.fail(fault.NotAnArray.Errorf("Not an array: 'Input argument to ARRAY_FLATTEN is not an array of arrays'"))
 		}
 		items = append(items, elementsOf(inner)...)
 	}

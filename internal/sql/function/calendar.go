@@ -117,7 +117,7 @@ func (r *row) moment(t time.Time) value.Value {
 }
 
 func (r *row) outOfTime() value.Value {
-	return r.fail(fault.Value("The result of %s is outside the range of dates", r.name).WithCode(100046, "22003"))
+	return r.fail(fault.Overflow.Errorf("The result of %s is outside the range of dates", r.name))
 }
 
 // add moves t by n units. Days and larger units move the wall clock; smaller ones the instant.

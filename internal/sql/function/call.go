@@ -64,12 +64,12 @@ func (c *call) note(err error) rel.Expr {
 	return nullLiteral
 }
 
-func (c *call) failCompile(number int, state, format string, args ...any) rel.Expr {
-	return c.note(fault.Invalid("SQL compilation error: "+format, args...).WithCode(number, state))
+func (c *call) failCompile(code fault.Code, format string, args ...any) rel.Expr {
+	return c.note(code.Errorf(format, args...))
 }
 
 func (c *call) invalid(format string, args ...any) rel.Expr {
-	return c.failCompile(0, "", format, args...)
+	return c.note(fault.Compilation(format, args...))
 }
 
 func (c *call) badTypes() rel.Expr {
@@ -77,7 +77,7 @@ func (c *call) badTypes() rel.Expr {
 	for i := range types {
 		types[i] = c.args[i].Type().String()
 	}
-	return c.failCompile(1044, "42P13", "Invalid argument types for function '%s': (%s)", c.name, strings.Join(types, ", "))
+	return c.failCompile(fault.InvalidArgumentTypes, "Invalid argument types for function '%s': (%s)", c.name, strings.Join(types, ", "))
 }
 
 // bind applies another function.
@@ -115,7 +115,7 @@ func varies(e rel.Expr) bool {
 func (c *call) constant(i int) value.Value {
 	v, known := constant(c.args[i])
 	if !known {
-		c.failCompile(1015, "22023", "argument %d to function %s needs to be constant", i+1, c.name)
+		c.failCompile(fault.NotConstant, "argument %d to function %s needs to be constant", i+1, c.name)
 	}
 	return v
 }
@@ -140,7 +140,7 @@ func operand(name, detail string, args []rel.Expr) rel.Expr {
 	return &rel.Call{Name: name, Detail: detail, Args: args, Volatility: rel.Stable,
 		Kernel: func(*rel.Exec, []*value.Vector, int) (*value.Vector, error) {
 			if name == "ROW" {
-				return nil, fault.Invalid("SQL compilation error: a list in parentheses is not a value")
+				return nil, fault.Compilation("a list in parentheses is not a value")
 			}
 			return nil, fault.Unsupported("an INTERVAL other than one added to or subtracted from a date or time")
 		}}

@@ -32,8 +32,8 @@ func Coerce(env Env, e rel.Expr, t value.Type) (rel.Expr, error) {
 // CheckAssign fails unless a value of one type can be written to a column of another.
 func CheckAssign(from, to value.Type, column string) error {
 	if k := from.Kind; (!coercible(k, to.Kind) || k == value.Number && to.Kind.IsTimestamp()) && (k != value.Text || to.Kind != value.Binary) {
-		return fault.Invalid("SQL compilation error: Expression type does not match column data type, expecting %s but got %s for column %s",
-			to, from, column).WithCode(2023, "22000")
+		return fault.ColumnTypeMismatch.Errorf("Expression type does not match column data type, expecting %s but got %s for column %s",
+			to, from, column)
 	}
 	return nil
 }
@@ -55,7 +55,7 @@ func Comparable(env Env, exprs ...rel.Expr) ([]rel.Expr, error) {
 }
 
 func cannotConvert(from, to value.Type) error {
-	return fault.Invalid("SQL compilation error: Can not convert parameter of type [%s] into expected type [%s]", from, to).WithCode(1038, "22023")
+	return fault.InvalidConversion.Errorf("Can not convert parameter of type [%s] into expected type [%s]", from, to)
 }
 
 func coercible(from, to value.Kind) bool {
@@ -91,7 +91,7 @@ func (c *call) explicit(e rel.Expr, t value.Type) rel.Expr {
 	case !c.canTry(from, t):
 		return nullLiteral
 	case !value.CanCast(from.Kind, t.Kind):
-		return c.failCompile(1007, "22023", "invalid type: cannot cast %s to %s", from, t)
+		return c.failCompile(fault.InvalidCastType, "invalid type: cannot cast %s to %s", from, t)
 	case c.try:
 		return c.fold(c.with("TRY_CAST", e).strict(t, func(r *row) value.Value { return r.check(value.Cast(r.args[0], t, r.settings)) }))
 	}
@@ -102,7 +102,7 @@ func (c *call) explicit(e rel.Expr, t value.Type) rel.Expr {
 func (c *call) canTry(from, to value.Type) bool {
 	unchanged := from == to || from.Kind == value.Null || from.Kind.IsSemiStructured() && to.Kind == value.Variant
 	if c.try && !unchanged && (from.Kind != value.Text || to.Kind.IsSemiStructured()) {
-		c.failCompile(1065, "22023", "Function TRY_CAST cannot be used with arguments of types %s and %s", from, to)
+		c.failCompile(fault.InvalidTryCast, "Function TRY_CAST cannot be used with arguments of types %s and %s", from, to)
 	}
 	return c.err == nil
 }

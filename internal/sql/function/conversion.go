@@ -111,12 +111,12 @@ func toText(c *call) rel.Expr {
 		return c.strict(t, func(r *row) value.Value {
 			text := value.AppendBinary(nil, r.text(0), r.binaryFormat())
 			if !utf8.Valid(text) {
-				return r.fail(fault.Value("Invalid UTF8 detected while decoding '%.256s'", r.args[0]).WithCode(100144, "22000"))
+				return r.fail(fault.InvalidUTF8.Errorf("Invalid UTF8 detected while decoding '%.256s'", r.args[0]))
 			}
 			return value.NewText(string(text))
 		})
 	}
-	return c.failCompile(939, "22023", "too many arguments for function [%s] of a %s, expected 1, got 2", c.name, c.kind(0))
+	return c.failCompile(fault.TooManyArguments, "too many arguments for function [%s] of a %s, expected 1, got 2", c.name, c.kind(0))
 }
 
 func (r *row) binaryFormat() value.BinaryFormat {

@@ -89,7 +89,7 @@ func asUTF8(decode body) body {
 	return func(r *row) value.Value {
 		bytes := decode(r).Text()
 		if !utf8.ValidString(bytes) {
-			return r.fail(fault.Value("Invalid UTF8 detected while decoding '%.256s'", r.args[0]).WithCode(100144, "22000"))
+			return r.fail(fault.InvalidUTF8.Errorf("Invalid UTF8 detected while decoding '%.256s'", r.args[0]))
 		}
 		return value.NewText(bytes)
 	}

@@ -48,7 +48,7 @@ func maxLength(t value.Type) int {
 }
 
 func tooLong(name string, t value.Type) error {
-	return fault.New(fault.ErrLimit, "The result of %s is too long: the limit is %d bytes", name, maxLength(t)).WithCode(100078, "22000")
+	return fault.ResultTooLong.Errorf("The result of %s is too long: the limit is %d bytes", name, maxLength(t))
 }
 
 // checkGrowth fails if a value of the given size or the vector that takes it is too large, or the statement was cancelled.

@@ -95,7 +95,7 @@ func (r *row) real(x float64) value.Value {
 		}
 		shown = append(shown, arg.String())
 	}
-	return r.fail(fault.Value("Invalid floating point operation: %s(%s)", strings.ToLower(r.name), strings.Join(shown, ",")).WithCode(100044, "22000"))
+	return r.fail(fault.InvalidFloatOperation.Errorf("Invalid floating point operation: %s(%s)", strings.ToLower(r.name), strings.Join(shown, ",")))
 }
 
 // A roundingRule says whether a quotient cut toward zero moves one step away from zero.

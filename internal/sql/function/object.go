@@ -110,14 +110,14 @@ func selectKeys(listed bool) func(*call) rel.Expr {
 
 func arraysToObject(r *row) value.Value {
 	if r.args[0].Len() != r.args[1].Len() {
-		return r.fail(fault.Value("Key array and value array had unequal lengths in ARRAYS_TO_OBJECT").WithCode(215001, "22000"))
+		return r.fail(fault.UnevenArrays.Errorf("Key array and value array had unequal lengths in ARRAYS_TO_OBJECT"))
 	}
 	var fields []value.Field
 	for i, key := range r.args[0].Elements() {
 		if key = key.Unwrap(); key.Kind() == value.Text {
 			fields = append(fields, value.Field{Key: key.Text(), Value: orJSONNull(r.args[1].Element(i))})
 		} else if !key.IsNull() {
-			return r.fail(fault.Value("Key supplied for ARRAYS_TO_OBJECT does not have string type").WithCode(215002, "22000"))
+			return r.fail(fault.KeyNotText.Errorf("Key supplied for ARRAYS_TO_OBJECT does not have string type"))
 		}
 	}
 	return r.check(value.NewObject(fields...))
@@ -130,7 +130,7 @@ func get(r *row) value.Value {
 	case key.Kind() != value.Number || key.Scale() != 0:
 		return null
 	case key.Sign() < 0:
-		return r.fail(fault.Value("Invalid extraction path '%s': array index %s is invalid; expecting a non-negative integer", key, key).WithCode(1852, "22023"))
+		return r.fail(fault.InvalidPath.Errorf("Invalid extraction path '%s': array index %s is invalid; expecting a non-negative integer", key, key))
 	default:
 		return r.args[0].Element(clampInt(key))
 	}

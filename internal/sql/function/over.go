@@ -1,6 +1,7 @@
 package function
 
 import (
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
@@ -14,7 +15,7 @@ func BindWindow(env Env, syntax *ast.Call, args []rel.Expr, within, order []rel.
 	switch frame := syntax.Over.Frame; {
 	case c.err != nil:
 	case len(order) == 0 && (frame != nil || e.clauses&needsOrder != 0):
-		c.failCompile(2061, "42601", "Window function type [%s] or its frame requires ORDER BY in window specification", c.name)
+		c.failCompile(fault.UnorderedWindow, "Window function type [%s] or its frame requires ORDER BY in window specification", c.name)
 	case len(order) > 0 && (syntax.Distinct || e.clauses&noOrder != 0) && !isWholePartition(frame):
 		c.invalid("Cumulative and sliding window frames are unsupported for function %s, and with DISTINCT", c.name)
 	case len(order) > 0 && len(within) > 0 && e.clauses&noOrder == 0:

@@ -79,7 +79,7 @@ func (r *row) regexp(i int) *regexp.Regexp {
 		err = fault.Value("no argument for repetition operator: ?")
 	}
 	if err != nil {
-		r.fail(fault.Value("Invalid regular expression: '%.256s', %v", pattern, err).WithCode(100048, "2201B"))
+		r.fail(fault.InvalidRegexp.Errorf("Invalid regular expression: '%.256s', %v", pattern, err))
 		return nil
 	}
 	re.Longest() // as POSIX asks

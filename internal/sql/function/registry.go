@@ -165,7 +165,7 @@ func NotFound(name string, others ...string) error {
 		return fault.Unsupported("the function %s", name)
 	}
 	hint := fault.Suggest(name, append(slices.Sorted(maps.Keys(registry())), others...))
-	return fault.New(fault.ErrNotFound, "SQL compilation error: Unknown function %s.%s", name, hint).WithCode(2140, "42601")
+	return fault.UnknownFunction.Errorf("Unknown function %s.%s", name, hint)
 }
 
 // An Env is what binding needs to know of the session.

@@ -89,7 +89,7 @@ func (r *row) check(v value.Value, err error) value.Value {
 
 // invalid fails because of argument i.
 func (r *row) invalid(i int, why string) value.Value {
-	return r.fail(fault.Value("Invalid parameter value: %.256s. Reason: in %s, %s", r.args[i], r.name, why).WithCode(100050, "22023"))
+	return r.fail(fault.InvalidArgument.Errorf("Invalid parameter value: %.256s. Reason: in %s, %s", r.args[i], r.name, why))
 }
 
 // maxInt is where integer arguments are cut off, so that the sum of two cannot overflow.

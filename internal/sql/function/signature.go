@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
 )
@@ -58,9 +59,9 @@ var kindsByWord = map[string]value.Kind{
 // coerce converts the arguments to a signature, and sets the result type.
 func (c *call) coerce(s signature) {
 	if n := len(c.args); n < s.required {
-		c.failCompile(938, "22023", "not enough arguments for function [%s], expected %d, got %d", c.name, s.required, n)
+		c.failCompile(fault.TooFewArguments, "not enough arguments for function [%s], expected %d, got %d", c.name, s.required, n)
 	} else if n > len(s.params) && !s.variadic {
-		c.failCompile(939, "22023", "too many arguments for function [%s], expected %d, got %d", c.name, len(s.params), n)
+		c.failCompile(fault.TooManyArguments, "too many arguments for function [%s], expected %d, got %d", c.name, len(s.params), n)
 	}
 	if c.err != nil {
 		return
@@ -107,7 +108,7 @@ func (c *call) convert(arg rel.Expr, word string, stringType value.Type) rel.Exp
 	case word == "numeric":
 		return c.asNumeric(arg, value.Float.Type())
 	case word == "datetime" && !isMoment(k) && k != value.Null:
-		return c.failCompile(2016, "22000", "Function %s does not support %s argument type", c.name, arg.Type())
+		return c.failCompile(fault.UnsupportedArgumentType, "Function %s does not support %s argument type", c.name, arg.Type())
 	case word == "moment", word == "datetime":
 		return c.asMoment(arg)
 	}

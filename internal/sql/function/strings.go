@@ -181,7 +181,7 @@ func translate(r *row) value.Value {
 	}
 	from, to := []rune(r.text(1)), []rune(r.text(2))
 	if len(to) > len(from) {
-		return r.fail(fault.Value("String '%s' is too long and would be truncated", r.text(2)).WithCode(100078, "22000"))
+		return r.fail(fault.Truncation.Errorf("String '%s' is too long and would be truncated", r.text(2)))
 	}
 	return value.NewText(strings.Map(func(c rune) rune {
 		switch i := slices.Index(from, c); {

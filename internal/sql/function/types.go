@@ -27,7 +27,7 @@ func Literal(l *ast.Literal) (*rel.Const, error) {
 			}
 		}
 	case ast.Default:
-		err = fault.Invalid("SQL compilation error: DEFAULT is not allowed here")
+		err = fault.Compilation("DEFAULT is not allowed here")
 	}
 	if err != nil {
 		return nil, fault.At(err, l.Line, l.Col)
@@ -50,7 +50,7 @@ func Type(env Env, written ast.Type) (value.Type, error) {
 	switch args := written.Args; {
 	case err != nil:
 	case len(args) > sizes:
-		err = fault.New(fault.ErrSyntax, "SQL compilation error: type %s takes at most %d sizes", written.Name, sizes).WithCode(1003, "42000")
+		err = fault.Syntax.Errorf("type %s takes at most %d sizes", written.Name, sizes)
 	case len(args) == 0:
 	case t.Kind == value.Number:
 		t.Precision = args[0]
@@ -110,7 +110,7 @@ func namedType(env Env, name string) (t value.Type, sizes int, err error) {
 		err = fault.Unsupported("the data type %s", name)
 	default:
 		hint := fault.Suggest(name, []string{"NUMBER", "INTEGER", "FLOAT", "VARCHAR", "STRING", "BINARY", "BOOLEAN", "DATE", "TIMESTAMP", "VARIANT"})
-		err = fault.Invalid("SQL compilation error: Unsupported data type '%s'.%s", name, hint).WithCode(2040, "42601")
+		err = fault.UnknownType.Errorf("Unsupported data type '%s'.%s", name, hint)
 	}
 	return k.Type(), sizes, err
 }

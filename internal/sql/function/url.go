@@ -17,7 +17,7 @@ func parseURL(r *row) value.Value {
 	if match == nil && r.intOr(1, 0) == 1 {
 		return r.object(map[string]value.Value{"error": value.NewText("scheme not specified")})
 	} else if match == nil {
-		return r.fail(fault.Value("Error parsing URL: scheme not specified").WithCode(100139, "22000"))
+		return r.fail(fault.InvalidURL.Errorf("Error parsing URL: scheme not specified"))
 	}
 	parts := map[string]value.Value{"parameters": null}
 	for i, name := range urlParts.SubexpNames()[1:] {

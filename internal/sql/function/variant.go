@@ -20,7 +20,7 @@ var variantFunctions = slices.Concat(
 	[]entry{
 		strict("CHECK_JSON", "text -> text", func(r *row) value.Value {
 			if _, err := value.ParseJSON(r.text(0), value.JSONOptions{}); err != nil {
-				return value.NewText(strings.TrimPrefix(fault.From(err).Message, "Error parsing JSON: "))
+				return value.NewText(fault.Cause(err).Error())
 			}
 			return null
 		}),

@@ -112,7 +112,7 @@ func (l *lexer) skipBlanks() {
 func (l *lexer) until(closing, what string) string {
 	text, _, found := strings.Cut(l.src[l.offset+2:], closing)
 	if !found {
-		syntaxError(l.place(), "unterminated %s, expected %s", what, closing)
+		incomplete(l.place(), "unterminated %s, expected %s", what, closing)
 	}
 	l.offset += len(text) + 2 + len(closing)
 	return text
@@ -206,7 +206,7 @@ func (l *lexer) quotedIdentifier() string {
 	for l.at(0) == '"' {
 		n := strings.IndexByte(l.src[l.offset+1:], '"')
 		if n < 0 {
-			syntaxError(l.pos, `unterminated identifier, expected "`)
+			incomplete(l.pos, `unterminated identifier, expected "`)
 		}
 		l.offset += n + 2
 	}
@@ -220,7 +220,7 @@ func (l *lexer) quotedString() string {
 		rest := l.src[l.offset:]
 		n := strings.IndexAny(rest, `'\`)
 		if n < 0 || rest[n:] == `\` {
-			syntaxError(l.pos, "unterminated string, expected '")
+			incomplete(l.pos, "unterminated string, expected '")
 		}
 		l.offset += n + 1
 		switch {

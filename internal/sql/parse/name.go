@@ -123,7 +123,7 @@ func location(text string, at ast.Pos) (ast.Location, error) {
 	}
 	parts, err := Name(string(name))
 	if err != nil || !staged {
-		return loc, fault.New(fault.ErrSyntax, "SQL compilation error: '%.80s' is not a location, expected @stage/path or a URL", text).WithCode(1003, "42000")
+		return loc, fault.Syntax.Errorf("'%.80s' is not a location, expected @stage/path or a URL", text)
 	}
 	loc.Stage = ast.Name{Pos: at, Parts: parts}
 	return loc, nil

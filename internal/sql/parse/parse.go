@@ -116,5 +116,10 @@ func fail(at ast.Pos, err *fault.Error) {
 }
 
 func syntaxError(at ast.Pos, format string, args ...any) {
-	fail(at, fault.New(fault.ErrSyntax, "SQL compilation error: syntax error: "+format, args...).WithCode(1003, "42000"))
+	fail(at, fault.Syntax.Errorf("syntax error: "+format, args...))
+}
+
+// incomplete is syntaxError for a text that more input could still complete.
+func incomplete(at ast.Pos, format string, args ...any) {
+	fail(at, fault.Because(fault.Syntax.Errorf("syntax error: "+format, args...), fault.ErrIncomplete))
 }

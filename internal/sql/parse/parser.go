@@ -127,11 +127,10 @@ func quoteSymbol(key string) string {
 }
 
 func (p *parser) expected(what string) {
-	found := "<EOF>"
-	if p.tok.kind != endToken {
-		found = p.src[p.tok.start:p.tok.end]
+	if p.tok.kind == endToken {
+		incomplete(p.here(), "unexpected '<EOF>', expected %s", what)
 	}
-	syntaxError(p.here(), "unexpected '%.40s', expected %s", found, what)
+	syntaxError(p.here(), "unexpected '%.40s', expected %s", p.src[p.tok.start:p.tok.end], what)
 }
 
 func (p *parser) unsupported(what string) { fail(p.here(), fault.Unsupported("%s", what)) }

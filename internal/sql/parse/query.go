@@ -281,7 +281,7 @@ func (p *parser) values(item func(*parser) ast.Expr) *ast.Query {
 		}
 		p.expect(")")
 		if width > 0 && len(row) != width {
-			fail(at, fault.Invalid("SQL compilation error: Insert value list does not match column list expecting %d but got %d", width, len(row)).WithCode(2020, "21S01"))
+			fail(at, fault.InsertWidth.Errorf("Insert value list does not match column list expecting %d but got %d", width, len(row)))
 		}
 		width, v.Rows = len(row), append(v.Rows, row)
 		if !p.is(",", "(") {

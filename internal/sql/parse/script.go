@@ -207,7 +207,7 @@ func (p *parser) variableValue() *ast.Source {
 	value := p.source()
 	ast.Walk(value.Expr, func(e ast.Expr) bool {
 		if call, ok := e.(*ast.Call); ok && call.Args == nil && slices.Contains(p.bare, call) {
-			fail(call.Pos, fault.New(fault.ErrNotFound, "SQL compilation error: invalid identifier '%s': in the value of a variable, write %[1]s()", call.Name).WithCode(904, "42000"))
+			fail(call.Pos, fault.InvalidIdentifier.Errorf("invalid identifier '%s': in the value of a variable, write %[1]s()", call.Name))
 		}
 		return true
 	})

@@ -32,7 +32,7 @@ func (c *cursor) next() (row []value.Value) {
 }
 
 func errClosed(name string) error {
-	return fault.Invalid("CURSOR '%s' is not open.", name).WithCode(92222, "P0000")
+	return fault.CursorNotOpen.Errorf("CURSOR '%s' is not open.", name)
 }
 
 func (in *interpreter) open(c *cursor, using []ast.Expr) (err error) {

@@ -57,7 +57,7 @@ func raise(name string, at ast.Node, err error) error {
 func (in *interpreter) raiseNamed(s *ast.Raise) error {
 	if s.Name == "" {
 		if in.handling == nil {
-			return mistake{plan.Errorf("RAISE with no exception's name is only allowed in a handler")}
+			return mistake{fault.Compilation("RAISE with no exception's name is only allowed in a handler")}
 		}
 		return in.handling
 	}
@@ -65,7 +65,9 @@ func (in *interpreter) raiseNamed(s *ast.Raise) error {
 	if err != nil {
 		return err
 	}
-	return &exception{d.Name, d, s.Pos, fault.Invalid("%s", d.Message).WithCode(cmp.Or(d.Code, -20000), "P0001")}
+	cause := fault.UserException.Errorf("%s", d.Message)
+	cause.Number = cmp.Or(d.Code, cause.Number)
+	return &exception{name: d.Name, declared: d, at: s.Pos, cause: cause}
 }
 
 // guarded runs the body of a block under its handlers, which see what it declares but none of its LETs.

@@ -67,7 +67,7 @@ func Run(ctx context.Context, host Host, block *ast.Block, args map[string]*rel.
 	case errors.As(err, &raised):
 		return Outcome{}, raised.uncaught()
 	case errors.As(err, &jumped): // it must not reach a loop of the script that called this one
-		return Outcome{}, plan.At(jumped, plan.Errorf("%s", jumped))
+		return Outcome{}, plan.At(jumped, fault.Compilation("%s", jumped))
 	case err != nil:
 		return Outcome{}, err
 	}
@@ -177,7 +177,7 @@ func (in *interpreter) into(stmt *ast.Statement, names []string) error {
 	c := &cursor{rows: rows}
 	row := c.next()
 	if c.next() != nil {
-		return raise(statementError, stmt, fault.Invalid("A SELECT INTO statement expects exactly 1 returned row, but got more.").WithCode(92236, "P0000"))
+		return raise(statementError, stmt, fault.SelectIntoRowCount.Errorf("A SELECT INTO statement expects exactly 1 returned row, but got more."))
 	}
 	return raise(statementError, stmt, in.store(names, rows.Columns, row))
 }

@@ -52,20 +52,20 @@ func (m mistake) Unwrap() error { return m.error }
 func find[T any](s *scope, name, what string) (T, error) {
 	thing, ok := s.lookup(name).(T)
 	if !ok {
-		return thing, mistake{fault.New(fault.ErrNotFound, "SQL compilation error: invalid identifier '%s': no %s has that name", name, what).WithCode(904, "42000")}
+		return thing, mistake{fault.InvalidIdentifier.Errorf("invalid identifier '%s': no %s has that name", name, what)}
 	}
 	return thing, nil
 }
 
 func (in *interpreter) declare(d *ast.Declare) (err error) {
 	if _, taken := in.scope.names[d.Name]; taken {
-		return mistake{plan.Errorf("Variable with name '%s' declared twice.", d.Name).WithCode(92212, "P0000")}
+		return mistake{fault.VariableDeclaredTwice.Errorf("Variable with name '%s' declared twice.", d.Name)}
 	}
 	var thing any
 	switch d.Kind {
 	case "EXCEPTION":
 		if thing = d; d.Code != 0 && (d.Code > -20000 || d.Code < -20999) {
-			err = mistake{plan.Errorf("Invalid error code '%d'. Must be between -20999 and -20000.", d.Code)}
+			err = mistake{fault.Compilation("Invalid error code '%d'. Must be between -20999 and -20000.", d.Code)}
 		}
 	case "CURSOR":
 		thing = &cursor{query: d.Query, over: nameOf(d.Value)}
@@ -98,7 +98,7 @@ func (in *interpreter) newVariable(d *ast.Declare) (v *variable, err error) {
 		if d.Type.Name != "" {
 			t, err = b.Type(d.Type)
 		} else if t.Kind == value.Null || in.isField(d.Value) {
-			err = mistake{plan.Errorf("variable '%s' cannot have its type inferred from initializer", d.Name).WithCode(92228, "P0000")}
+			err = mistake{fault.UntypedVariable.Errorf("variable '%s' cannot have its type inferred from initializer", d.Name)}
 		}
 		if err == nil {
 			v.Const, err = convert(b, v.Const, &t)
@@ -164,7 +164,7 @@ func (in *interpreter) assign(a *ast.Assign) (err error) {
 // store puts a row in variables, each cast to its type. A nil row is NULLs.
 func (in *interpreter) store(names []string, columns []storage.Column, row []value.Value) error {
 	if len(names) != len(columns) {
-		return plan.Errorf("INTO has %d variable(s) for %d column(s)", len(names), len(columns))
+		return fault.Compilation("INTO has %d variable(s) for %d column(s)", len(names), len(columns))
 	}
 	if row == nil {
 		row = make([]value.Value, len(names))
