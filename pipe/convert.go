@@ -51,7 +51,8 @@ func newConverter(tx *storage.Tx, c *Copy) (*converter, error) {
 		if err == nil && m.Type() == (storage.Type{}) {
 			err = fault.Invalid("INCLUDE_METADATA: '%s' is not a metadata column", m)
 		}
-		if v.metadata[i] = m; err != nil {
+		v.metadata[i] = m
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -154,7 +155,8 @@ func (v *converter) label(c int) string {
 }
 
 func (v *converter) checkCounts(r *Rows) {
-	want, p := len(v.targets), newCSVParser(&v.Format)
+	want := len(v.targets)
+	p := newCSVParser(&v.Format)
 	for i, rec := range r.records {
 		switch got := int(rec.fields); {
 		case got == 1 && p.recordEnd(r.text[rec.at:]) > 0:
@@ -222,7 +224,8 @@ func (v *converter) fit(r *Rows, i, n, c int, x value.Value) value.Value {
 func (v *converter) cast(x value.Value, t storage.Type) (_ value.Value, err error) {
 	switch {
 	case t.Kind == value.Text:
-		if x, err = value.Cast(x, value.TextType(value.MaxTextLength), v.session); err != nil || len(x.Text()) <= t.Length {
+		x, err = value.Cast(x, value.TextType(value.MaxTextLength), v.session)
+		if err != nil || len(x.Text()) <= t.Length {
 			return x, err
 		}
 		switch chars := []rune(x.Text()); {
@@ -233,7 +236,8 @@ func (v *converter) cast(x value.Value, t storage.Type) (_ value.Value, err erro
 		}
 		return x, fault.FieldTooLong.Errorf("User character length limit (%d) exceeded by string '%.100s': it is too long and would be truncated", t.Length, x.Text())
 	case x.Kind() == value.Text && t.Kind.IsSemiStructured():
-		if x, err = value.ParseJSON(x.Text(), value.JSONOptions{}); err != nil {
+		x, err = value.ParseJSON(x.Text(), value.JSONOptions{})
+		if err != nil {
 			return x, err
 		}
 	case x.Holds() == value.Text && v.Format.TrimSpace && !t.Kind.IsSemiStructured():

@@ -15,7 +15,8 @@ func (v *converter) fromField(r *Rows, c, n int) *value.Vector {
 		return v.fromValues(r, c, func(int) value.Value { return value.Value{} })
 	}
 	t := v.table.Columns[c].Type
-	out, word := value.NewVector(t, r.Len()), wordReader(t, v.settings)
+	out := value.NewVector(t, r.Len())
+	word := wordReader(t, v.settings)
 	if t.Kind == value.Text {
 		size := 0
 		for i := range r.records {
@@ -99,7 +100,9 @@ func isoDate(text string) (int64, bool) {
 	if len(text) != len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
 		return 0, false
 	}
-	year, month, day := pair(text, 0)*100+pair(text, 2), pair(text, 5), pair(text, 8)
+	year := pair(text, 0)*100 + pair(text, 2)
+	month := pair(text, 5)
+	day := pair(text, 8)
 	if year < 1 || year > 9999 || month < 1 || month > 12 || day < 1 || day > 31 {
 		return 0, false
 	}
@@ -113,6 +116,8 @@ func isoTimestamp(text string) (int64, bool) {
 		return 0, false
 	}
 	days, ok := isoDate(text[:10])
-	hour, minute, second := pair(text, 11), pair(text, 14), pair(text, 17)
+	hour := pair(text, 11)
+	minute := pair(text, 14)
+	second := pair(text, 17)
 	return (days*secondsPerDay + int64(hour*3600+minute*60+second)) * 1e6, ok && hour < 24 && minute < 60 && second < 60
 }

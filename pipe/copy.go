@@ -116,7 +116,8 @@ func (s *Service) choose(tx *storage.Tx, c *Copy) (files []File, passed []Result
 		}
 		seen[l.url()] = true
 		f, err := s.Stat(l)
-		if f.from, f.url = c.From, l.url(); err != nil {
+		f.from, f.url = c.From, l.url()
+		if err != nil {
 			f.open = openRecord
 		}
 		switch {
@@ -158,13 +159,16 @@ func (s *Service) Copy(tx *storage.Tx, c Copy) (results []Result, err error) {
 			if err != nil {
 				return err
 			}
-			if addHistory(tx, c.Table, result, 0); result.Status != LoadFailed {
+			addHistory(tx, c.Table, result, 0)
+			if result.Status != LoadFailed {
 				markLoaded(tx, c.Table, files[i])
 				done = append(done, files[i])
 			}
-			results, size = append(results, result), size+files[i].Size
+			results = append(results, result)
+			size = size + files[i].Size
 		}
-		if results = append(results, passed...); c.Purge {
+		results = append(results, passed...)
+		if c.Purge {
 			tx.OnCommit(func() { _ = s.Remove(done...) }) // as on Snowflake, a purge that fails is not reported
 		}
 		return nil
@@ -185,14 +189,18 @@ func (s *Service) load(tx *storage.Tx, v *converter, f File) (Result, error) {
 			return err
 		}
 		if r.bad > 0 && result.FirstError == nil {
-			if result.FirstError = r.rejects(1)[0]; v.OnError == Abort {
+			result.FirstError = r.rejects(1)[0]
+			if v.OnError == Abort {
 				return result.FirstError.Err()
 			}
 		}
-		batches, result.Parsed, result.Errors = append(batches, good), result.Parsed+r.Len(), result.Errors+r.bad
+		batches = append(batches, good)
+		result.Parsed = result.Parsed + r.Len()
+		result.Errors = result.Errors + r.bad
 		return nil
 	})
-	switch result.ErrorLimit = v.OnError.errorLimit(result.Parsed); {
+	result.ErrorLimit = v.OnError.errorLimit(result.Parsed)
+	switch {
 	case err != nil:
 		return result, err
 	case result.Errors >= result.ErrorLimit || result.Errors > 0 && result.Errors == result.Parsed:
@@ -201,7 +209,8 @@ func (s *Service) load(tx *storage.Tx, v *converter, f File) (Result, error) {
 	case result.Errors > 0:
 		result.Status = PartiallyLoaded
 	}
-	if result.Loaded = result.Parsed - result.Errors; result.Loaded == 0 {
+	result.Loaded = result.Parsed - result.Errors
+	if result.Loaded == 0 {
 		return result, nil
 	}
 	return result, private.Of(tx).InsertColumns(v.Table, batches...)

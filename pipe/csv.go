@@ -37,7 +37,8 @@ func newCSVParser(f *Format) *csvParser {
 		}
 	}
 	p.special['\r'] = p.special['\r'] || p.record == "\n"
-	if p.stops = p.special; p.quote >= 0 {
+	p.stops = p.special
+	if p.quote >= 0 {
 		p.stops[p.quote] = true
 	}
 	return p
@@ -80,7 +81,8 @@ func (p *csvParser) parse(r *Rows, last bool) (used int) {
 		if !whole {
 			break
 		}
-		if used = next; !valid {
+		used = next
+		if !valid {
 			p.checkEncoding(r)
 		}
 	}
@@ -89,7 +91,9 @@ func (p *csvParser) parse(r *Rows, last bool) (used int) {
 
 // parseRecord adds the record that starts at offset i, unless the text ends inside it and more is to come.
 func (p *csvParser) parseRecord(r *Rows, i int, last bool) (next int, whole bool) {
-	text, row, first := r.text, len(r.records), len(r.spans)
+	text := r.text
+	row := len(r.records)
+	first := len(r.spans)
 	r.records = append(r.records, record{at: int32(i), first: int32(first), number: int32(row)})
 	for {
 		if p.TrimSpace {
@@ -131,7 +135,8 @@ func (p *csvParser) scan(text string, i int) (end int, escaped bool) {
 		case p.fieldEnd(text[i:]) || p.recordEnd(text[i:]) > 0:
 			return i, escaped
 		case int(c) == p.unenclosed && i+1 < len(text):
-			i, escaped = i+max(1, p.recordEnd(text[i+1:])), true
+			i = i + max(1, p.recordEnd(text[i+1:]))
+			escaped = true
 		}
 	}
 	return len(text), escaped
@@ -155,8 +160,11 @@ func (p *csvParser) unquoted(r *Rows, from int) (end int) {
 }
 
 func (p *csvParser) quoted(r *Rows, open int) (end int) {
-	text, row, escaped := r.text, len(r.records)-1, false
-	for end = open + 1; end < len(text); end++ {
+	text := r.text
+	row := len(r.records) - 1
+	escaped := false
+	end = open + 1
+	for ; end < len(text); end++ {
 		c := int(text[end])
 		if c != p.quote && c != p.escape {
 			continue
@@ -171,7 +179,8 @@ func (p *csvParser) quoted(r *Rows, open int) (end int) {
 			"set FIELD_OPTIONALLY_ENCLOSED_BY = NONE if quotes are data")
 		return len(text)
 	}
-	raw, s := text[open+1:end], span{from: uint32(open + 1), to: uint32(end)}
+	raw := text[open+1 : end]
+	s := span{from: uint32(open + 1), to: uint32(end)}
 	switch {
 	case slices.Contains(p.nulls, raw):
 		s.flags = spanNull
@@ -182,7 +191,8 @@ func (p *csvParser) quoted(r *Rows, open int) (end int) {
 	if p.SingleLine && p.record != "" && strings.Contains(raw, p.record) {
 		r.refuse(row, open, fault.Value("Found a record delimiter inside an enclosed field"), "", "set MULTI_LINE = TRUE")
 	}
-	if end++; p.TrimSpace {
+	end++
+	if p.TrimSpace {
 		end = p.skipSpace(text, end)
 	}
 	if rest := text[end:]; rest != "" && !p.fieldEnd(rest) && p.recordEnd(rest) == 0 {
@@ -245,7 +255,8 @@ func (p *csvParser) start(file *reading, text string, last bool) (used int, whol
 		return used, true
 	}
 	r := &Rows{text: text}
-	if used, whole = p.parseRecord(r, 0, last); whole {
+	used, whole = p.parseRecord(r, 0, last)
+	if whole {
 		for _, s := range r.spans {
 			file.header = append(file.header, strings.Clone(r.spanText(&s)))
 		}

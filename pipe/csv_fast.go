@@ -6,7 +6,10 @@ func (p *csvParser) parsePlain(r *Rows, at int) (next int, ok bool) {
 	if len(p.field) != 1 || p.record != "\n" || p.TrimSpace {
 		return 0, false
 	}
-	text, spans, from, delimiter := r.text, r.spans, at, p.field[0]
+	text := r.text
+	spans := r.spans
+	from := at
+	delimiter := p.field[0]
 	for i := at; i < len(text); i++ {
 		c := text[i]
 		if !p.stops[c] {
@@ -21,7 +24,8 @@ func (p *csvParser) parsePlain(r *Rows, at int) (next int, ok bool) {
 				s.flags = spanNull
 			}
 		}
-		if spans, from = append(spans, s), i+1; c == delimiter {
+		spans, from = append(spans, s), i+1
+		if c == delimiter {
 			continue
 		}
 		n := p.recordEnd(text[i:])

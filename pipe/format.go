@@ -77,7 +77,9 @@ func (f *Format) nullIf() []string {
 
 // Check reports options that Snowflake would refuse, or that firn lacks.
 func (f *Format) Check() error {
-	field, record, quote := orNone(f.FieldDelimiter, ","), orNone(f.RecordDelimiter, "\n"), orNone(f.Quote, "")
+	field := orNone(f.FieldDelimiter, ",")
+	record := orNone(f.RecordDelimiter, "\n")
+	quote := orNone(f.Quote, "")
 	switch {
 	case !f.IsCSV() && f.Type != JSON && f.Type != Parquet:
 		return fault.Unsupported("files of the type %s", f.Type)

@@ -23,7 +23,8 @@ type host struct {
 // HandOver notes that p has a new owner, who must force it to resume. As on Snowflake, it must be paused first.
 func (*host) HandOver(tx *storage.Tx, p Pipe) error {
 	return p.edit(tx, func(def *definition) error {
-		if def.handed = true; def.paused.IsZero() && !def.binding().Cloned {
+		def.handed = true
+		if def.paused.IsZero() && !def.binding().Cloned {
 			return fault.Invalid("Pipe %s is not paused. Set PIPE_EXECUTION_PAUSED = TRUE before transferring its ownership.", def.name)
 		}
 		return nil

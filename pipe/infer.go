@@ -65,7 +65,9 @@ func (in *inferrer) note(file File, name string, position int, t storage.Type, n
 		in.index[name], in.fields = i, append(in.fields, Field{Name: name, Position: position})
 	}
 	f := &in.fields[i]
-	if f.Type, f.Nullable = widen(f.Type, t), f.Nullable || nullable; !slices.Contains(f.Files[max(len(f.Files)-1, 0):], file.key()) {
+	f.Type = widen(f.Type, t)
+	f.Nullable = f.Nullable || nullable
+	if !slices.Contains(f.Files[max(len(f.Files)-1, 0):], file.key()) {
 		f.Files = append(f.Files, file.key())
 	}
 }

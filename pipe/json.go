@@ -30,7 +30,8 @@ const jsonSeparators = " \t\r\n,"
 // parse implements parser.
 func (p jsonParser) parse(r *Rows, last bool) (used int) {
 	for {
-		if used = skipAny(r.text, used, jsonSeparators); used == len(r.text) {
+		used = skipAny(r.text, used, jsonSeparators)
+		if used == len(r.text) {
 			return used
 		}
 		records, bad := len(r.records), r.bad
@@ -40,7 +41,9 @@ func (p jsonParser) parse(r *Rows, last bool) (used int) {
 		}
 		end, ok := read(r, used)
 		if !ok && end == len(r.text) && !last {
-			r.records, r.values, r.bad = r.records[:records], r.values[:records], bad
+			r.records = r.records[:records]
+			r.values = r.values[:records]
+			r.bad = bad
 			return used
 		}
 		if !ok {
@@ -51,7 +54,9 @@ func (p jsonParser) parse(r *Rows, last bool) (used int) {
 				end = from + next[0]
 				failed.reject.at = min(failed.reject.at, end)
 			} else if end = len(r.text); !last {
-				r.records, r.values, r.bad = r.records[:records], r.values[:records], bad
+				r.records = r.records[:records]
+				r.values = r.values[:records]
+				r.bad = bad
 				return used
 			}
 		}
@@ -63,7 +68,8 @@ var nextDocument = regexp.MustCompile(`\n[{\[]`)
 
 func (r *Rows) addValue(at int, v value.Value) (row int) {
 	row = len(r.records)
-	r.records, r.values = append(r.records, record{at: int32(at), first: int32(row), number: int32(row)}), append(r.values, v)
+	r.records = append(r.records, record{at: int32(at), first: int32(row), number: int32(row)})
+	r.values = append(r.values, v)
 	return row
 }
 
@@ -99,7 +105,8 @@ func (p jsonParser) parseValue(r *Rows, at int) (end int, ok bool) {
 
 // parseArray is parseValue for each element of an array.
 func (p jsonParser) parseArray(r *Rows, open int) (end int, ok bool) {
-	for end, ok = open+1, true; ok; {
+	end, ok = open+1, true
+	for ok {
 		next := skipAny(r.text, end, jsonSeparators)
 		cause := "missing comma"
 		switch {

@@ -91,7 +91,8 @@ func (s *Service) CreateExternal(tx *storage.Tx, name string, spec ExternalSpec)
 func (s *Service) createListing(tx *storage.Tx, name string, def *listing, columns []storage.Column) (l Listing, err error) {
 	err = tx.Statement(tx.Context(), func() error {
 		t, err := tx.CreateTable(name, columns...)
-		if l = Listing(t); err != nil {
+		l = Listing(t)
+		if err != nil {
 			return err
 		}
 		listings.Set(tx, l, def)
@@ -187,10 +188,12 @@ func (s *Service) register(tx *storage.Tx, l Listing, where func(*listing) Locat
 		}
 		for _, f := range files {
 			old, known := entries.Get(tx, keyOf(l)+f.url)
-			if present[f.url] = true; exact && f.url != place.url() || known && old.checksum == f.checksum && old.modified.Equal(f.Modified) {
+			present[f.url] = true
+			if exact && f.url != place.url() || known && old.checksum == f.checksum && old.modified.Equal(f.Modified) {
 				continue
 			}
-			change, next := Change{f.key(), "REGISTERED_NEW"}, entry{f.checksum, f.Modified, int64(private.Of(tx).NewID())}
+			change := Change{f.key(), "REGISTERED_NEW"}
+			next := entry{f.checksum, f.Modified, int64(private.Of(tx).NewID())}
 			if known {
 				change.Status = "REGISTERED_UPDATE"
 			}
@@ -212,7 +215,8 @@ func (s *Service) register(tx *storage.Tx, l Listing, where func(*listing) Locat
 			}
 		}
 		for i := 0; i < len(gone) && err == nil; i++ {
-			changes, err = append(changes, Change{gone[i].key(), "UNREGISTERED"}), l.unregister(tx, def, gone[i])
+			changes = append(changes, Change{gone[i].key(), "UNREGISTERED"})
+			err = l.unregister(tx, def, gone[i])
 		}
 		return err
 	})
@@ -251,7 +255,8 @@ func (l Listing) describe(tx *storage.Tx, def *listing, f File, known bool) erro
 func (s *Service) readExternal(tx *storage.Tx, l Listing, def *listing, f File, serial int64) (err error) {
 	compute := def.Transform
 	if resolve := def.binding().Resolve; resolve != nil {
-		if compute, err = resolve(s, tx); err != nil {
+		compute, err = resolve(s, tx)
+		if err != nil {
 			return err
 		}
 	} else if compute == nil {

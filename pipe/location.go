@@ -26,7 +26,8 @@ type Location struct {
 // External returns the whole of a stage at an s3://, gcs://, azure:// or file:// URL.
 func External(url string) (Location, error) {
 	scheme, rest, _ := strings.Cut(url, "://")
-	switch scheme = strings.ToLower(scheme); {
+	scheme = strings.ToLower(scheme)
+	switch {
 	case rest == "":
 	case scheme == "file":
 		folder, err := filepath.Abs(filepath.FromSlash(rest))
@@ -84,7 +85,8 @@ func (l Location) url() string {
 
 // Join returns the place of a name below l.
 func (l Location) Join(name string) Location {
-	if name = strings.TrimPrefix(name, "/"); l.Path == "" || name == "" {
+	name = strings.TrimPrefix(name, "/")
+	if l.Path == "" || name == "" {
 		return l.At(l.Path + name)
 	}
 	return l.At(folderOf(l.Path) + name)

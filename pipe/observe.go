@@ -54,7 +54,9 @@ func (s *Service) observe(l Location) error {
 			return err
 		}
 	}
-	sources, prefix, present := s.sources(l), l.url(), map[string]File{}
+	sources := s.sources(l)
+	prefix := l.url()
+	present := map[string]File{}
 	if len(sources) == 0 {
 		return nil
 	}
@@ -70,14 +72,16 @@ func (s *Service) observe(l Location) error {
 			break
 		}
 		if _, still := present[url]; f.mounted && !still {
-			s.files, changed = s.files.Delete(url), append(changed, File{url: url, removed: true})
+			s.files = s.files.Delete(url)
+			changed = append(changed, File{url: url, removed: true})
 		}
 	}
 	for _, url := range slices.Sorted(maps.Keys(present)) {
 		f := present[url]
 		if old, known := s.files.Get(url); !known || old.mounted && old.checksum != f.checksum {
 			f.Modified = s.store.Now()
-			s.files, changed = s.files.Set(url, f), append(changed, f)
+			s.files = s.files.Set(url, f)
+			changed = append(changed, f)
 		}
 	}
 	s.mu.Unlock()

@@ -70,7 +70,8 @@ func (s *Service) Create(tx *storage.Tx, name string, spec Spec) (p Pipe, err er
 			return err
 		}
 		matches, err := compilePattern(c.Pattern)
-		if err = cmp.Or(err, s.observe(c.From)); err == nil {
+		err = cmp.Or(err, s.observe(c.From))
+		if err == nil {
 			p = Pipe(private.Of(tx).NewID())
 			pipes.Set(tx, p, definition{Spec: spec, name: name, matches: matches})
 		}
@@ -136,7 +137,9 @@ func (s *Service) Resume(tx *storage.Tx, p Pipe, force bool) error {
 		case !def.paused.IsZero() && tx.Now().Sub(def.paused) > pipeMemory:
 			return fault.Invalid("Pipe %s is stale: it was paused for more than 14 days. Use SYSTEM$PIPE_FORCE_RESUME.", def.name)
 		}
-		def.paused, def.handed, def.binding().Cloned = time.Time{}, false, false
+		def.paused = time.Time{}
+		def.handed = false
+		def.binding().Cloned = false
 		tx.OnCommit(func() { s.wake(s.store.Now().Add(Latency)) })
 		return nil
 	})
@@ -194,7 +197,8 @@ func (s *Service) Refresh(tx *storage.Tx, p Pipe, prefix string, after time.Time
 	files, err := s.List(def.Copy.From.Join(prefix), "")
 	for _, f := range files {
 		recent := tx.Now().Sub(f.Modified) <= refreshReach && f.Modified.After(after)
-		if f.from = def.Copy.From; recent && def.covers(f.url) && !p.knows(tx, f.url) && !wasLoaded(tx, c.Table, f) {
+		f.from = def.Copy.From
+		if recent && def.covers(f.url) && !p.knows(tx, f.url) && !wasLoaded(tx, c.Table, f) {
 			sent = append(sent, f)
 		}
 	}
@@ -227,7 +231,9 @@ func (s *Service) Status(tx *storage.Tx, p Pipe) (Status, error) {
 	counted := map[string]bool{}
 	for _, n := range within(s.snapshot().queue.From(keyOf(p)), keyOf(p)) {
 		if arrived := n.due.Add(-Latency); !arrived.After(tx.Now()) && !counted[n.url] {
-			counted[n.url], r.Pending, r.Oldest = true, r.Pending+1, cmp.Or(r.Oldest, arrived)
+			counted[n.url] = true
+			r.Pending = r.Pending + 1
+			r.Oldest = cmp.Or(r.Oldest, arrived)
 		}
 	}
 	return r, nil
@@ -238,11 +244,13 @@ func (s *Service) Status(tx *storage.Tx, p Pipe) (Status, error) {
 func (s *Service) ingest(tx *storage.Tx, p Pipe, url string) (done bool, err error) {
 	err = p.edit(tx, func(def *definition) error {
 		c, state, _ := s.resolve(tx, *def)
-		if done = state == Running; !done || p.knows(tx, url) {
+		done = state == Running
+		if !done || p.knows(tx, url) {
 			return nil
 		}
 		f, present := s.snapshot().files.Get(url)
-		if f.from = def.Copy.From; !present || f.removed {
+		f.from = def.Copy.From
+		if !present || f.removed {
 			return nil
 		}
 		var result Result

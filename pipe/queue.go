@@ -143,7 +143,8 @@ func (s *Service) handle(ctx context.Context, n notice) (done bool) {
 	var isPipe, isListing, running bool
 	s.committed(func(tx *storage.Tx) {
 		var def definition
-		if def, isPipe = pipes.Get(tx, Pipe(n.listener)); isPipe {
+		def, isPipe = pipes.Get(tx, Pipe(n.listener))
+		if isPipe {
 			_, state, _ := s.resolve(tx, def)
 			running = state == Running
 		}

@@ -208,7 +208,11 @@ func (r *Rows) slice(from, to int) *Rows {
 func (r *Rows) refuse(i, at int, cause error, column, hint string) {
 	if rec := &r.records[i]; rec.reject == nil {
 		e := fault.From(cause)
-		e.Object, e.Column, e.Row, e.Line, e.Position = "", "", 0, 0, 0
+		e.Object = ""
+		e.Column = ""
+		e.Row = 0
+		e.Line = 0
+		e.Position = 0
 		rec.reject = &Reject{Cause: e, Hint: hint, Column: column, at: at}
 		r.bad++
 	}
@@ -232,13 +236,19 @@ func (r *Rows) rejects(most int) (found []*Reject) {
 		if rec.reject == nil {
 			continue
 		}
-		reject, start, end := rec.reject, int(rec.at), len(r.text)
+		reject := rec.reject
+		start := int(rec.at)
+		end := len(r.text)
 		if i+1 < len(r.records) {
 			end = int(r.records[i+1].at)
 		}
-		line, counted = line+strings.Count(r.text[counted:start], "\n"), start
-		reject.File, reject.Row, reject.Record = r.file.key(), r.before+int(rec.number)+1, strings.Clone(r.text[start:end])
-		reject.RowLine, reject.Line = line, line+strings.Count(r.text[start:reject.at], "\n")
+		line = line + strings.Count(r.text[counted:start], "\n")
+		counted = start
+		reject.File = r.file.key()
+		reject.Row = r.before + int(rec.number) + 1
+		reject.Record = strings.Clone(r.text[start:end])
+		reject.RowLine = line
+		reject.Line = line + strings.Count(r.text[start:reject.at], "\n")
 		reject.Character = columnAfter(r.column, r.text[:reject.at]) + 1
 		found = append(found, reject)
 	}

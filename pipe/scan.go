@@ -111,9 +111,12 @@ func (s *Service) Read(ctx context.Context, files []File, format Format, each fu
 }
 
 func (sc *scan) deliver(r *Rows) error {
-	r.lines, r.column, r.before = sc.lines, sc.column, sc.rows
+	r.lines = sc.lines
+	r.column = sc.column
+	r.before = sc.rows
 	sc.column = columnAfter(sc.column, r.text)
-	sc.lines, sc.rows = sc.lines+strings.Count(r.text, "\n"), sc.rows+r.Len()
+	sc.lines = sc.lines + strings.Count(r.text, "\n")
+	sc.rows = sc.rows + r.Len()
 	if r.Len() == 0 {
 		return nil
 	}
@@ -157,23 +160,27 @@ func (sc *scan) readText(ctx context.Context, p parser) error {
 		}
 		// What is left over is part of one record. Doubling it keeps a long one from being parsed over and over.
 		_, err := io.CopyN(&window, source, int64(max(chunks*chunkBytes, window.Len())))
-		if last = err != nil; last && !errors.Is(err, io.EOF) {
+		last = err != nil
+		if last && !errors.Is(err, io.EOF) {
 			return sc.unreadable(err, hint)
 		}
 		text := unsafe.String(unsafe.SliceData(window.Bytes()), window.Len())
 		if !started {
 			var used int
-			if used, started = p.start(&sc.reading, text, last); !started {
+			used, started = p.start(&sc.reading, text, last)
+			if !started {
 				continue
 			}
-			sc.lines, text = strings.Count(text[:used], "\n"), text[used:]
+			sc.lines = strings.Count(text[:used], "\n")
+			text = text[used:]
 			window.Next(used)
 		}
 		used, missed, err := sc.readChunks(p, cut(text, p.terminator(), chunks, last), last)
 		if err != nil {
 			return err
 		}
-		if window.Next(used); missed {
+		window.Next(used)
+		if missed {
 			chunks = 1
 		}
 		sc.report()
@@ -190,10 +197,12 @@ func cut(text, terminator string, n int, last bool) (chunks []string) {
 	}
 	for terminator != "" && len(chunks) < n-1 && len(text) > chunkBytes {
 		end := strings.Index(text[chunkBytes:], terminator)
-		if end += chunkBytes + len(terminator); end < chunkBytes+len(terminator) || end == len(text) {
+		end += chunkBytes + len(terminator)
+		if end < chunkBytes+len(terminator) || end == len(text) {
 			break
 		}
-		chunks, text = append(chunks, text[:end]), text[end:]
+		chunks = append(chunks, text[:end])
+		text = text[end:]
 	}
 	return append(chunks, text)
 }
@@ -204,14 +213,17 @@ func (sc *scan) readChunks(p parser, chunks []string, last bool) (used int, miss
 	_ = parallel.Do(len(chunks), func(i int) error { // no step fails
 		r := spareRows.Get().(*Rows)
 		r.reading, r.text, parsed[i] = &sc.reading, chunks[i], r
-		if r.text = r.text[:p.parse(r, last && i == len(chunks)-1)]; sc.prepare != nil {
+		r.text = r.text[:p.parse(r, last && i == len(chunks)-1)]
+		if sc.prepare != nil {
 			sc.prepare(r)
 		}
 		return nil
 	})
 	for i, r := range parsed {
 		if !missed && err == nil {
-			used, missed, err = used+len(r.text), len(r.text) < len(chunks[i]), sc.deliver(r)
+			used = used + len(r.text)
+			missed = len(r.text) < len(chunks[i])
+			err = sc.deliver(r)
 		}
 		*r = Rows{records: r.records[:0], spans: r.spans[:0], unescaped: r.unescaped[:0]}
 		spareRows.Put(r)
@@ -244,7 +256,8 @@ func (sc *scan) readParquet(ctx context.Context, stored io.Reader) error {
 		if sc.prepare != nil {
 			sc.prepare(r)
 		}
-		if failed = sc.deliver(r); failed == nil && ctx.Err() != nil {
+		failed = sc.deliver(r)
+		if failed == nil && ctx.Err() != nil {
 			failed = context.Cause(ctx)
 		}
 		r = &Rows{reading: &sc.reading}
@@ -257,7 +270,8 @@ func (sc *scan) readParquet(ctx context.Context, stored io.Reader) error {
 		}
 		return nil
 	})
-	switch sc.stored.n = sc.file.Size; {
+	sc.stored.n = sc.file.Size
+	switch {
 	case failed != nil:
 		return failed
 	case err != nil:

@@ -177,7 +177,8 @@ func (s *Service) writeLocal(l Location, data []byte) error {
 		return fault.From(err)
 	}
 	defer root.Close()
-	if err = root.MkdirAll(path.Dir(l.Path), 0o755); err == nil {
+	err = root.MkdirAll(path.Dir(l.Path), 0o755)
+	if err == nil {
 		err = root.WriteFile(l.Path, data, 0o644)
 	}
 	return fault.In(err, l.String(), "", 0)
@@ -199,7 +200,8 @@ func (s *Service) List(l Location, pattern string) ([]File, error) {
 		if !strings.HasPrefix(url, prefix) {
 			break
 		}
-		if f.from = l; !f.removed && matches(f.fullPath()) {
+		f.from = l
+		if !f.removed && matches(f.fullPath()) {
 			files = append(files, f)
 		}
 	}
@@ -238,7 +240,8 @@ func (s *Service) Remove(files ...File) error {
 		}
 		hide := !f.from.isLocal() && len(s.sources(f.from.At(f.Path()))) > 0
 		s.mu.Lock()
-		if f.removed, f.mounted = true, true; hide {
+		f.removed, f.mounted = true, true
+		if hide {
 			s.files = s.files.Set(f.url, f)
 		} else {
 			s.files = s.files.Delete(f.url)

@@ -48,13 +48,17 @@ func (s *Service) Upload(u Upload) (done []Uploaded, err error) {
 		if err != nil {
 			return nil, fault.From(err)
 		}
-		base, packed := filepath.Base(name), detectCompression(data)
+		base := filepath.Base(name)
+		packed := detectCompression(data)
 		r := Uploaded{Source: base, Target: base, SourceSize: len(data), SourceCompression: packed, TargetCompression: packed}
 		if packed == Uncompressed && !u.Plain && !bytes.HasPrefix(data, []byte("PAR1")) {
-			data, r.Target, r.TargetCompression = gzipped(data), base+".gz", Gzip
+			data = gzipped(data)
+			r.Target = base + ".gz"
+			r.TargetCompression = Gzip
 		}
 		r.TargetSize = len(data)
-		done, contents = append(done, r), append(contents, data)
+		done = append(done, r)
+		contents = append(contents, data)
 	}
 	if done == nil {
 		return nil, fault.LocalFileMissing.Errorf("File doesn't exist: %s", u.From)

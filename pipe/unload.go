@@ -55,7 +55,8 @@ func (s *Service) Unload(u Unload, columns []storage.Column, rows []storage.Colu
 			if u.Format.Type != Parquet && u.Format.Compression != Uncompressed {
 				data = gzipped(data)
 			}
-			files, contents = append(files, Unloaded{u.name(folder, i), p.rows, len(p.data), len(data)}), append(contents, data)
+			files = append(files, Unloaded{u.name(folder, i), p.rows, len(p.data), len(data)})
+			contents = append(contents, data)
 		}
 	}
 	for _, f := range files {
@@ -97,11 +98,13 @@ func (u *Unload) check(columns []storage.Column, rows []storage.Columns) error {
 func (u *Unload) partition(rows []storage.Columns, width int) (folders []string, parts map[string][]store.Columns) {
 	parts = map[string][]store.Columns{}
 	for _, batch := range rows {
-		picked, vectors := map[string][]int32{}, rel.InnerVectors(batch.Vectors)
+		picked := map[string][]int32{}
+		vectors := rel.InnerVectors(batch.Vectors)
 		for i := range batch.Len {
 			folder := ""
 			if u.Partitioned {
-				if folder = "_NULL_"; !vectors[width].IsNull(i) {
+				folder = "_NULL_"
+				if !vectors[width].IsNull(i) {
 					folder = vectors[width].Text(i)
 				}
 			}
@@ -156,14 +159,16 @@ func (u *Unload) encode(columns []storage.Column, rows []store.Columns) (pieces 
 	if u.Format.Type == Parquet {
 		return u.encodeParquet(columns, rows)
 	}
-	p, limit := newCSVParser(&u.Format), cmp.Or(u.MaxFileSize, 16<<20)
+	p := newCSVParser(&u.Format)
+	limit := cmp.Or(u.MaxFileSize, 16<<20)
 	var header []byte
 	row := make([]value.Value, len(columns))
 	if u.Header && u.Format.IsCSV() {
 		for c, column := range columns {
 			row[c] = value.NewText(column.Name)
 		}
-		if header, err = p.appendRecord(nil, row, u.session().Settings); err != nil {
+		header, err = p.appendRecord(nil, row, u.session().Settings)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -176,7 +181,8 @@ func (u *Unload) encode(columns []storage.Column, rows []store.Columns) (pieces 
 				row[c] = batch.Vectors[c].Get(i)
 			}
 			out := &pieces[len(pieces)-1]
-			if out.rows++; u.Format.Type == JSON {
+			out.rows++
+			if u.Format.Type == JSON {
 				out.data = append(value.AppendJSON(out.data, cmp.Or(row[0], value.JSONNull), u.session().Settings), '\n')
 			} else if out.data, err = p.appendRecord(out.data, row, u.session().Settings); err != nil {
 				return nil, err
@@ -217,7 +223,8 @@ func (p *csvParser) appendRecord(dst []byte, row []value.Value, s *value.Setting
 						return nil, fault.Value("Cannot unload '%.100s', which holds a delimiter, without FIELD_OPTIONALLY_ENCLOSED_BY or ESCAPE_UNENCLOSED_FIELD.", text)
 					}
 					rest := max(n-1, 0) // one escape covers a whole record delimiter
-					dst, i = append(append(dst, byte(p.unenclosed)), text[i:i+rest]...), i+rest
+					dst = append(append(dst, byte(p.unenclosed)), text[i:i+rest]...)
+					i = i + rest
 				}
 				dst = append(dst, text[i])
 			}
@@ -233,7 +240,8 @@ func (u *Unload) encodeParquet(columns []storage.Column, rows []store.Columns) (
 	}
 	fields := make([]codec.Column, len(columns))
 	for i, c := range columns {
-		if fields[i] = (codec.Column{Name: c.Name, Type: c.Type, Nullable: true}); !u.Header {
+		fields[i] = (codec.Column{Name: c.Name, Type: c.Type, Nullable: true})
+		if !u.Header {
 			fields[i].Name = fmt.Sprint("_COL_", i)
 		}
 	}
@@ -241,7 +249,8 @@ func (u *Unload) encodeParquet(columns []storage.Column, rows []store.Columns) (
 	var file bytes.Buffer
 	n := 0
 	for _, batch := range rows {
-		batches, n = append(batches, batch.Vectors), n+batch.Len
+		batches = append(batches, batch.Vectors)
+		n = n + batch.Len
 	}
 	err = parquet.Write(&file, fields, batches)
 	return []piece{{file.Bytes(), n}}, err

@@ -30,7 +30,9 @@ func (s *Service) Preview(tx *storage.Tx, c Copy, n int) (rows []storage.Columns
 				good.Vectors[c] = v.Slice(0, good.Len)
 			}
 		}
-		if rows, n = append(rows, rel.Public(good)), n-good.Len; n <= 0 {
+		rows = append(rows, rel.Public(good))
+		n = n - good.Len
+		if n <= 0 {
 			return errStop
 		}
 		return nil
@@ -39,7 +41,8 @@ func (s *Service) Preview(tx *storage.Tx, c Copy, n int) (rows []storage.Columns
 }
 
 func (s *Service) rehearse(tx *storage.Tx, c Copy, each func(*Rows, store.Columns) error) error {
-	if c.OnError = Abort; c.Transform != nil {
+	c.OnError = Abort
+	if c.Transform != nil {
 		return fault.Compilation("VALIDATION_MODE does not support COPY with transform.")
 	}
 	if c.Match != ByPosition {

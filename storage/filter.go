@@ -24,7 +24,8 @@ func Equal(column string, x any) Filter { return All.And(column, x) }
 
 // And narrows f to the rows whose column equals x.
 func (f Filter) And(column string, x any) Filter {
-	f.columns, f.values = append(slices.Clip(f.columns), column), append(slices.Clip(f.values), x)
+	f.columns = append(slices.Clip(f.columns), column)
+	f.values = append(slices.Clip(f.values), x)
 	return f
 }
 
@@ -69,7 +70,8 @@ func (f Filter) find(s *store.Snapshot) (matches []match, err error) {
 		batches = slices.Values(s.Lookup(columns, keys))
 	}
 	for b := range batches {
-		positions, vectors := b.Positions(), vectorsOf(s, b)
+		positions := b.Positions()
+		vectors := vectorsOf(s, b)
 		for i, row := range rowsOf(s, vectors) {
 			if f.test == nil || f.test(row) {
 				matches = append(matches, match{row, positions[i], vectors, i})

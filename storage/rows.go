@@ -88,7 +88,8 @@ func (tx *Tx) Update(t Table, f Filter, change func(Row)) (int, error) {
 				v := m.vectors[i].Get(m.index)
 				if !reflect.DeepEqual(x, v.Go(s.Settings())) {
 					var err error
-					if v, err = tx.fromGo(&columns[i], x); err != nil {
+					v, err = tx.fromGo(&columns[i], x)
+					if err != nil {
 						return fault.In(err, "", columns[i].Name, r+1)
 					}
 				}
@@ -110,7 +111,8 @@ func (tx *Tx) rewrite(t Table, f Filter, write func(*store.Snapshot, []match, []
 		for i, m := range matches {
 			positions[i] = m.position
 		}
-		if err = write(s, matches, positions); err == nil {
+		err = write(s, matches, positions)
+		if err == nil {
 			n = len(matches)
 		}
 		return err

@@ -88,7 +88,8 @@ func vectorsOf(s *store.Snapshot, b *store.Batch) []*value.Vector {
 
 func rowsOf(s *store.Snapshot, vectors []*value.Vector) []Row {
 	n, width := vectors[0].Len(), len(vectors)
-	rows, cells := make([]Row, n), make([]any, n*width)
+	rows := make([]Row, n)
+	cells := make([]any, n*width)
 	for c, v := range vectors {
 		for i := range n {
 			cells[i*width+c] = v.Get(i).Go(s.Settings())

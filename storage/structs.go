@@ -38,7 +38,8 @@ func fieldsOf(t reflect.Type, columns []Column) (fields []field, err error) {
 			return tag == "" && strings.EqualFold(strings.ReplaceAll(c.Name, "_", ""), f.Name)
 		})
 		if i < 0 {
-			if i, err = store.ColumnIndex(columns, cmp.Or(tag, f.Name)); err != nil {
+			i, err = store.ColumnIndex(columns, cmp.Or(tag, f.Name))
+			if err != nil {
 				return nil, fmt.Errorf("field %s of %v: %w", f.Name, t, err)
 			}
 		}

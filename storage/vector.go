@@ -94,7 +94,8 @@ func NewVector[T any](t Type, values []T) (*Vector, error) {
 func textVector(texts []string) *value.Vector {
 	size := 0
 	for _, text := range texts {
-		if size += len(text); size > math.MaxInt32 || len(text) > value.MaxTextLength || !utf8.ValidString(text) {
+		size += len(text)
+		if size > math.MaxInt32 || len(text) > value.MaxTextLength || !utf8.ValidString(text) {
 			return nil
 		}
 	}

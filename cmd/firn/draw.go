@@ -77,7 +77,8 @@ func reportCommand() *cobra.Command {
 					page.Hazards = append(page.Hazards, h.String())
 				}
 				var text bytes.Buffer
-				if err = report.HTML(&text, p.probe, page); err == nil {
+				err = report.HTML(&text, p.probe, page)
+				if err == nil {
 					err = emit(output, text.Bytes())
 				}
 				if err == nil && output != "-" {

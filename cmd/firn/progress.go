@@ -49,7 +49,8 @@ func spin(what string) (stop func()) {
 	if !isTerminal(os.Stderr) {
 		return func() {}
 	}
-	done, stopped := make(chan struct{}), make(chan struct{})
+	done := make(chan struct{})
+	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		var bar *progressbar.ProgressBar

@@ -42,32 +42,38 @@ func (f *projectFlags) open(ctx context.Context, paths []string, watch probe.Opt
 			return nil, usagef("--advance: %w", err)
 		}
 	}
-	if p.loads, err = fixturePairs("--fixture takes TABLE=FILE", f.fixtures); err != nil {
+	p.loads, err = fixturePairs("--fixture takes TABLE=FILE", f.fixtures)
+	if err != nil {
 		return nil, err
 	}
 	if _, err = deploy.FixtureOptions(f.fixtureOptions); err != nil {
 		return nil, usagef("--fixture-option: %w", err)
 	}
-	if p.silenced, err = f.silences(); err != nil {
+	p.silenced, err = f.silences()
+	if err != nil {
 		return nil, err
 	}
 	options, err := f.options()
 	if err != nil {
 		return nil, err
 	}
-	if p.vars, err = f.variables(); err != nil {
+	p.vars, err = f.variables()
+	if err != nil {
 		return nil, err
 	}
 	for _, path := range paths {
 		files, problem := p.read(path)
-		p.files, err = append(p.files, files...), errors.Join(err, problem)
+		p.files = append(p.files, files...)
+		err = errors.Join(err, problem)
 	}
 	if err != nil {
 		return nil, err
 	}
 	p.Account = firn.New(append(options, progressOption())...)
-	p.probe, p.start = probe.Attach(p.Account, watch), p.Now()
-	if err = f.mount(p.Account); err == nil && f.assume {
+	p.probe = probe.Attach(p.Account, watch)
+	p.start = p.Now()
+	err = f.mount(p.Account)
+	if err == nil && f.assume {
 		err = p.run(ctx, deploy.Assumed(p.files))
 	}
 	if err != nil {
@@ -147,7 +153,8 @@ func (p *project) play(ctx context.Context) (err error) {
 	}
 	for i := 0; i < len(p.queries) && err == nil; i++ {
 		var f deploy.File
-		if f, err = deploy.Fill(deploy.File{Name: "-e", Text: p.queries[i]}, p.vars); err == nil {
+		f, err = deploy.Fill(deploy.File{Name: "-e", Text: p.queries[i]}, p.vars)
+		if err == nil {
 			err = p.run(ctx, f)
 		}
 	}
@@ -187,7 +194,8 @@ func (f *projectFlags) deployed(ctx context.Context, paths []string, watch probe
 		return err
 	}
 	defer p.Close()
-	if err = p.run(ctx, p.files...); err == nil {
+	err = p.run(ctx, p.files...)
+	if err == nil {
 		err = p.play(ctx)
 	}
 	if err != nil {

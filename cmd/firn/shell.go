@@ -124,7 +124,8 @@ func (p *project) converse(ctx context.Context, read func(prompt string) (string
 				outcome = errStatements
 			}
 		}
-		if entry.Reset(); err != nil {
+		entry.Reset()
+		if err != nil {
 			return outcome
 		}
 	}

@@ -83,10 +83,12 @@ func (t *tester) run(ctx context.Context, paths []string) (err error) {
 		return usagef("--timeout must be more than zero")
 	}
 	player := slt.Player{Prepare: t.mount, Watch: true}
-	if player.Options, err = t.options(); err != nil {
+	player.Options, err = t.options()
+	if err != nil {
 		return err
 	}
-	if player.Vars, err = t.variables(); err != nil {
+	player.Vars, err = t.variables()
+	if err != nil {
 		return err
 	}
 	trial := firn.New()
@@ -105,7 +107,9 @@ func (t *tester) run(ctx context.Context, paths []string) (err error) {
 			text := err.Error()
 			c.Failure = &text
 		}
-		c.Name, c.Class, c.Seconds = filepath.Base(files[i]), filepath.ToSlash(filepath.Dir(files[i])), fmt.Sprintf("%.3f", time.Since(began).Seconds())
+		c.Name = filepath.Base(files[i])
+		c.Class = filepath.ToSlash(filepath.Dir(files[i]))
+		c.Seconds = fmt.Sprintf("%.3f", time.Since(began).Seconds())
 		return nil
 	})
 	for i, c := range cases {
@@ -139,12 +143,14 @@ func (t *tester) play(ctx context.Context, player slt.Player, path string, c *te
 	if len(records) == 0 {
 		return fmt.Errorf("%s: the file has no records", path)
 	}
-	if player.Dir, err = os.MkdirTemp("", "firn"); err != nil {
+	player.Dir, err = os.MkdirTemp("", "firn")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(player.Dir)
 	var edits []slt.Edit
-	if player.Base = filepath.Dir(path); t.update {
+	player.Base = filepath.Dir(path)
+	if t.update {
 		player.Updated = func(r slt.Record, rows []string) { edits = append(edits, slt.Edit{Record: r, Rows: rows}) }
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.timeout)

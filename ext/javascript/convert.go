@@ -17,7 +17,8 @@ func (c *call) toJS(v value.Value, null goja.Value) goja.Value {
 	if v.IsNull() {
 		return null
 	}
-	switch v = v.Unwrap(); {
+	v = v.Unwrap()
+	switch {
 	case v.IsNull():
 		return goja.Null()
 	case v.Kind().IsNumeric():
@@ -115,7 +116,8 @@ func (c *call) container(o *goja.Object, depth int) value.Value {
 	size := 0
 	member := func(key string) value.Value {
 		v := c.fromJS(o.Get(key), depth)
-		if c.items, size = c.items+1, size+len(v.Text()); c.items > maxItems || size > value.MaxTextLength {
+		c.items, size = c.items+1, size+len(v.Text())
+		if c.items > maxItems || size > value.MaxTextLength {
 			c.throw(fault.New(fault.ErrLimit, "The result of %s is too large: the limits are %d items and %d bytes", c.Name, maxItems, value.MaxTextLength))
 		}
 		return v

@@ -35,9 +35,11 @@ func compile(r *exec.Routine) (exec.Body, error) {
 	if r.IsTable {
 		return nil, fault.Unsupported("tables returned from JavaScript")
 	}
-	types, names := []value.Type{r.Result}, []string(nil)
+	types := []value.Type{r.Result}
+	names := []string(nil)
 	for _, p := range r.Params {
-		types, names = append(types, p.Type), append(names, p.Name)
+		types = append(types, p.Type)
+		names = append(names, p.Name)
 	}
 	for _, t := range types {
 		if t.Kind == value.Number {

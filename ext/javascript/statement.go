@@ -127,7 +127,8 @@ func (s *statement) execute() *goja.Object {
 		s.throw(err)
 	}
 	s.result = result
-	set, members := s.vm.NewObject(), s.members(func() *exec.Result { return result })
+	set := s.vm.NewObject()
+	members := s.members(func() *exec.Result { return result })
 	batch, row := 0, -1
 	current := func(i int) value.Value {
 		if row < 0 || batch >= len(result.Batches) {
@@ -137,7 +138,8 @@ func (s *statement) execute() *goja.Object {
 	}
 	get := func(i int) goja.Value { return s.cell(current(i), result.Columns[i].Type) }
 	members["next"] = func() bool {
-		for row++; batch < len(result.Batches) && row >= result.Batches[batch].Len; {
+		row++
+		for batch < len(result.Batches) && row >= result.Batches[batch].Len {
 			batch, row = batch+1, 0
 		}
 		for i := 0; i < len(result.Columns) && batch < len(result.Batches); i++ {

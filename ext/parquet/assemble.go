@@ -30,7 +30,8 @@ const (
 // noteShapes reads the annotations of c and all under it from the file's schema, which lists them
 // depth first, and returns the rest of that. The library drops those of older writers.
 func (a *assembler) noteShapes(c *parquet.Column, elements []schema.SchemaElement) []schema.SchemaElement {
-	l, old := cmp.Or(elements[0].LogicalType, &noLogicalType), elements[0].ConvertedType
+	l := cmp.Or(elements[0].LogicalType, &noLogicalType)
+	old := elements[0].ConvertedType
 	switch inner := c.Columns(); {
 	case len(inner) != 1 || !inner[0].Repeated():
 	case l.List != nil || old != nil && *old == deprecated.List:
@@ -70,7 +71,8 @@ func (a *assembler) instances(c *parquet.Column, read func()) {
 		a.skip(c)
 		return
 	}
-	for read(); c.Repeated() && len(a.next(c)) > 0 && a.next(c)[0].RepetitionLevel() == c.MaxRepetitionLevel(); {
+	read()
+	for c.Repeated() && len(a.next(c)) > 0 && a.next(c)[0].RepetitionLevel() == c.MaxRepetitionLevel() {
 		read()
 	}
 }
@@ -78,7 +80,8 @@ func (a *assembler) instances(c *parquet.Column, read func()) {
 func (a *assembler) field(c *parquet.Column) (v value.Value) {
 	var all []value.Value
 	a.instances(c, func() {
-		if v = a.content(c); c.Repeated() {
+		v = a.content(c)
+		if c.Repeated() {
 			all = append(all, v)
 		}
 	})

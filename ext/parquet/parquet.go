@@ -62,7 +62,8 @@ func (format) Read(file io.ReaderAt, size int64, binaryAsText bool, row func(val
 }
 
 func (a *assembler) readGroup(root *parquet.Column, group parquet.RowGroup, each func(value.Value) error) error {
-	rows, buffer := group.Rows(), make([]parquet.Row, 256)
+	rows := group.Rows()
+	buffer := make([]parquet.Row, 256)
 	defer rows.Close()
 	for {
 		n, end := rows.ReadRows(buffer)

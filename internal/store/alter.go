@@ -19,7 +19,8 @@ func (tx *Tx) reshape(t Table, change func(def *definition) error) error {
 		}
 		next := *old
 		next.Columns = slices.Clone(old.Columns)
-		if err = change(&next); err == nil {
+		err = change(&next)
+		if err == nil {
 			err = CheckNames(next.Columns)
 		}
 		if err != nil {
@@ -36,7 +37,8 @@ func (tx *Tx) AddColumn(t Table, c Column) error {
 		if err != nil {
 			return err
 		}
-		if c, err = tx.adopt(c, def.slots); err != nil {
+		c, err = tx.adopt(c, def.slots)
+		if err != nil {
 			return err
 		}
 		if _, numbered := c.Default.(*Identity); numbered && rows.Len() > 0 {
@@ -53,7 +55,8 @@ func (tx *Tx) AddColumn(t Table, c Column) error {
 		if c.Required && c.backfill.IsNull() && rows.Len() > 0 {
 			return fault.Invalid("Non-nullable column '%s' cannot be added to non-empty table '%s' unless it has a non-null default value.", c.Name, def.Name)
 		}
-		def.Columns, def.slots = append(def.Columns, c), def.slots+1
+		def.Columns = append(def.Columns, c)
+		def.slots = def.slots + 1
 		return nil
 	})
 }

@@ -49,7 +49,9 @@ func scattered(n int) *Batch {
 }
 
 func (b *Batch) add(from *block, row int32) {
-	b.blocks, b.rows, b.n = append(b.blocks, from), append(b.rows, row), b.n+1
+	b.blocks = append(b.blocks, from)
+	b.rows = append(b.rows, row)
+	b.n = b.n + 1
 }
 
 // Vector returns the values of c, which must be a column of the batch's table.

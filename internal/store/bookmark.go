@@ -119,7 +119,8 @@ func (d *data) forgetShared(r *root, moved Bookmark, from, to Version) {
 	}
 	for _, start := range []Bookmark{moved, 0} {
 		for b := range d.bookmarks.From(start) {
-			if to = min(to, marks.get(r, b).Version); to <= from {
+			to = min(to, marks.get(r, b).Version)
+			if to <= from {
 				return
 			}
 		}

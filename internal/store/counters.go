@@ -56,9 +56,11 @@ func (tx *Tx) Draw(id ID, n int64) int64 {
 
 // Progression returns n numbers that are step apart, from start + times*offset on. It fails if one is beyond 64 bits.
 func Progression(start, offset, times, step int64, n int) ([]int64, error) {
-	first, last := big.NewInt(offset), big.NewInt(step)
+	first := big.NewInt(offset)
+	last := big.NewInt(step)
 	first.Mul(first, big.NewInt(times)).Add(first, big.NewInt(start))
-	if last.Mul(last, big.NewInt(int64(max(n-1, 0)))).Add(last, first); !first.IsInt64() || !last.IsInt64() {
+	last.Mul(last, big.NewInt(int64(max(n-1, 0)))).Add(last, first)
+	if !first.IsInt64() || !last.IsInt64() {
 		return nil, fault.Value("The sequence has no more values: the next would be beyond 64 bits.")
 	}
 	numbers := make([]int64, n)

@@ -45,7 +45,8 @@ func (tx *Tx) draft(t Table) *draft {
 	d := &draft{}
 	if old, ok := tx.drafts.Get(t); ok {
 		*d = *old
-		d.marked, d.own = slices.Clone(d.marked), slices.Clone(d.own)
+		d.marked = slices.Clone(d.marked)
+		d.own = slices.Clone(d.own)
 	}
 	d.untidy = true
 	tx.drafts = tx.drafts.Set(t, d)
@@ -86,7 +87,9 @@ func (d *draft) replace(p part) {
 // remove kills the rows at positions of a table that now has parts, and returns them in that order.
 func (d *draft) remove(parts []part, positions []Position) (*Batch, error) {
 	n := len(positions)
-	rows, byPart, i := &Batch{blocks: make([]*block, 0, n), rows: make([]int32, 0, n)}, make([][]address, len(parts)), 0
+	rows := &Batch{blocks: make([]*block, 0, n), rows: make([]int32, 0, n)}
+	byPart := make([][]address, len(parts))
+	i := 0
 	for _, position := range positions {
 		if serial := uint32(position >> 32); len(parts) == 0 || parts[i].serial != serial {
 			i = indexOf(parts, serial)
@@ -102,7 +105,8 @@ func (d *draft) remove(parts []part, positions []Position) (*Batch, error) {
 		if len(addresses) == 0 {
 			continue
 		}
-		if slices.Sort(addresses); len(slices.Compact(addresses)) < len(addresses) {
+		slices.Sort(addresses)
+		if len(slices.Compact(addresses)) < len(addresses) {
 			return nil, fault.Invalid("one position is given twice")
 		}
 		d.replace(part{parts[i].segment, parts[i].dead.with(addresses)})

@@ -62,7 +62,8 @@ func (d *data) commit(w *draft, version Version, now time.Time, tidy bool, l lay
 		c.touches++
 	}
 	next := *d
-	next.parts, next.commits = c.parts, d.commits.Set(version, c)
+	next.parts = c.parts
+	next.commits = d.commits.Set(version, c)
 	return &next
 }
 

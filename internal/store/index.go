@@ -92,7 +92,8 @@ func (x *index) insert(h uint64, a address) {
 func (x *index) precedes(a address, y *index, b address) bool {
 	i, j := int(a.row()), int(b.row())
 	for c := len(x.key) - x.ordered; c < len(x.key); c++ {
-		v, w := x.vectors[a.block()][c], y.vectors[b.block()][c]
+		v := x.vectors[a.block()][c]
+		w := y.vectors[b.block()][c]
 		if order := value.CompareRows(v, i, w, j); order != 0 {
 			return v.IsNull(i) || !w.IsNull(j) && order < 0
 		}

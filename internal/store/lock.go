@@ -70,7 +70,9 @@ func (tx *Tx) await(l *lock, object string) error {
 	if tx.LockTimeout <= 0 {
 		return fault.LockUnavailable.Errorf("%s Waiting for locks is not allowed.", l.describe(object))
 	}
-	s, from, granted := tx.store, l.holder.process, clock.NewSignal()
+	s := tx.store
+	from := l.holder.process
+	granted := clock.NewSignal()
 	l.waiters, tx.awaiting = append(l.waiters, waiter{tx, granted}), l
 	s.mu.Unlock()
 	err := s.clock.Await(tx.ctx, granted, from, tx.LockTimeout)
@@ -78,7 +80,8 @@ func (tx *Tx) await(l *lock, object string) error {
 	if l.holder == tx {
 		return nil
 	}
-	l.waiters, tx.awaiting = slices.DeleteFunc(l.waiters, func(w waiter) bool { return w.tx == tx }), nil
+	l.waiters = slices.DeleteFunc(l.waiters, func(w waiter) bool { return w.tx == tx })
+	tx.awaiting = nil
 	if errors.Is(err, clock.ErrTimeout) {
 		return fault.LockTimeout.Errorf("%s The wait passed its timeout of %v.", l.describe(object), tx.LockTimeout)
 	}

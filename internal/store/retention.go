@@ -51,7 +51,8 @@ func (tx *Tx) SetRetention(t Table, r Retention) error {
 
 // release drops from r the commits of t that neither retention nor a bookmark needs.
 func (s *Store) release(r *root, t Table, now time.Time) {
-	old, horizon := contents.get(r, t), now.Add(-definitions.get(r, t).Retention.Keep)
+	old := contents.get(r, t)
+	horizon := now.Add(-definitions.get(r, t).Retention.Keep)
 	last, ok := old.commits.Last(func(_ Version, c *commit) bool { return c.time.Before(horizon) })
 	if !ok {
 		return
@@ -67,7 +68,10 @@ func (s *Store) release(r *root, t Table, now time.Time) {
 		if version > min(last.version, needed) {
 			break
 		}
-		d.commits, d.origin, d.floor, d.floorTime = d.commits.Delete(version), c.parts, version, c.time
+		d.commits = d.commits.Delete(version)
+		d.origin = c.parts
+		d.floor = version
+		d.floorTime = c.time
 	}
 	contents.set(r, t, &d)
 }

@@ -135,9 +135,11 @@ func runs(batches []*Batch, limit int) (groups [][]*Batch) {
 		case 2*b.n >= limit:
 			groups, room = append(groups, []*Batch{b}), 0
 		case b.n > room:
-			groups, room = append(groups, []*Batch{b}), limit-b.n
+			groups = append(groups, []*Batch{b})
+			room = limit - b.n
 		default:
-			groups[len(groups)-1], room = append(groups[len(groups)-1], b), room-b.n
+			groups[len(groups)-1] = append(groups[len(groups)-1], b)
+			room = room - b.n
 		}
 	}
 	return groups

@@ -76,7 +76,8 @@ func (s *Snapshot) Batches(ranges ...Range) iter.Seq[*Batch] {
 // same type and scale for each column, and NULL equals NULL. The cost is that
 // of the keys and the rows found, once each segment has built its index.
 func (s *Snapshot) Lookup(columns []*Column, keys []*value.Vector) []*Batch {
-	hashes, found := value.HashRows(keys, keys[0].Len(), nil), scattered(keys[0].Len())
+	hashes := value.HashRows(keys, keys[0].Len(), nil)
+	found := scattered(keys[0].Len())
 	addresses := make([]address, 0, len(hashes))
 	for _, p := range s.parts {
 		x := p.index(columns, 0)
@@ -129,11 +130,13 @@ func (s *Snapshot) Latest(columns []*Column, keys []*value.Vector, order ...*Col
 		part  *part
 		address
 	}
-	rows, at = scattered(keys[0].Len()), slices.Repeat([]int32{-1}, keys[0].Len())
+	rows = scattered(keys[0].Len())
+	at = slices.Repeat([]int32{-1}, keys[0].Len())
 	if len(s.parts) == 0 {
 		return rows, at
 	}
-	hashes, best := value.HashRows(keys, len(at), nil), make([]candidate, len(at))
+	hashes := value.HashRows(keys, len(at), nil)
+	best := make([]candidate, len(at))
 	columns = slices.Concat(columns, order)
 	for j, p := range s.parts {
 		x := p.index(columns, len(order))

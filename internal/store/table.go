@@ -74,7 +74,8 @@ func (tx *Tx) CreateTable(name string, columns ...Column) (t Table, err error) {
 		}
 		def := &definition{TableInfo: TableInfo{Name: name, Retention: DefaultRetention}, slots: len(columns)}
 		for i, c := range columns {
-			if c, err = tx.adopt(c, i); err != nil {
+			c, err = tx.adopt(c, i)
+			if err != nil {
 				return err
 			}
 			def.Columns = append(def.Columns, c)
@@ -93,7 +94,8 @@ func (tx *Tx) CreateTable(name string, columns ...Column) (t Table, err error) {
 func (tx *Tx) CloneTable(name string, from *Snapshot) (t Table, err error) {
 	err = tx.write(func() error {
 		def := *from.def
-		def.Name, def.Columns = name, slices.Clone(def.Columns)
+		def.Name = name
+		def.Columns = slices.Clone(def.Columns)
 		for i, c := range def.Columns {
 			if d, ok := c.Default.(*Identity); ok {
 				twin := &Identity{d.Start, d.Step, tx.NewID()}
@@ -109,7 +111,8 @@ func (tx *Tx) CloneTable(name string, from *Snapshot) (t Table, err error) {
 
 func (tx *Tx) install(def *definition, parts []part) Table {
 	t := Table(tx.NewID())
-	def.created, def.tracked = tx.statementStart(), Point{}
+	def.created = tx.statementStart()
+	def.tracked = Point{}
 	definitions.Set(tx, t, def)
 	contents.Set(tx, t, &data{parts: parts, origin: parts})
 	return t

@@ -46,7 +46,8 @@ func (t tombstones) touches(block int) bool { return t.node(addressOf(block, 0),
 // with returns t with sorted added, none of which it may have already.
 func (t tombstones) with(sorted []address) tombstones {
 	for t.levels == 0 || uint64(sorted[len(sorted)-1])>>(pageBits+t.levels*fanoutBits) != 0 {
-		if t.levels++; t.root != nil {
+		t.levels++
+		if t.root != nil {
 			t.root = &tombstoneNode{children: &[fanout]*tombstoneNode{t.root}}
 		}
 	}
@@ -64,7 +65,8 @@ func (n *tombstoneNode) with(sorted []address, level int) *tombstoneNode {
 		}
 		return next
 	}
-	if next.children = new([fanout]*tombstoneNode); n != nil {
+	next.children = new([fanout]*tombstoneNode)
+	if n != nil {
 		*next.children = *n.children
 	}
 	for len(sorted) > 0 {
@@ -72,7 +74,8 @@ func (n *tombstoneNode) with(sorted []address, level int) *tombstoneNode {
 		for run < len(sorted) && childIndex(sorted[run], level) == i {
 			run++
 		}
-		next.children[i], sorted = next.children[i].with(sorted[:run], level-1), sorted[run:]
+		next.children[i] = next.children[i].with(sorted[:run], level-1)
+		sorted = sorted[run:]
 	}
 	return next
 }

@@ -169,12 +169,15 @@ func (tx *Tx) Statement(ctx context.Context, fn func() error) error {
 		}
 	}
 	return tx.Query(ctx, func() error {
-		saved, nested, kept := tx.writeSet, tx.writing, false
+		saved := tx.writeSet
+		nested := tx.writing
+		kept := false
 		if !nested {
 			tx.now, tx.writing = tx.store.clock.Tick(), true
 		}
 		defer func() {
-			if tx.writing = nested; !kept {
+			tx.writing = nested
+			if !kept {
 				tx.writeSet = saved
 				tx.rebase(tx.base)
 			} else if !nested {
@@ -205,7 +208,9 @@ func (tx *Tx) Rollback() {
 	if tx.done {
 		return
 	}
-	tx.done, tx.writeSet, tx.view = true, writeSet{}, tx.base
+	tx.done = true
+	tx.writeSet = writeSet{}
+	tx.view = tx.base
 	if len(tx.held) > 0 {
 		tx.store.mu.Lock()
 		defer tx.store.mu.Unlock()

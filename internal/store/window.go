@@ -84,7 +84,8 @@ func (w *Window) Inserted() []*Batch {
 	}
 	last, _ := w.data.at(w.to)
 	last.shared.CompareAndSwap(nil, new(sync.Map))
-	shared, k := last.shared.Load(), key{w.from, w.layout.definition}
+	shared := last.shared.Load()
+	k := key{w.from, w.layout.definition}
 	if before, ok := w.data.at(w.from); ok {
 		k.from = before.version
 	} else {

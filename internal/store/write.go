@@ -51,9 +51,11 @@ func (tx *Tx) blocksOf(l layout, rows Columns, skipped int) (blocks []*block, er
 	whole := make([]*value.Vector, l.slots)
 	for i, v := range rows.Vectors {
 		c := &l.Columns[i]
-		if whole[c.slot], err = tx.Conform(c, v, rows.Len); err != nil {
+		whole[c.slot], err = tx.Conform(c, v, rows.Len)
+		if err != nil {
 			e := fault.From(err)
-			if e.Object = l.Name; e.Row > 0 {
+			e.Object = l.Name
+			if e.Row > 0 {
 				e.Row += skipped
 			}
 			return nil, e
@@ -149,7 +151,8 @@ func (tx *Tx) UpdateAt(t Table, positions []Position, set []*value.Vector) error
 		}
 		rows := Columns{old.n, make([]*value.Vector, len(set))}
 		for i, v := range set {
-			if rows.Vectors[i] = v; v == nil {
+			rows.Vectors[i] = v
+			if v == nil {
 				rows.Vectors[i] = old.Vector(&s.def.Columns[i])
 			}
 		}

@@ -32,7 +32,8 @@ func (c *Clock) Go(body func(context.Context)) *Process {
 	p := &Process{clock: c, body: body, resume: make(chan struct{}), parked: make(chan struct{})}
 	p.ctx, p.cancel = context.WithCancelCause(context.WithValue(context.Background(), processKey{c}, p))
 	c.mu.Lock()
-	if c.live = append(c.live, p); c.closed.Fired() {
+	c.live = append(c.live, p)
+	if c.closed.Fired() {
 		p.cancel(errClosed())
 	}
 	c.mu.Unlock()
@@ -114,7 +115,8 @@ func (p *Process) run() {
 		c, self := p.clock, func(q *Process) bool { return q == p }
 		p.cancel(nil)
 		c.mu.Lock()
-		p.ended, c.live = true, slices.DeleteFunc(c.live, self)
+		p.ended = true
+		c.live = slices.DeleteFunc(c.live, self)
 		if p.queued {
 			c.ready = slices.DeleteFunc(c.ready, self)
 		}

@@ -19,7 +19,10 @@ const (
 
 var md5Start = func() (state [4][lanes]uint32) {
 	for i := range lanes {
-		state[0][i], state[1][i], state[2][i], state[3][i] = 0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476
+		state[0][i] = 0x67452301
+		state[1][i] = 0xefcdab89
+		state[2][i] = 0x98badcfe
+		state[3][i] = 0x10325476
 	}
 	return state
 }()
@@ -57,7 +60,8 @@ func md5Lanes(sums, data []byte, ends []uint32) {
 					blocks[i][n] = 0x80
 				}
 			}
-			if last[i] = rest < md5.BlockSize-8; last[i] {
+			last[i] = rest < md5.BlockSize-8
+			if last[i] {
 				binary.LittleEndian.PutUint64(blocks[i][md5.BlockSize-8:], 8*uint64(len(message)))
 			} else {
 				more = true

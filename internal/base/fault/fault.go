@@ -118,7 +118,8 @@ func From(err error) *Error {
 	}
 	clone := *e
 	if outer := err.Error(); outer != e.Error() {
-		clone.Message, clone.cause = strings.Replace(outer, e.Error(), e.Message, 1), err
+		clone.Message = strings.Replace(outer, e.Error(), e.Message, 1)
+		clone.cause = err
 	}
 	return &clone
 }

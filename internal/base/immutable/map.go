@@ -40,7 +40,9 @@ func (m Map[K, V]) Get(key K) (value V, ok bool) {
 func (m Map[K, V]) Last(test func(K, V) bool) (value V, ok bool) {
 	for n := m.root; n != nil; {
 		if test(n.key, n.value) {
-			value, ok, n = n.value, true, n.right
+			value = n.value
+			ok = true
+			n = n.right
 		} else {
 			n = n.left
 		}

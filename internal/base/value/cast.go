@@ -121,7 +121,8 @@ func invalidUTF8(text string) error {
 
 func castToBinary(v Value, to Type, s *Settings) (_ Value, err error) {
 	if v.kind == Text {
-		if v, err = ParseBinary(v.bytes, s.OrDefault().BinaryInput); err != nil {
+		v, err = ParseBinary(v.bytes, s.OrDefault().BinaryInput)
+		if err != nil {
 			return Value{}, err
 		}
 	}

@@ -77,7 +77,8 @@ func (e *encoder) close(c container) {
 		put(end - c.start)
 	}
 	put(len(e.ends) - c.first)
-	e.out, e.ends = append(e.out, byte(width)), e.ends[:c.first]
+	e.out = append(e.out, byte(width))
+	e.ends = e.ends[:c.first]
 }
 
 // sortFields puts an open object in order of key. Where a key is repeated, it
@@ -98,7 +99,8 @@ func (e *encoder) sortFields(c container) (key string, repeated bool) {
 	e.spare, e.ends = e.spare[:0], e.ends[:c.first]
 	for i, f := range e.fields {
 		if i+1 < len(e.fields) && byKey(f, e.fields[i+1]) == 0 {
-			key, repeated = string(e.out[f.key:f.value]), true
+			key = string(e.out[f.key:f.value])
+			repeated = true
 			continue
 		}
 		shift := c.start + 1 + len(e.spare) - f.key

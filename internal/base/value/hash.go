@@ -59,7 +59,8 @@ func HashRows(columns []*Vector, n int, buffer []uint64) []uint64 {
 }
 
 func hashVariant(encoded string) uint64 {
-	v, h := decode(encoded), uint64(ranks[encoded[0]])
+	v := decode(encoded)
+	h := uint64(ranks[encoded[0]])
 	switch v.kind {
 	case Number:
 		return Mix(h, Hash(NewFloat(v.ToFloat())))
@@ -83,7 +84,8 @@ func Fingerprint(v Value) uint64 {
 	if v.IsNull() {
 		return Mix(0, uint64(ranks[Variant])) // as undefined, and unlike JSON's null
 	}
-	if v = v.Unwrap(); v.kind == Float {
+	v = v.Unwrap()
+	if v.kind == Float {
 		v = asNumberIfExact(v)
 	}
 	h := Mix(0, uint64(ranks[v.kind]))

@@ -37,9 +37,15 @@ var jsonParsers = sync.Pool{New: func() any { return new(jsonParser) }}
 // on an error too. The value shares no memory with text.
 func ParseJSONPrefix(text string, options JSONOptions) (v Value, n int, err error) {
 	p := jsonParsers.Get().(*jsonParser)
-	p.text, p.at, p.options, p.out, p.ends = text, 0, options, p.out[:0], p.ends[:0]
-	if p.peek(); p.at < len(text) {
-		if err = p.value(0); err == nil && own(p.out) != undefinedEncoding {
+	p.text = text
+	p.at = 0
+	p.options = options
+	p.out = p.out[:0]
+	p.ends = p.ends[:0]
+	p.peek()
+	if p.at < len(text) {
+		err = p.value(0)
+		if err == nil && own(p.out) != undefinedEncoding {
 			v = Value{kind: Variant, bytes: string(p.out)}
 		}
 	}
@@ -240,7 +246,8 @@ func (p *jsonParser) scalar() error {
 // quoted appends the text of a string.
 func (p *jsonParser) quoted() error {
 	quote := p.text[p.at]
-	for p.at++; ; {
+	p.at++
+	for {
 		end, seen := p.at, byte(0)
 		for ; end < len(p.text); end++ {
 			c := p.text[end]
@@ -284,9 +291,11 @@ func (p *jsonParser) escape() error {
 	if !ok {
 		return p.fail(`hex digit is expected in \u???? escape sequence`)
 	}
-	if p.at += 6; utf16.IsSurrogate(r) {
+	p.at += 6
+	if utf16.IsSurrogate(r) {
 		low, _ := p.codeUnit()
-		if r = utf16.DecodeRune(r, low); r != utf8.RuneError {
+		r = utf16.DecodeRune(r, low)
+		if r != utf8.RuneError {
 			p.at += 6
 		}
 	}

@@ -26,7 +26,8 @@ func (p jsonPrinter) value(dst []byte, v Value, depth int) []byte {
 	if v.kind == Null && !p.strict {
 		return append(dst, "undefined"...)
 	}
-	switch v = v.Unwrap(); v.kind {
+	v = v.Unwrap()
+	switch v.kind {
 	case Null:
 		return append(dst, "null"...)
 	case Number, Boolean:
@@ -79,7 +80,8 @@ func (p jsonPrinter) container(dst []byte, v Value, depth int) []byte {
 		}
 		dst = p.newLine(dst, depth+1)
 		if v.kind == Object {
-			if dst = append(appendQuoted(dst, c.at(i)), ':'); p.indent {
+			dst = append(appendQuoted(dst, c.at(i)), ':')
+			if p.indent {
 				dst = append(dst, ' ')
 			}
 			i++

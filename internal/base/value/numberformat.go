@@ -74,9 +74,11 @@ func (m *numberModel) add(element, upper string) bool {
 			return upper != "X" && m.hex == 0 && m.after == ""
 		}
 		if m.after != "" {
-			m.whole, m.after = append(m.whole, `"`+m.after), ""
+			m.whole = append(m.whole, `"`+m.after)
+			m.after = ""
 		}
-		if m.whole = append(m.whole, upper); upper == "X" {
+		m.whole = append(m.whole, upper)
+		if upper == "X" {
 			m.hex = element[0]
 		}
 		return m.minimal == ""
@@ -90,11 +92,13 @@ func (m *numberModel) add(element, upper string) bool {
 			m.whole = append(m.whole, ",")
 		}
 	case "TM", "TM9", "TME", "AUTO":
-		m.minimal, m.exponent = upper, strings.Repeat(string('E'|element[0]&0x20), 2)
+		m.minimal = upper
+		m.exponent = strings.Repeat(string('E'|element[0]&0x20), 2)
 		return !started
 	case "S", "MI":
 		signed := m.signed()
-		if m.plus = upper == "S"; m.plus && !started {
+		m.plus = upper == "S"
+		if m.plus && !started {
 			m.leadingSign = true
 		} else {
 			*literal += signPlace
@@ -161,8 +165,10 @@ func (f *NumberFormat) Print(v Value) string {
 		lead += "$"
 	}
 	bare := strings.TrimLeft(digits, " ")
-	if digits = digits[:len(digits)-len(bare)] + lead + bare; m.compact {
-		digits, sign = strings.ReplaceAll(digits, " ", ""), strings.TrimSpace(sign)
+	digits = digits[:len(digits)-len(bare)] + lead + bare
+	if m.compact {
+		digits = strings.ReplaceAll(digits, " ", "")
+		sign = strings.TrimSpace(sign)
 	}
 	return strings.Replace(m.before+digits+m.after, signPlace, sign, 1)
 }
@@ -200,14 +206,18 @@ func (m *numberModel) minimalDigits(x *big.Rat, v Value) string {
 
 // fixedDigits fills every position of the model, with blanks for the digits that are not shown.
 func (m *numberModel) fixedDigits(x *big.Rat, finite bool) string {
-	negative, exponent, places := x.Sign() < 0, 0, 0
+	negative := x.Sign() < 0
+	exponent := 0
+	places := 0
 	for _, slot := range m.whole {
 		if isPlace(slot) {
 			places++
 		}
 	}
-	if x.Abs(x); m.exponent != "" {
-		if exponent = normalize(x); strings.HasPrefix(x.FloatString(len(m.fraction)), "10") {
+	x.Abs(x)
+	if m.exponent != "" {
+		exponent = normalize(x)
+		if strings.HasPrefix(x.FloatString(len(m.fraction)), "10") {
 			x, exponent = big.NewRat(1, 1), exponent+1
 		}
 	}
@@ -217,7 +227,8 @@ func (m *numberModel) fixedDigits(x *big.Rat, finite bool) string {
 		if negative && !m.signed() && n.Sign() > 0 && n.BitLen() <= 4*places {
 			n.Sub(new(big.Int).Lsh(big.NewInt(1), uint(4*places)), n)
 		}
-		if whole = n.Text(16); m.hex == 'X' {
+		whole = n.Text(16)
+		if m.hex == 'X' {
 			whole = strings.ToUpper(whole)
 		}
 	}
@@ -225,7 +236,8 @@ func (m *numberModel) fixedDigits(x *big.Rat, finite bool) string {
 		whole = ""
 	}
 	if !finite || len(whole) > places {
-		whole, fraction = strings.Repeat("#", places), strings.Repeat("#", len(fraction))
+		whole = strings.Repeat("#", places)
+		fraction = strings.Repeat("#", len(fraction))
 	}
 	var out strings.Builder
 	shown := false
@@ -262,7 +274,8 @@ func (m *numberModel) exponentDigits(exponent int) string {
 	case width == 0:
 		return (m.exponent[:1] + strconv.Itoa(exponent) + "   ")[:5]
 	default:
-		sign, digits := "+", string(appendPadded(nil, max(exponent, -exponent), width))
+		sign := "+"
+		digits := string(appendPadded(nil, max(exponent, -exponent), width))
 		if exponent < 0 {
 			sign = "-"
 		}

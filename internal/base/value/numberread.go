@@ -31,7 +31,8 @@ func (m *numberModel) read(text string) (numeral string, ok bool) {
 	for i, name := range re.SubexpNames() {
 		parts[name] += match[i]
 	}
-	if numeral = parts["digits"]; !m.takesWhole(parts["whole"]) {
+	numeral = parts["digits"]
+	if !m.takesWhole(parts["whole"]) {
 		return "", false
 	}
 	if m.hex != 0 {
@@ -83,7 +84,8 @@ func (m *numberModel) compile() *regexp.Regexp {
 	if m.leadingSign || !m.signed() {
 		pattern += sign
 	}
-	if pattern += " *"; m.dollar {
+	pattern += " *"
+	if m.dollar {
 		pattern += `\$ *`
 	}
 	digit, required := `(?P<digits>\d)`, false
@@ -92,7 +94,8 @@ func (m *numberModel) compile() *regexp.Regexp {
 	}
 	pattern += "(?P<whole>"
 	for _, slot := range m.whole {
-		switch required = required || slot == "0"; {
+		required = required || slot == "0"
+		switch {
 		case slot == ",":
 			pattern += ",?"
 		case slot[0] == '"':
@@ -105,7 +108,8 @@ func (m *numberModel) compile() *regexp.Regexp {
 	}
 	pattern += ")"
 	if least := strings.LastIndex(m.fraction, "0") + 1; m.point {
-		if pattern += `(?P<digits>\.\d{` + strconv.Itoa(least) + "," + strconv.Itoa(len(m.fraction)) + "})"; least == 0 {
+		pattern += `(?P<digits>\.\d{` + strconv.Itoa(least) + "," + strconv.Itoa(len(m.fraction)) + "})"
+		if least == 0 {
 			pattern += "?"
 		}
 	}

@@ -85,7 +85,8 @@ func scanNumeral(s string) (n numeral, ok bool) {
 	if s != "" && s[0]|0x20 == 'e' {
 		negative, rest := cutSign(s[1:])
 		var digits string
-		if digits, s = cutDigits(rest); digits == "" {
+		digits, s = cutDigits(rest)
+		if digits == "" {
 			return n, false
 		}
 		for _, c := range []byte(digits) {

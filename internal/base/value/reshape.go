@@ -81,7 +81,9 @@ func Concat(t Type, parts ...*Vector) *Vector {
 	if len(parts) == 1 {
 		return parts[0].As(t)
 	}
-	rows, size, constant := 0, 0, len(parts) > 0
+	rows := 0
+	size := 0
+	constant := len(parts) > 0
 	for _, p := range parts {
 		rows += p.n
 		size += p.dataSize()

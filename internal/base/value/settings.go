@@ -55,7 +55,8 @@ func (s *Settings) Zone() *time.Location {
 
 // InputFormat returns the format in which text is read as a date, time or timestamp of kind k.
 func (s *Settings) InputFormat(k Kind) string {
-	switch s = s.OrDefault(); k {
+	s = s.OrDefault()
+	switch k {
 	case Date:
 		return s.DateInput
 	case Time:

@@ -76,7 +76,8 @@ func cutElement(format string) (e element, rest string) {
 
 // cutZoneMinute takes off the TZM or :TZM that completes a TZH.
 func cutZoneMinute(format string) (rest string, found bool) {
-	if rest = strings.TrimPrefix(format, ":"); hasPrefixFold(rest, "TZM") {
+	rest = strings.TrimPrefix(format, ":")
+	if hasPrefixFold(rest, "TZM") {
 		return rest[3:], true
 	}
 	return format, false
@@ -110,7 +111,8 @@ func AppendTime(dst []byte, v Value, format string, s *Settings) []byte {
 	}
 	for format != "" {
 		var e element
-		switch e, format = cutElement(format); e.field {
+		e, format = cutElement(format)
+		switch e.field {
 		case literal:
 			dst = append(dst, e.text...)
 		case monthName:

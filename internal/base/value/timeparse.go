@@ -35,7 +35,8 @@ func ParseTime(text string, k Kind, format string, s *Settings) (Value, error) {
 		if r := newReading(trimmed); r.follow(format, s) {
 			return r.value(k, s), nil
 		}
-		switch text = clip(text); k {
+		text = clip(text)
+		switch k {
 		case Date:
 			return Value{}, fault.DateFormatMismatch.Errorf("Can't parse '%s' as date with format '%s'", text, format)
 		case Time:
@@ -46,7 +47,8 @@ func ParseTime(text string, k Kind, format string, s *Settings) (Value, error) {
 	if v, ok := detectTime(trimmed, k, s); ok {
 		return v, nil
 	}
-	switch text = clip(text); k {
+	text = clip(text)
+	switch k {
 	case Date:
 		return Value{}, fault.InvalidDate.Errorf("Date '%s' is not recognized", text)
 	case Time:
@@ -160,7 +162,8 @@ func (r *reading) fraction() bool {
 
 // zone reads Z, or an offset in hours with or without minutes.
 func (r *reading) zone() bool {
-	if r.skipBlanks(); r.betweenDigits() {
+	r.skipBlanks()
+	if r.betweenDigits() {
 		return false
 	}
 	r.zoned = true
@@ -176,7 +179,8 @@ func (r *reading) zone() bool {
 	if colon := r.skip(':'); !r.number(&minutes, 2) && colon {
 		return false
 	}
-	if r.offset = 60*hours + minutes; negative {
+	r.offset = 60*hours + minutes
+	if negative {
 		r.offset = -r.offset
 	}
 	return hours < 24 && minutes < 60
@@ -201,8 +205,10 @@ func (r *reading) iso() bool {
 	}
 	ok = (r.skip('T') || r.skipBlanks()) && r.number(&r.hour, 2)
 	if ok && r.skip(':') {
-		if ok = r.number(&r.minute, 2); ok && r.skip(':') {
-			if ok = r.number(&r.second, 2); ok && r.skip('.') {
+		ok = r.number(&r.minute, 2)
+		if ok && r.skip(':') {
+			ok = r.number(&r.second, 2)
+			if ok && r.skip('.') {
 				r.fraction()
 			}
 		}
@@ -217,7 +223,8 @@ func (r *reading) iso() bool {
 func (r *reading) follow(format string, s *Settings) bool {
 	for format != "" {
 		var e element
-		if e, format = cutElement(format); e.field == zoneHour {
+		e, format = cutElement(format)
+		if e.field == zoneHour {
 			format, _ = cutZoneMinute(format)
 		}
 		if !r.element(e, s) {
@@ -228,7 +235,8 @@ func (r *reading) follow(format string, s *Settings) bool {
 		if r.hour > 12 {
 			return r.pm && r.complete()
 		}
-		if r.hour %= 12; r.pm {
+		r.hour %= 12
+		if r.pm {
 			r.hour += 12
 		}
 	}
@@ -250,7 +258,8 @@ func (r *reading) element(e element, s *Settings) bool {
 	case monthNumber:
 		return r.number(&r.month, 2)
 	case monthName, monthShortName:
-		for r.month = 1; r.month <= 12; r.month++ {
+		r.month = 1
+		for ; r.month <= 12; r.month++ {
 			if r.name(time.Month(r.month).String()) {
 				return true
 			}

@@ -88,7 +88,8 @@ func read(fsys fs.FS, root, shown string, vars map[string]string) (files []File,
 			return nil, &Error{File: f.Name, Err: fault.Invalid("the file is in UTF-16; save it as UTF-8")}
 		}
 		f, err = Fill(f, vars)
-		files, problems = append(files, f), append(problems, err)
+		files = append(files, f)
+		problems = append(problems, err)
 	}
 	return files, errors.Join(problems...)
 }

@@ -44,7 +44,8 @@ func natural(a, b string) int {
 		if strings.Trim(a+b, "0123456789") != "" {
 			return cmp.Compare(strings.ToLower(a), strings.ToLower(b))
 		}
-		a, b = strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0")
+		a = strings.TrimLeft(a, "0")
+		b = strings.TrimLeft(b, "0")
 		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 	})
 }

@@ -29,7 +29,8 @@ func Fill(f File, vars map[string]string) (File, error) {
 			tokens = tokens[1:]
 		}
 		group := func(i int) string { return f.Text[max(m[2*i], 0):max(m[2*i+1], 0)] }
-		name, quoted := cmp.Or(group(1), group(2), group(3), group(4)), len(tokens[0].Text) > 1
+		name := cmp.Or(group(1), group(2), group(3), group(4))
+		quoted := len(tokens[0].Text) > 1
 		refuse := func(err error) { problems = append(problems, &Error{f.Name, PosAt(f.Text, m[0]), err}) }
 		switch text, known := lookup(vars, name); {
 		case tokens[0].IsComment() || group(0) == "&&":
@@ -49,7 +50,8 @@ func Fill(f File, vars map[string]string) (File, error) {
 // lookup prefers a name as it is written, and then takes it in upper or lower case, as SnowSQL would.
 func lookup(vars map[string]string, name string) (text string, known bool) {
 	for _, spelling := range []string{name, strings.ToLower(name), strings.ToUpper(name)} {
-		if text, known = vars[spelling]; known && name != "" {
+		text, known = vars[spelling]
+		if known && name != "" {
 			return text, true
 		}
 	}

@@ -153,7 +153,8 @@ const diffLines = 20
 
 // Diff returns the rows that only one side has, or "" if the two are the same.
 func Diff(got, want []string, ordered bool) string {
-	missing, extra := surplus(want, got), surplus(got, want)
+	missing := surplus(want, got)
+	extra := surplus(got, want)
 	if len(missing)+len(extra) == 0 {
 		for i := range got {
 			if ordered && got[i] != want[i] {
@@ -181,7 +182,8 @@ func surplus(a, b []string) (left []string) {
 		count[row]++
 	}
 	for _, row := range a {
-		if count[row]--; count[row] < 0 {
+		count[row]--
+		if count[row] < 0 {
 			left = append(left, row)
 		}
 	}

@@ -24,7 +24,8 @@ var Formats = map[string]func(io.Writer, *exec.Result) error{
 
 // WriteTable prints g in aligned columns, and its number of rows.
 func (g Grid) WriteTable(w io.Writer) error {
-	header, rule := make([]string, len(g.Columns)), make([]string, len(g.Columns))
+	header := make([]string, len(g.Columns))
+	rule := make([]string, len(g.Columns))
 	widths := make([]int, len(g.Columns))
 	for c, name := range g.Columns {
 		header[c] = Text(name)
@@ -37,7 +38,8 @@ func (g Grid) WriteTable(w io.Writer) error {
 	var out strings.Builder
 	for _, row := range append([][]string{header, rule}, g.Rows...) {
 		for c, cell := range row {
-			if out.WriteString(cell); c < len(row)-1 {
+			out.WriteString(cell)
+			if c < len(row)-1 {
 				out.WriteString(strings.Repeat(" ", widths[c]-utf8.RuneCountInString(cell)+2))
 			}
 		}

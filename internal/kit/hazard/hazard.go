@@ -77,7 +77,9 @@ func (s *survey) report(object, task, statement, format string, args ...any) {
 func Find(p *probe.Probe, silenced []Silence) []Hazard {
 	s := &survey{}
 	p.Inspect(func(pl *lineage.Pipeline, seen probe.Seen) {
-		s.Pipeline, s.seen, s.next = pl, seen, p.Engine.Tasks.Status
+		s.Pipeline = pl
+		s.seen = seen
+		s.next = p.Engine.Tasks.Status
 		for _, s.rule = range Rules() {
 			s.remedy = rules[s.rule].remedy
 			rules[s.rule].find(s)

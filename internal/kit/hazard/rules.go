@@ -66,7 +66,8 @@ func (s *survey) sharedStreams() {
 func sameJob(a, b []*lineage.Step) bool {
 	job := func(steps []*lineage.Step) (texts []string, tables []store.ID) {
 		for _, step := range steps {
-			texts, tables = append(texts, step.Text()), append(tables, step.Writes...)
+			texts = append(texts, step.Text())
+			tables = append(tables, step.Writes...)
 		}
 		slices.Sort(texts)
 		return slices.Compact(texts), tables
@@ -176,7 +177,8 @@ func (s *survey) appendOnly() {
 					_, deletes = step.Statement.Stmt.(*ast.Delete)
 				}
 				loads := slices.ContainsFunc(s.consumers(st), func(c *lineage.Task) bool { return c.Root == t.Root })
-				if name = t.Name; deletes && (loads || copiesFirst(t, step, step.Writes[i])) {
+				name = t.Name
+				if deletes && (loads || copiesFirst(t, step, step.Writes[i])) {
 					return
 				}
 			}
@@ -223,7 +225,8 @@ func (s *survey) staleStreams() {
 			if !slices.Contains(t.Checks, st.ID) && !slices.Contains(s.consumers(st), t) {
 				continue
 			}
-			last, often = t, often || t.Root.Schedule.IsZero()
+			last = t
+			often = often || t.Root.Schedule.IsZero()
 			at := cmp.Or(s.next(t.Root.Task).Next, t.Root.Schedule.Next(s.Tx.Now()))
 			for i := 0; i < ticksAhead && !at.IsZero(); i, at = i+1, t.Root.Schedule.Next(at) {
 				ticks = append(ticks, at)

@@ -54,7 +54,8 @@ func join(paths ...path) path {
 }
 
 func readBody(tx *storage.Tx, scope catalog.Scope, stmt *ast.Statement) (b Body) {
-	if b.Opaque = stmt == nil; !b.Opaque {
+	b.Opaque = stmt == nil
+	if !b.Opaque {
 		(&reader{Body: &b, tx: tx, scope: scope}).statement(stmt)
 	}
 	return b
@@ -91,7 +92,8 @@ func (r *reader) loop(n *ast.Loop) {
 	r.jumped = nil
 	r.query(n.Query, nil)
 	r.branches(nil, n.Body)
-	r.path, r.jumped = join(append(r.jumped, r.path)...), outer
+	r.path = join(append(r.jumped, r.path)...)
+	r.jumped = outer
 }
 
 func (r *reader) statement(stmt *ast.Statement) {
@@ -120,13 +122,16 @@ func (r *reader) statement(stmt *ast.Statement) {
 	case *ast.Assign:
 		r.query(n.Query, n.Value)
 	case *ast.Jump:
-		r.jumped, r.ended = append(r.jumped, join(r.path)), true
+		r.jumped = append(r.jumped, join(r.path))
+		r.ended = true
 	case *ast.Return:
-		r.returned, r.ended = append(r.returned, join(r.path)), true
+		r.returned = append(r.returned, join(r.path))
+		r.ended = true
 	case *ast.Raise:
 		r.ended = true
 	case *ast.Transaction:
-		if r.open = n.Verb == "BEGIN"; n.Verb == "COMMIT" {
+		r.open = n.Verb == "BEGIN"
+		if n.Verb == "COMMIT" {
 			r.flow.Commit()
 		} else if !r.open {
 			r.flow.Rollback()
@@ -189,12 +194,18 @@ func (r *reader) call(c *ast.CallProcedure) {
 		r.Opaque = true
 		return
 	}
-	o, scope, calls, open := found[0], r.scope, r.calls, r.open
-	if r.calls = append(slices.Clip(calls), o.ID); o.Properties["EXECUTE AS"] != "CALLER" {
+	o := found[0]
+	scope := r.scope
+	calls := r.calls
+	open := r.open
+	r.calls = append(slices.Clip(calls), o.ID)
+	if o.Properties["EXECUTE AS"] != "CALLER" {
 		r.scope = catalog.OwnerScope(r.tx, o)
 	}
 	r.routine(*bodyOf(o))
-	r.scope, r.calls, r.open = scope, calls, open
+	r.scope = scope
+	r.calls = calls
+	r.open = open
 }
 
 // routine reads statements whose RETURN ends only them.
@@ -202,5 +213,6 @@ func (r *reader) routine(statements ...ast.Statement) {
 	outer := r.returned
 	r.returned = nil
 	r.list(statements)
-	r.path, r.returned = join(append(r.returned, r.path)...), outer
+	r.path = join(append(r.returned, r.path)...)
+	r.returned = outer
 }

@@ -60,7 +60,8 @@ func Read(tx *storage.Tx) *Pipeline {
 		if o == nil {
 			continue
 		}
-		t, scope := &Task{Definition: def}, catalog.OwnerScope(tx, o)
+		t := &Task{Definition: def}
+		scope := catalog.OwnerScope(tx, o)
 		body, when := exec.TaskSQL(def)
 		t.Body = readBody(tx, scope, body)
 		for _, name := range Checked(when) {
@@ -69,7 +70,8 @@ func Read(tx *storage.Tx) *Pipeline {
 		p.Tasks, p.byID[id] = append(p.Tasks, t), t
 	}
 	for _, t := range p.Tasks {
-		for t.Root = t; len(p.Above(t.Root)) > 0; {
+		t.Root = t
+		for len(p.Above(t.Root)) > 0 {
 			t.Root = p.Above(t.Root)[0]
 		}
 	}

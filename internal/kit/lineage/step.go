@@ -42,16 +42,19 @@ func Describe(tx *storage.Tx, scope catalog.Scope, stmt *ast.Statement) *Step {
 			targets = append(targets, into.Table)
 		}
 	case *ast.Update:
-		targets, s.Rewrites = append(targets, n.Table.Name), true
+		targets = append(targets, n.Table.Name)
+		s.Rewrites = true
 	case *ast.Delete:
-		targets, s.Rewrites = append(targets, n.Table.Name), n.Where != nil
+		targets = append(targets, n.Table.Name)
+		s.Rewrites = n.Where != nil
 	case *ast.Merge:
 		targets = append(targets, n.Table.Name)
 		s.Rewrites = slices.ContainsFunc(n.Clauses, func(c ast.MergeClause) bool { return c.Action != "INSERT" })
 	case *ast.Truncate:
 		targets = append(targets, n.Table)
 	case *ast.Load:
-		if targets = append(targets, n.Table); !n.From.Table {
+		targets = append(targets, n.Table)
+		if !n.From.Table {
 			s.Names = add(s.Names, find(tx, scope, catalog.Stage, n.From.Stage))
 		}
 	case *ast.Unload:

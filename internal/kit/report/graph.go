@@ -44,7 +44,8 @@ func GraphOf(p *lineage.Pipeline, tasksOnly bool) Graph {
 	objects = slices.DeleteFunc(objects, func(o *catalog.Object) bool { return kindNames[o.Kind] == "" || tasksOnly && o.Kind != catalog.Task })
 	for _, o := range objects {
 		t := p.Task(o.Task())
-		index[o.ID], prefixes[p.Name(o.Parent)] = len(g.nodes), true
+		index[o.ID] = len(g.nodes)
+		prefixes[p.Name(o.Parent)] = true
 		g.nodes = append(g.nodes, node{o.ID, p.Name(o.ID), kindNames[o.Kind], t != nil && !t.Started})
 	}
 	known := map[edge]bool{}

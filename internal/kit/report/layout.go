@@ -39,8 +39,10 @@ func (g Graph) depths() (depth []int, parents [][]int) {
 		children[e.from] = append(children[e.from], e.to)
 	}
 	const unseen, open, done = 0, 1, 2
-	state, order := make([]int, len(g.nodes)), []int{}
-	depth, parents = make([]int, len(g.nodes)), make([][]int, len(g.nodes))
+	state := make([]int, len(g.nodes))
+	order := []int{}
+	depth = make([]int, len(g.nodes))
+	parents = make([][]int, len(g.nodes))
 	var visit func(int)
 	visit = func(i int) {
 		state[i] = open
@@ -103,14 +105,20 @@ func (g Graph) layout() (d drawing) {
 		free := margin
 		for _, i := range column {
 			b := &d.Boxes[i]
-			b.X, b.Y, b.Width = d.Width, max(wish[i], free), width
+			b.X = d.Width
+			b.Y = max(wish[i], free)
+			b.Width = width
 			free = b.Y + rowHeight
 		}
-		d.Width, d.Height = d.Width+width+columnGap, max(d.Height, free)
+		d.Width = d.Width + width + columnGap
+		d.Height = max(d.Height, free)
 	}
 	for _, e := range g.edges {
 		from, to := d.Boxes[e.from], d.Boxes[e.to]
-		x1, y1, x2, y2 := from.X+from.Width, from.Y+boxHeight/2, to.X, to.Y+boxHeight/2
+		x1 := from.X + from.Width
+		y1 := from.Y + boxHeight/2
+		x2 := to.X
+		y2 := to.Y + boxHeight/2
 		path := fmt.Sprintf("M%d %dC%d %d %d %d %d %d", x1, y1, x1+columnGap/2, y1, x2-columnGap/2, y2, x2, y2)
 		if x2-x1 > 2*columnGap || x2 < x1 { // it passes other columns, so it keeps to the gap between two rows
 			lane := to.Y + boxHeight + (rowHeight-boxHeight)/2

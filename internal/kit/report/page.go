@@ -75,7 +75,8 @@ func HTML(w io.Writer, p *probe.Probe, given Page) error {
 	if week := pg.end.AddDate(0, 0, -7); week.After(pg.Start) {
 		pg.Start = week // as far as task history goes
 	}
-	pg.From, pg.To = probe.Stamp(pg.Start), probe.Stamp(pg.end)
+	pg.From = probe.Stamp(pg.Start)
+	pg.To = probe.Stamp(pg.end)
 	layout := "15:04:05"
 	if pg.end.Sub(pg.Start) >= 24*time.Hour {
 		layout = "Jan 2 15:04"
@@ -92,16 +93,23 @@ func HTML(w io.Writer, p *probe.Probe, given Page) error {
 		pg.Graph = g.layout()
 		at := func(id store.ID) int { return slices.IndexFunc(g.nodes, func(n node) bool { return n.id == id }) }
 		for _, t := range pl.Tasks {
-			row, i := pg.taskRow(runs[t.Task]), at(store.ID(t.Task))
-			row.Name, row.Explanation = g.nodes[i].label(), p.ExplainIn(pl, t)
-			pg.Tasks, pg.Graph.Boxes[i].Failed = append(pg.Tasks, row), row.Failed > 0
-			pg.Succeeded, pg.Failed, pg.Skipped = pg.Succeeded+row.Succeeded, pg.Failed+row.Failed, pg.Skipped+row.Skipped
+			row := pg.taskRow(runs[t.Task])
+			i := at(store.ID(t.Task))
+			row.Name = g.nodes[i].label()
+			row.Explanation = p.ExplainIn(pl, t)
+			pg.Tasks = append(pg.Tasks, row)
+			pg.Graph.Boxes[i].Failed = row.Failed > 0
+			pg.Succeeded = pg.Succeeded + row.Succeeded
+			pg.Failed = pg.Failed + row.Failed
+			pg.Skipped = pg.Skipped + row.Skipped
 		}
 		for _, s := range pl.Streams {
 			row := pg.streamRow(p.Backlog(s.ID))
-			row.Name, row.Now = g.nodes[at(s.ID)].name, "stale"
+			row.Name = g.nodes[at(s.ID)].name
+			row.Now = "stale"
 			if n, err := pl.Pending(s); err == nil {
-				row.Now, row.Peak = fmt.Sprint(n), max(row.Peak, n)
+				row.Now = fmt.Sprint(n)
+				row.Peak = max(row.Peak, n)
 			}
 			pg.Streams = append(pg.Streams, row)
 		}
@@ -118,7 +126,9 @@ func (pg *page) x(t time.Time) float64 {
 func (pg *page) taskRow(runs []task.Record) (row taskRow) {
 	last := map[string]int{}
 	for _, r := range runs {
-		state, from, to := "ok", r.Started, r.Completed
+		state := "ok"
+		from := r.Started
+		to := r.Completed
 		switch r.State {
 		case task.Scheduled:
 			continue
@@ -144,7 +154,8 @@ func (pg *page) taskRow(runs []task.Record) (row taskRow) {
 			row.Marks[i].Width = max(row.Marks[i].Width, m.X+m.Width-row.Marks[i].X)
 			continue
 		}
-		last[state], row.Marks = len(row.Marks), append(row.Marks, m)
+		last[state] = len(row.Marks)
+		row.Marks = append(row.Marks, m)
 	}
 	layers := []string{"skipped", "ok", "running", "failed"}
 	slices.SortStableFunc(row.Marks, func(a, b mark) int { return slices.Index(layers, a.State) - slices.Index(layers, b.State) })

@@ -68,7 +68,8 @@ var directives = map[string]func(*player, context.Context, Record) error{
 }
 
 func (p *player) path(name string) string {
-	if name = strings.ReplaceAll(name, "$DIR", p.Dir); filepath.IsAbs(name) {
+	name = strings.ReplaceAll(name, "$DIR", p.Dir)
+	if filepath.IsAbs(name) {
 		return name
 	}
 	return filepath.Join(p.Base, name)
@@ -86,7 +87,8 @@ func (p *player) include(ctx context.Context, r Record) error {
 		return err
 	}
 	silenced, err := hazard.Silences(files)
-	if p.silenced = append(p.silenced, silenced...); err != nil {
+	p.silenced = append(p.silenced, silenced...)
+	if err != nil {
 		return err
 	}
 	conn, err := p.conn(ctx)

@@ -37,7 +37,8 @@ func Parse(text string) (records []Record) {
 	)
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		line = strings.TrimRight(line, "\r\n")
-		switch number++; {
+		number++
+		switch {
 		case isBlank(line) || open == nil && line[0] == '#':
 			open = nil
 		case open == nil:

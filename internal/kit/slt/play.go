@@ -60,7 +60,8 @@ func (config Player) Play(ctx context.Context, records []Record) error {
 	}
 	options := config.Options
 	if len(records) > 0 && records[0].Word(0) == "clock" {
-		records, options = records[1:], append(slices.Clip(options), firn.WithTick(0))
+		records = records[1:]
+		options = append(slices.Clip(options), firn.WithTick(0))
 	}
 	p := player{Player: config, account: firn.New(options...), current: "default", conns: map[string]*sql.Conn{}}
 	defer p.close()

@@ -21,7 +21,8 @@ func fetch(ctx context.Context, conn *sql.Conn, text string) (lines []string, er
 	if err != nil {
 		return nil, err
 	}
-	cells, targets := make([]string, len(types)), make([]any, len(types))
+	cells := make([]string, len(types))
+	targets := make([]any, len(types))
 	for i, t := range types {
 		targets[i] = cell{&cells[i], t.DatabaseTypeName()}
 	}

@@ -74,7 +74,8 @@ func open(tx *storage.Tx, t storage.Table, batches []store.Columns, extra ...sto
 		}
 		cast[i] = &rel.Batch{Len: b.Len, Columns: columns, Vectors: make([]*value.Vector, len(columns))}
 		for c, v := range b.Vectors {
-			if cast[i].Vectors[c], err = value.CastVector(v, columns[c].Type(), nil); err != nil {
+			cast[i].Vectors[c], err = value.CastVector(v, columns[c].Type(), nil)
+			if err != nil {
 				return nil, nil, fault.In(err, "", columns[c].Name, 0)
 			}
 		}
@@ -87,9 +88,11 @@ func pair(a []*value.Vector, n int, b []*value.Vector, m int) []int32 {
 	keys := value.NewKeySet(m)
 	numbers := keys.Add(b, m, nil)
 	starts, order := rel.GroupRows(numbers, keys.Len())
-	next, twins := slices.Clone(starts), keys.Find(a, n, nil)
+	next := slices.Clone(starts)
+	twins := keys.Find(a, n, nil)
 	for i, k := range twins {
-		if twins[i] = -1; k >= 0 && next[k] < starts[k+1] {
+		twins[i] = -1
+		if k >= 0 && next[k] < starts[k+1] {
 			twins[i] = order[next[k]]
 			next[k]++
 		}
@@ -112,7 +115,8 @@ func unpaired(twins []int32, m int) (a, b []int32) {
 
 // edit replaces the rows gone by the rows come, as updates where they agree in the key columns.
 func edit(tx *storage.Tx, t storage.Table, table *store.Snapshot, gone, come *rel.Batch, key []int) (Counts, error) {
-	width, counts := len(table.Columns()), Counts{come.Len, gone.Len}
+	width := len(table.Columns())
+	counts := Counts{come.Len, gone.Len}
 	positions, err := locate(table, gone.Vectors[:width], gone.Len)
 	if err != nil {
 		return counts, err
@@ -130,7 +134,8 @@ func edit(tx *storage.Tx, t storage.Table, table *store.Snapshot, gone, come *re
 		}
 	}
 	_, fresh := unpaired(twins, come.Len)
-	if err = private.Of(tx).DeleteAt(t, deleted); err == nil {
+	err = private.Of(tx).DeleteAt(t, deleted)
+	if err == nil {
 		err = private.Of(tx).UpdateAt(t, updated, come.Gather(slices.DeleteFunc(twins, func(j int32) bool { return j < 0 })).Vectors[:width])
 	}
 	if err == nil && len(fresh) > 0 {

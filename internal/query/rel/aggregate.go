@@ -98,7 +98,8 @@ func (a *Aggregate) Columns() []*Column { return slices.Concat(a.KeyOut, a.CallO
 
 // Run implements Node.
 func (a *Aggregate) Run(x *Exec, hint Hint, emit Emit) error {
-	input, hint := a.Input, hint.through(a.KeyOut, a.Keys)
+	input := a.Input
+	hint = hint.through(a.KeyOut, a.Keys)
 	run := aggregateRun{Aggregate: a, groups: value.NewKeySet(0), feeders: make([]feeder, len(a.Calls))}
 	for i, call := range a.Calls {
 		run.feeders[i] = call.start(x)
@@ -106,7 +107,8 @@ func (a *Aggregate) Run(x *Exec, hint Hint, emit Emit) error {
 	var err error
 	if slices.ContainsFunc(a.Calls, func(c *Aggregator) bool { return len(c.OrderBy) > 0 }) {
 		var all *Batch
-		if all, err = Collect(x, input, hint); err == nil {
+		all, err = Collect(x, input, hint)
+		if err == nil {
 			err = run.add(x, all)
 		}
 	} else {
@@ -171,7 +173,8 @@ func (r *aggregateRun) add(x *Exec, b *Batch) error {
 			}
 			rows := Sequence(b.Len)
 			order.sort(rows)
-			groups, args = Pick(groups, rows), gatherAll(args, rows)
+			groups = Pick(groups, rows)
+			args = gatherAll(args, rows)
 		}
 		r.feeders[i].Grow(r.count())
 		if err := r.feeders[i].feed(groups, args); err != nil {

@@ -56,7 +56,8 @@ func (b *Batch) gather(rows []int32, keep func(*Column) bool) *Batch {
 			if !same {
 				v = v.Gather(rows)
 			}
-			out.Columns, out.Vectors = append(out.Columns, c), append(out.Vectors, v)
+			out.Columns = append(out.Columns, c)
+			out.Vectors = append(out.Vectors, v)
 		}
 	}
 	return out
@@ -151,9 +152,11 @@ func Merged(columns []*Column, batches []*Batch) *Batch {
 	if len(batches) == 1 {
 		return &Batch{Len: batches[0].Len, Columns: columns, Vectors: batches[0].Select(columns)}
 	}
-	all, selected := &Batch{Columns: columns, Vectors: make([]*value.Vector, len(columns))}, make([][]*value.Vector, len(batches))
+	all := &Batch{Columns: columns, Vectors: make([]*value.Vector, len(columns))}
+	selected := make([][]*value.Vector, len(batches))
 	for i, b := range batches {
-		all.Len, selected[i] = all.Len+b.Len, b.Select(columns)
+		all.Len = all.Len + b.Len
+		selected[i] = b.Select(columns)
 	}
 	parts := make([]*value.Vector, len(batches))
 	for c, column := range columns {

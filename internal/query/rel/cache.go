@@ -19,7 +19,8 @@ func Cache(n Node, key any) Node {
 		}
 		p.Exprs = slices.Clone(p.Exprs)
 		for i, e := range p.Exprs {
-			if count++; VolatilityOf(e) != Immutable || usesAny(e, unsteady) {
+			count++
+			if VolatilityOf(e) != Immutable || usesAny(e, unsteady) {
 				unsteady = append(unsteady, p.Out[i])
 			} else if _, computed := e.(*Call); computed {
 				p.Exprs[i] = &Cached{e, place{key, count}}

@@ -33,7 +33,8 @@ func estimate(x *Exec, n Node) (rows int) {
 		}
 		return rows
 	case *Join:
-		left, right := estimate(x, n.Left), estimate(x, n.Right)
+		left := estimate(x, n.Left)
+		right := estimate(x, n.Right)
 		switch {
 		case n.Kind == LeftJoin:
 			return left

@@ -9,7 +9,8 @@ func evenly(columns []*Column, produce func(Emit) error, emit Emit) error {
 	room := BatchRows
 	flush := func() error {
 		all := held
-		if held, room = nil, BatchRows; len(all) == 1 {
+		held, room = nil, BatchRows
+		if len(all) == 1 {
 			return emit(all[0])
 		}
 		return Merged(columns, all).EmitTo(emit)
@@ -17,7 +18,10 @@ func evenly(columns []*Column, produce func(Emit) error, emit Emit) error {
 	err := produce(func(b *Batch) error {
 		for from := 0; from < b.Len; {
 			to := min(from+room, b.Len)
-			if held, room, from = append(held, b.Slice(from, to)), room-(to-from), to; room == 0 {
+			held = append(held, b.Slice(from, to))
+			room = room - (to - from)
+			from = to
+			if room == 0 {
 				if err := flush(); err != nil {
 					return err
 				}

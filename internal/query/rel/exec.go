@@ -53,7 +53,8 @@ func (x *Exec) Random() *rand.Rand {
 	if x.random == nil {
 		var seed, draw uint64
 		if x.Tx != nil {
-			seed, draw = private.Of(x.Tx).Store().Clock().Seed(), uint64(private.Of(x.Tx).Draw(randomDraws, 1))
+			seed = private.Of(x.Tx).Store().Clock().Seed()
+			draw = uint64(private.Of(x.Tx).Draw(randomDraws, 1))
 		}
 		x.random = rand.New(rand.NewPCG(value.Mix(0, seed), value.Mix(1, draw)))
 	}

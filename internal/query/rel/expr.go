@@ -129,7 +129,8 @@ func (c *Call) Eval(x *Exec, b *Batch) (*value.Vector, error) {
 // returns NULL or a value alike result, and must not keep args.
 func Rowwise(result value.Type, fn func(x *Exec, args []value.Value) (value.Value, error)) Kernel {
 	return func(x *Exec, args []*value.Vector, n int) (*value.Vector, error) {
-		out, row := value.NewVector(result, n), make([]value.Value, len(args))
+		out := value.NewVector(result, n)
+		row := make([]value.Value, len(args))
 		for i := range n {
 			for a, v := range args {
 				row[a] = v.Get(i)
@@ -138,7 +139,8 @@ func Rowwise(result value.Type, fn func(x *Exec, args []value.Value) (value.Valu
 			if err != nil {
 				return nil, err
 			}
-			if out.Append(v); len(v.Text()) > 1<<10 {
+			out.Append(v)
+			if len(v.Text()) > 1<<10 {
 				if err := new(Budget).Spend(0, []*value.Vector{out}); err != nil {
 					return nil, err
 				}
@@ -174,7 +176,8 @@ func (c *Cached) Eval(x *Exec, b *Batch) (*value.Vector, error) {
 func EvalAll(x *Exec, exprs []Expr, b *Batch) (vectors []*value.Vector, err error) {
 	vectors = make([]*value.Vector, len(exprs))
 	for i, e := range exprs {
-		if vectors[i], err = e.Eval(x, b); err != nil {
+		vectors[i], err = e.Eval(x, b)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -27,12 +27,15 @@ func (h Hint) count() int { return h.keys[0].Len() }
 // mapped returns h with each column replaced by to's answer, leaving out those for which it is nil.
 func (h Hint) mapped(to func(*Column) *Column) (out Hint) {
 	for i, c := range h.columns {
-		if c = to(c); c != nil {
-			out.columns, out.keys = append(out.columns, c), append(out.keys, h.keys[i])
+		c = to(c)
+		if c != nil {
+			out.columns = append(out.columns, c)
+			out.keys = append(out.keys, h.keys[i])
 		}
 	}
 	for _, r := range h.ranges {
-		if r.column = to(r.column); r.column != nil {
+		r.column = to(r.column)
+		if r.column != nil {
 			out.ranges = append(out.ranges, r)
 		}
 	}
@@ -86,7 +89,8 @@ func keyHint(exprs []Expr, keys []*value.Vector) (h Hint) {
 	}
 	for i, e := range exprs {
 		if c := plain(e); c != nil {
-			h.columns, h.keys = append(h.columns, c), append(h.keys, keys[i])
+			h.columns = append(h.columns, c)
+			h.keys = append(h.keys, keys[i])
 		}
 	}
 	return h
@@ -124,9 +128,13 @@ func (f *Filter) narrow(x *Exec, hint Hint) Hint {
 		if !ok || len(call.Args) < 2 {
 			continue
 		}
-		name, c, others := call.Name, plain(call.Args[0]), call.Args[1:]
+		name := call.Name
+		c := plain(call.Args[0])
+		others := call.Args[1:]
 		if mirror, ok := mirrored[name]; ok && !slices.Contains(columns, c) {
-			name, c, others = mirror, plain(call.Args[1]), call.Args[:1]
+			name = mirror
+			c = plain(call.Args[1])
+			others = call.Args[:1]
 		}
 		if _, compares := mirrored[name]; !compares && name != "IN" && name != "BETWEEN" || !slices.Contains(columns, c) {
 			continue
@@ -145,7 +153,8 @@ func (f *Filter) narrow(x *Exec, hint Hint) Hint {
 			listed = Hint{columns: []*Column{c}, keys: []*value.Vector{value.VectorOf(c.typ, values...)}}
 			continue
 		case "=":
-			equal.columns, equal.keys = append(equal.columns, c), append(equal.keys, value.VectorOf(c.typ, values...))
+			equal.columns = append(equal.columns, c)
+			equal.keys = append(equal.keys, value.VectorOf(c.typ, values...))
 		case "<", "<=":
 			r.min = value.Value{}
 		case ">", ">=":

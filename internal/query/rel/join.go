@@ -50,7 +50,8 @@ func (j *Join) Run(x *Exec, hint Hint, emit Emit) error {
 	run := joinRun{Join: j, matcher: m.start(x), columns: j.Columns(), emit: emit}
 	if j.Kind == FullJoin {
 		var err error
-		if run.whole, err = run.load(x, Hint{}); err != nil {
+		run.whole, err = run.load(x, Hint{})
+		if err != nil {
 			return err
 		}
 		run.used = make([]bool, run.whole.rows.Len)
@@ -69,7 +70,8 @@ func (j *Join) rightDrives(x *Exec, hint Hint) bool {
 	if keys := Exprs(hint.columns); indexed(j.Left, keys) || indexed(j.Right, keys) {
 		return !indexed(j.Left, keys)
 	}
-	left, right := estimate(x, j.Left), estimate(x, j.Right)
+	left := estimate(x, j.Left)
+	right := estimate(x, j.Right)
 	switch {
 	case left == 0 || right == 0:
 		return right == 0
@@ -114,12 +116,15 @@ func (r *joinRun) probe(x *Exec, b *Batch) error {
 
 // padded adds an unmatched pair for each left row from next on that the pairs skip.
 func padded(left, right []int32, next int32) (l, r []int32, _ int32) {
-	l, r = make([]int32, 0, len(left)), make([]int32, 0, len(left))
+	l = make([]int32, 0, len(left))
+	r = make([]int32, 0, len(left))
 	for i, row := range left {
 		for ; next < row; next++ {
 			l, r = append(l, next), append(r, -1)
 		}
-		l, r, next = append(l, row), append(r, right[i]), row+1
+		l = append(l, row)
+		r = append(r, right[i])
+		next = row + 1
 	}
 	return l, r, next
 }
@@ -129,7 +134,8 @@ func (r *joinRun) probeClosest(x *Exec, b *Batch) error {
 	var order *value.Vector
 	rows, err := r.match(x, b, false, func(left, right []int32, rows *Batch) (err error) {
 		if order == nil {
-			if order, err = r.Closest.Expr.Eval(x, rows); err != nil {
+			order, err = r.Closest.Expr.Eval(x, rows)
+			if err != nil {
 				return err
 			}
 		}

@@ -22,7 +22,8 @@ func (e *Expand) Columns() []*Column { return slices.Concat(e.Input.Columns(), e
 
 // Run implements Node.
 func (e *Expand) Run(x *Exec, _ Hint, emit Emit) error {
-	number, row := 0, make([]value.Value, len(e.Args))
+	number := 0
+	row := make([]value.Value, len(e.Args))
 	return e.Input.Run(x, Hint{}, func(b *Batch) error {
 		args, err := EvalAll(x, e.Args, b)
 		if err != nil {
@@ -49,7 +50,8 @@ func (e *Expand) Run(x *Exec, _ Hint, emit Emit) error {
 					made[c].Append(v)
 					size += made[c].Size()
 				}
-				if parents = append(parents, int32(i)); len(parents) < BatchRows && size < 16<<20 {
+				parents = append(parents, int32(i))
+				if len(parents) < BatchRows && size < 16<<20 {
 					return nil
 				}
 				return flush()

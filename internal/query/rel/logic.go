@@ -21,7 +21,8 @@ func connective(name string, decisive int64, operands []Expr) Expr {
 		return operands[0]
 	}
 	return &Call{Name: name, Result: boolean, Args: operands, Lazy: func(x *Exec, args []Expr, b *Batch) (*value.Vector, error) {
-		words, open := slices.Repeat([]int64{1 - decisive}, b.Len), Sequence(b.Len)
+		words := slices.Repeat([]int64{1 - decisive}, b.Len)
+		open := Sequence(b.Len)
 		var nulls []bool
 		for _, e := range args {
 			v, err := EvalRows(x, e, b, open)
@@ -36,14 +37,16 @@ func connective(name string, decisive int64, operands []Expr) Expr {
 				if v.IsNull(i) {
 					nulls[row] = true
 				} else if v.Int(i) == decisive {
-					if words[row] = decisive; nulls != nil {
+					words[row] = decisive
+					if nulls != nil {
 						nulls[row] = false
 					}
 					continue
 				}
 				still = append(still, row)
 			}
-			if open = still; len(open) == 0 {
+			open = still
+			if len(open) == 0 {
 				break
 			}
 		}
@@ -102,13 +105,15 @@ func Cast(e Expr, t value.Type) Expr {
 // only for the rows that take it.
 func Case(t value.Type, arms ...Expr) Expr {
 	return &Call{Name: "CASE", Result: t, Args: arms, Lazy: func(x *Exec, args []Expr, b *Batch) (*value.Vector, error) {
-		open, source := Sequence(b.Len), slices.Repeat([]int32{-1}, b.Len)
+		open := Sequence(b.Len)
+		source := slices.Repeat([]int32{-1}, b.Len)
 		var parts []*value.Vector
 		for count := int32(0); len(args) > 0 && len(open) > 0; args = args[1:] {
 			taken := open
 			if len(args) > 1 {
 				var err error
-				if taken, open, err = Partition(x, args[0], b, open); err != nil {
+				taken, open, err = Partition(x, args[0], b, open)
+				if err != nil {
 					return nil, err
 				}
 				args = args[1:]
@@ -163,7 +168,8 @@ func passing(x *Exec, conditions []Expr, b *Batch) ([]int32, error) {
 				kept = append(kept, row)
 			}
 		}
-		if rows = kept; len(rows) == 0 {
+		rows = kept
+		if len(rows) == 0 {
 			break
 		}
 	}

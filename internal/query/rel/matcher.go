@@ -54,7 +54,8 @@ func (m *matcher) load(x *Exec, hint Hint) (*hashTable, error) {
 
 // GroupRows sorts rows by their group's number, stably: group g is order[starts[g]:starts[g+1]].
 func GroupRows(numbers []int32, groups int) (starts, order []int32) {
-	starts, order = make([]int32, groups+2), make([]int32, len(numbers))
+	starts = make([]int32, groups+2)
+	order = make([]int32, len(numbers))
 	for _, g := range numbers {
 		starts[g+2]++
 	}
@@ -69,7 +70,8 @@ func GroupRows(numbers []int32, groups int) (starts, order []int32) {
 }
 
 func (m *matcher) table(x *Exec, keys []*value.Vector, n int) (_ *hashTable, err error) {
-	if m.budget -= n; m.budget >= 0 && m.whole == nil {
+	m.budget -= n
+	if m.budget >= 0 && m.whole == nil {
 		return m.load(x, keyHint(m.buildKeys, keys))
 	}
 	if m.whole == nil {
@@ -89,10 +91,12 @@ func (m *matcher) match(x *Exec, b *Batch, once bool, found func(left, right []i
 	if err != nil {
 		return nil, err
 	}
-	left, right := make([]int32, 0, b.Len), make([]int32, 0, b.Len)
+	left := make([]int32, 0, b.Len)
+	right := make([]int32, 0, b.Len)
 	flush := func() error {
 		l, r, err := m.check(x, b, t.rows, left, right)
-		if left, right = left[:0], right[:0]; err != nil || len(l) == 0 {
+		left, right = left[:0], right[:0]
+		if err != nil || len(l) == 0 {
 			return err
 		}
 		return found(l, r, t.rows)
@@ -111,7 +115,8 @@ func (m *matcher) match(x *Exec, b *Batch, once bool, found func(left, right []i
 					return nil, err
 				}
 			}
-			left, right = append(left, int32(i)), append(right, j)
+			left = append(left, int32(i))
+			right = append(right, j)
 		}
 	}
 	return t.rows, flush()
@@ -132,8 +137,10 @@ func (m *matcher) check(x *Exec, b, rows *Batch, left, right []int32) (_, _ []in
 // paired returns the given columns of row left[i] of a beside row right[i] of b.
 func paired(a, b *Batch, left, right []int32, columns []*Column) *Batch {
 	keep := func(c *Column) bool { return slices.Contains(columns, c) }
-	out, other := a.gather(left, keep), b.gather(right, keep)
-	out.Columns, out.Vectors = append(out.Columns, other.Columns...), append(out.Vectors, other.Vectors...)
+	out := a.gather(left, keep)
+	other := b.gather(right, keep)
+	out.Columns = append(out.Columns, other.Columns...)
+	out.Vectors = append(out.Vectors, other.Vectors...)
 	return out
 }
 
@@ -150,7 +157,8 @@ func equijoin(conditions []Expr, left, right []*Column) (leftKeys, rightKeys, re
 				a, b = b, a
 			}
 			if over(a, left, right) && over(b, right, left) {
-				leftKeys, rightKeys = append(leftKeys, a), append(rightKeys, b)
+				leftKeys = append(leftKeys, a)
+				rightKeys = append(rightKeys, b)
 				continue
 			}
 		}

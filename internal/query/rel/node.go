@@ -149,7 +149,8 @@ func (l *Limit) Run(x *Exec, _ Hint, emit Emit) error {
 	enough := errors.New("enough rows") // its own, so that nested limits are told apart
 	err := l.Input.Run(x, Hint{}, func(b *Batch) error {
 		from, to := min(skip, b.Len), b.Len
-		if skip -= from; left >= 0 {
+		skip -= from
+		if left >= 0 {
 			to = from + min(left, to-from)
 			left -= to - from
 		}

@@ -108,7 +108,8 @@ func planInnerJoins(j *Join, conditions []Expr) Node {
 		inputs[i] = pushDown(input, own)
 	}
 	joined := inputs[0]
-	for inputs = inputs[1:]; len(inputs) > 0; {
+	inputs = inputs[1:]
+	for len(inputs) > 0 {
 		next := max(0, slices.IndexFunc(inputs, func(input Node) bool {
 			ready, _ := movable(conditions, columnsBut(slices.Index(inputs, input)))
 			keys, _, _ := equijoin(ready, joined.Columns(), input.Columns())
@@ -128,10 +129,12 @@ type columnSet map[*Column]bool
 
 // filter returns the used columns, and the items that go with them.
 func filter[T any](used columnSet, columns []*Column, items []T) (keptColumns []*Column, kept []T) {
-	keptColumns, kept = make([]*Column, 0, len(columns)), make([]T, 0, len(columns))
+	keptColumns = make([]*Column, 0, len(columns))
+	kept = make([]T, 0, len(columns))
 	for i, c := range columns {
 		if used[c] {
-			keptColumns, kept = append(keptColumns, c), append(kept, items[i])
+			keptColumns = append(keptColumns, c)
+			kept = append(kept, items[i])
 		}
 	}
 	return keptColumns, kept
@@ -168,7 +171,8 @@ func (p *pruner) prune(n Node) Node {
 	case *Scan:
 		return edited(n, func(s *Scan) {
 			s.even = p.effects
-			if s.Out, s.Fields = filter(used, s.Out, s.Fields); !used[s.RowID] {
+			s.Out, s.Fields = filter(used, s.Out, s.Fields)
+			if !used[s.RowID] {
 				s.RowID = nil
 			}
 		})
@@ -181,7 +185,8 @@ func (p *pruner) prune(n Node) Node {
 	case *Aggregate:
 		n.CallOut, n.Calls = filter(used, n.CallOut, n.Calls)
 	case *Window:
-		if n.Out, n.Funcs = filter(used, n.Out, n.Funcs); len(n.Funcs) == 0 {
+		n.Out, n.Funcs = filter(used, n.Out, n.Funcs)
+		if len(n.Funcs) == 0 {
 			return p.prune(n.Input)
 		}
 	case *Recursive:

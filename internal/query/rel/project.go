@@ -37,7 +37,8 @@ func (p *Project) Add(name string, e Expr) *Column {
 	if !ok || !slices.Contains(p.available, c) {
 		c = NewColumn(name, e.Type())
 	}
-	p.Exprs, p.Out = append(p.Exprs, e), append(p.Out, c)
+	p.Exprs = append(p.Exprs, e)
+	p.Out = append(p.Out, c)
 	return c
 }
 
@@ -71,7 +72,8 @@ func (p *Project) Run(x *Exec, hint Hint, emit Emit) error {
 			}
 			return emit(out)
 		}
-		if waiting = append(waiting, b); len(waiting) < sharedBatches {
+		waiting = append(waiting, b)
+		if len(waiting) < sharedBatches {
 			return nil
 		}
 		return flush()
@@ -100,7 +102,8 @@ func (p *Project) apply(x *Exec, b *Batch) (*Batch, error) {
 			continue
 		}
 		var err error
-		if vectors[i], err = e.Eval(x, b); err != nil {
+		vectors[i], err = e.Eval(x, b)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -18,7 +18,8 @@ type Relation struct {
 
 // ScanOf returns all of a table, and the scan that reads it.
 func ScanOf(t storage.Table, columns []storage.Column) (Relation, *Scan) {
-	s, names := NewScan(t, columns), make([]string, len(columns))
+	s := NewScan(t, columns)
+	names := make([]string, len(columns))
 	for i, c := range columns {
 		names[i] = c.Name
 	}
@@ -63,7 +64,8 @@ func (r Prepared) Rows(x *Exec) ([]store.Columns, error) {
 func UnionAll(out []*Column, inputs ...Relation) Relation {
 	u := &Union{Out: out}
 	for _, input := range inputs {
-		u.Inputs, u.From = append(u.Inputs, input.Node), append(u.From, input.Columns)
+		u.Inputs = append(u.Inputs, input.Node)
+		u.From = append(u.From, input.Columns)
 	}
 	return Relation{u, out, inputs[0].Names}
 }

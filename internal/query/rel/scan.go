@@ -39,7 +39,8 @@ var Word = value.NumberType(19, 0)
 
 // NewScan returns a scan of every column of a table.
 func NewScan(t storage.Table, columns []storage.Column) *Scan {
-	s, out := &Scan{Table: t, Fields: make([]*storage.Column, len(columns)), Out: make([]*Column, len(columns))}, make([]Column, len(columns))
+	s := &Scan{Table: t, Fields: make([]*storage.Column, len(columns)), Out: make([]*Column, len(columns))}
+	out := make([]Column, len(columns))
 	for i := range columns {
 		out[i] = Column{columns[i].Name, columns[i].Type}
 		s.Fields[i], s.Out[i] = &columns[i], &out[i]

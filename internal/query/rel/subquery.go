@@ -60,7 +60,8 @@ func decorrelate(plan Node, free []*Column) *matching {
 	}
 	correlated, local := split(f.Conditions, func(e Expr) bool { return usesAny(e, free) })
 	m := &matching{build: Optimize(Where(f.Input, local...), uses(correlated...))}
-	if m.probeKeys, m.buildKeys, m.residual = equijoin(correlated, free, f.Input.Columns()); len(m.probeKeys) == 0 {
+	m.probeKeys, m.buildKeys, m.residual = equijoin(correlated, free, f.Input.Columns())
+	if len(m.probeKeys) == 0 {
 		return nil
 	}
 	return m
@@ -79,7 +80,8 @@ func InFilter(left []Expr, plan Node, out []*Column) Expr {
 	}
 	input := p.Input
 	if f, ok := input.(*Filter); ok {
-		input, conditions = f.Input, append(conditions, f.Conditions...)
+		input = f.Input
+		conditions = append(conditions, f.Conditions...)
 	}
 	return Exists(Where(input, conditions...))
 }
@@ -111,7 +113,8 @@ func (s *Subquery) Eval(x *Exec, b *Batch) (*value.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	numbers, answers := value.NewKeySet(b.Len).Add(inputs, b.Len, nil), value.NewVector(s.Type(), 0)
+	numbers := value.NewKeySet(b.Len).Add(inputs, b.Len, nil)
+	answers := value.NewVector(s.Type(), 0)
 	for i, number := range numbers {
 		if int(number) < answers.Len() {
 			continue
@@ -178,7 +181,8 @@ candidates:
 		if !value.AnyNull(left, i) && !value.AnyNull(rows.Vectors, j) {
 			return value.NewBool(true), nil
 		}
-		if v = (value.Value{}); value.AnyNull(left, i) {
+		v = (value.Value{})
+		if value.AnyNull(left, i) {
 			break
 		}
 	}
@@ -225,7 +229,8 @@ func (s *Subquery) unknown(x *Exec, b *Batch, found []int64) ([]bool, error) {
 	for i := range nulls {
 		candidates := partial
 		if value.AnyNull(left, i) {
-			if candidates, err = s.whole(x); err != nil {
+			candidates, err = s.whole(x)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -275,7 +280,8 @@ func (s *Subquery) outerHint(x *Exec, outer Node) Hint {
 	// If reading the keys fails, the condition reports it, should a row reach it.
 	m := s.matcher(x)
 	if m.whole == nil {
-		if m.whole, _ = m.load(x, Hint{}); m.whole == nil {
+		m.whole, _ = m.load(x, Hint{})
+		if m.whole == nil {
 			return Hint{}
 		}
 	}

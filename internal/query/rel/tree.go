@@ -33,7 +33,10 @@ func withInputs(n Node, change func(Node) Node) Node {
 	case *Lateral:
 		return &Lateral{change(n.Left), change(n.Right), n.Outer}
 	case *Recursive:
-		return edited(n, func(c *Recursive) { c.Anchor, c.Step = change(c.Anchor), change(c.Step) })
+		return edited(n, func(c *Recursive) {
+			c.Anchor = change(c.Anchor)
+			c.Step = change(c.Step)
+		})
 	case *Union:
 		inputs := make([]Node, len(n.Inputs))
 		for i, input := range n.Inputs {

@@ -70,7 +70,8 @@ func (p *WindowRows) bound(i int, b Bound, limits *value.Vector, past int) int {
 		return int(p.peers[i][past])
 	}
 	return p.From + sort.Search(p.To-p.From, func(j int) bool {
-		if j += p.From; p.keys.IsNull(j) {
+		j += p.From
+		if p.keys.IsNull(j) {
 			return !p.key.NullsFirst
 		}
 		c := value.Compare(p.keys.Get(j), limits.Get(i))
@@ -93,7 +94,9 @@ func (a *Aggregator) Over() *WindowFunc {
 			from, to := p.Frame(i)
 			if from != start || to != fed {
 				if from != start {
-					f, start, fed = a.start(x), from, from
+					f = a.start(x)
+					start = from
+					fed = from
 					f.Grow(1)
 				}
 				rows := Sequence(to - fed)
@@ -102,7 +105,8 @@ func (a *Aggregator) Over() *WindowFunc {
 				}
 				p.within.sort(rows)
 				err := cmp.Or(x.Err(), f.feed(make([]int32, len(rows)), gatherAll(p.Args, rows)))
-				if fed = to; err == nil {
+				fed = to
+				if err == nil {
 					result, err = f.Value(0)
 				}
 				if err != nil {
@@ -138,7 +142,8 @@ func (f *WindowFunc) exprs() []Expr {
 func (w *Window) EachExpr(rewrite func(*Expr)) {
 	lists, orders := [][]Expr{w.PartitionBy}, [][]SortKey{w.OrderBy}
 	for _, f := range w.Funcs {
-		lists, orders = append(lists, f.Args), append(orders, f.OrderBy)
+		lists = append(lists, f.Args)
+		orders = append(orders, f.OrderBy)
 		for _, b := range [...]*Bound{&f.Frame.Start, &f.Frame.End} {
 			if b.Value != nil {
 				rewrite(&b.Value)
@@ -176,7 +181,8 @@ func (w *Window) partition(x *Exec, hint Hint) (all partitioned, err error) {
 		return nil
 	})
 	below.latest = hint.latest
-	if all.Batch, err = Collect(x, w.Input, below); err != nil || all.Len == 0 {
+	all.Batch, err = Collect(x, w.Input, below)
+	if err != nil || all.Len == 0 {
 		return all, err
 	}
 	keys, err := EvalAll(x, w.PartitionBy, all.Batch)
@@ -198,11 +204,13 @@ func (w *Window) Run(x *Exec, hint Hint, emit Emit) error {
 	}
 	order := all.order
 	starts, rows := GroupRows(all.numbers, all.count)
-	peers, back := make([][2]int32, all.Len), make([]int32, all.Len)
+	peers := make([][2]int32, all.Len)
+	back := make([]int32, all.Len)
 	for g := range all.count {
 		order.sort(rows[starts[g]:starts[g+1]])
 		for from, to := starts[g], starts[g]; from < starts[g+1]; from = to {
-			for to++; to < starts[g+1] && order.compare(rows[from], rows[to]) == 0; {
+			to++
+			for to < starts[g+1] && order.compare(rows[from], rows[to]) == 0 {
 				to++
 			}
 			for i := from; i < to; i++ {
@@ -218,7 +226,9 @@ func (w *Window) Run(x *Exec, hint Hint, emit Emit) error {
 		}
 		out := value.NewVector(f.Result, all.Len)
 		for g := range all.count {
-			p.From, p.To, p.peers = int(starts[g]), int(starts[g+1]), peers
+			p.From = int(starts[g])
+			p.To = int(starts[g+1])
+			p.peers = peers
 			if err := f.Compute(x, p, out); err != nil {
 				return err
 			}
@@ -238,7 +248,8 @@ func (f *WindowFunc) prepare(x *Exec, all *Batch, rows []int32, order ordering) 
 	p := &WindowRows{frame: f.Frame, within: ordering{keys: f.OrderBy, vectors: vectors[:len(f.OrderBy)]}}
 	p.Args, vectors = vectors[len(f.OrderBy):][:len(f.Args)], vectors[len(f.OrderBy)+len(f.Args):]
 	if len(vectors) > 0 {
-		p.key, p.keys = &order.keys[0], order.vectors[0].Gather(rows)
+		p.key = &order.keys[0]
+		p.keys = order.vectors[0].Gather(rows)
 	}
 	if f.Frame.Start.Value != nil {
 		p.start = vectors[0]

@@ -185,7 +185,10 @@ type truths struct{ yes, no int64 }
 
 func tallying(result func(truths) value.Value) fold[truths] {
 	return fold[truths]{
-		add: func(t *truths, r *row) { t.yes, t.no = t.yes+r.args[0].Int(), t.no+1-r.args[0].Int() },
+		add: func(t *truths, r *row) {
+			t.yes = t.yes + r.args[0].Int()
+			t.no = t.no + 1 - r.args[0].Int()
+		},
 		result: func(t *truths, _ *row) value.Value {
 			if t.yes+t.no == 0 {
 				return null

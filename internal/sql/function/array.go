@@ -168,7 +168,8 @@ func arraySort(r *row) value.Value {
 	ascending := r.boolOr(1, true)
 	items := slices.DeleteFunc(r.items(0), value.Value.IsNull)
 	nulls := make([]value.Value, r.args[0].Len()-len(items))
-	if slices.SortStableFunc(items, value.Compare); !ascending {
+	slices.SortStableFunc(items, value.Compare)
+	if !ascending {
 		slices.Reverse(items)
 	}
 	if r.boolOr(2, !ascending) {
@@ -192,7 +193,9 @@ func arrayFlatten(r *row) value.Value {
 }
 
 func arrayRange(r *row) value.Value {
-	from, to, step := r.exactInt(0), r.exactInt(1), r.intOr(2, 1)
+	from := r.exactInt(0)
+	to := r.exactInt(1)
+	step := r.intOr(2, 1)
 	if step == 0 {
 		return r.invalid(2, "the step must not be zero")
 	}

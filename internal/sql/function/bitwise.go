@@ -42,7 +42,8 @@ func bitwise(op func(z, x, y *big.Int) *big.Int) func(*call) rel.Expr {
 			size := max(len(a), len(b))
 			switch side := strings.ToUpper(r.textOr(2, "")); {
 			case side == "RIGHT":
-				a, b = a+strings.Repeat("\x00", size-len(a)), b+strings.Repeat("\x00", size-len(b))
+				a = a + strings.Repeat("\x00", size-len(a))
+				b = b + strings.Repeat("\x00", size-len(b))
 			case side != "LEFT" && (side != "" || len(a) != len(b)):
 				return r.invalid(1, "binary values of different lengths need the padding side LEFT or RIGHT")
 			}

@@ -190,7 +190,8 @@ func weekOf(t time.Time, s *value.Settings) (y, n int) {
 
 // ticks counts whole units of a second or less since 1970.
 func ticks(t time.Time, unit part) (value.Value, error) {
-	perSecond, rest := int64(time.Second/durationsOf[unit]), int64(t.Nanosecond())/int64(durationsOf[unit])
+	perSecond := int64(time.Second / durationsOf[unit])
+	rest := int64(t.Nanosecond()) / int64(durationsOf[unit])
 	if seconds := t.Unix(); max(seconds, -seconds) < 9e9 {
 		return value.NewInt(seconds*perSecond + rest), nil
 	}
@@ -218,7 +219,8 @@ func extract(t time.Time, p part, s *value.Settings) (n int) {
 	case day:
 		n = t.Day()
 	case dayOfWeek:
-		if n = int(t.Weekday()); s.WeekStart != 0 {
+		n = int(t.Weekday())
+		if s.WeekStart != 0 {
 			n = intoWeek(t, s.WeekStart) + 1
 		}
 	case dayOfWeekISO:

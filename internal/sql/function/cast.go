@@ -41,7 +41,8 @@ func CheckAssign(from, to value.Type, column string) error {
 // Unify returns exprs converted to their common type, as in CASE, UNION and VALUES.
 // That is of kind Null if they are all bare NULLs.
 func Unify(env Env, exprs []rel.Expr) ([]rel.Expr, value.Type, error) {
-	c, converted := newCall(env, ""), slices.Clone(exprs)
+	c := newCall(env, "")
+	converted := slices.Clone(exprs)
 	t := c.unify(converted)
 	return converted, t, c.err
 }
@@ -126,7 +127,8 @@ func commonKind(a, b value.Kind) (value.Kind, bool) {
 	if a == value.Text && b == value.Boolean { // of these two the first decides
 		return a, true
 	}
-	switch a, b = min(a, b), max(a, b); {
+	a, b = min(a, b), max(a, b)
+	switch {
 	case a == b, a == value.Null:
 		return b, true
 	case b == value.Text:
@@ -159,7 +161,9 @@ func (c *call) commonType(exprs []rel.Expr) value.Type {
 		} else if u.Kind != t.Kind && u.Kind != value.Null {
 			u = t.Kind.Type()
 		}
-		whole, t.Scale, t.Length = max(whole, leading(u)), max(t.Scale, u.Scale), max(t.Length, u.Length)
+		whole = max(whole, leading(u))
+		t.Scale = max(t.Scale, u.Scale)
+		t.Length = max(t.Length, u.Length)
 	}
 	if t.Kind == value.Number {
 		return numberType(whole, t.Scale)

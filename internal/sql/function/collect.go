@@ -64,7 +64,8 @@ func listAgg(c *call) *rel.Aggregator {
 	}
 	width := len(c.args)
 	return collecting(func(r *row, values []value.Value) value.Value {
-		parts, size := make([]string, len(values)/width), 0
+		parts := make([]string, len(values)/width)
+		size := 0
 		for i := range parts {
 			parts[i] = values[i*width].Text()
 			size += len(parts[i]) + len(separator)
@@ -113,7 +114,8 @@ func (c *call) fraction(i int) *big.Rat {
 
 // percentile reads the fraction, and makes the key of WITHIN GROUP the call's argument.
 func (c *call) percentile() (fraction *big.Rat, descending bool) {
-	if fraction = c.fraction(0); len(c.within) != 1 {
+	fraction = c.fraction(0)
+	if len(c.within) != 1 {
 		c.invalid("%s needs WITHIN GROUP with one key", c.name)
 		return fraction, false
 	}
@@ -154,7 +156,8 @@ func (c *call) interpolated(fraction *big.Rat) *rel.Aggregator {
 	return ranked(func(r *row, sorted []value.Value) value.Value {
 		place := new(big.Rat).Mul(fraction, big.NewRat(int64(len(sorted)-1), 1))
 		i := new(big.Int).Quo(place.Num(), place.Denom()).Int64()
-		below, above := sorted[i], sorted[i+word(!place.IsInt())]
+		below := sorted[i]
+		above := sorted[i+word(!place.IsInt())]
 		low, high := exact(below), exact(above)
 		if low == nil || high == nil {
 			return value.NewFloat(below.Float() + above.Float()) // an infinity or NaN prevails
@@ -180,9 +183,12 @@ func discretePercentile(c *call) *rel.Aggregator {
 func extremeBy(sign int) func(*call) *rel.Aggregator {
 	type candidate struct{ value, key value.Value }
 	return func(c *call) *rel.Aggregator {
-		t, limit, many := c.args[0].Type(), 1, len(c.args) == 3
+		t := c.args[0].Type()
+		limit := 1
+		many := len(c.args) == 3
 		if many {
-			if t, limit = value.Array.Type(), c.count(2); limit < 1 || limit > 1000 {
+			t, limit = value.Array.Type(), c.count(2)
+			if limit < 1 || limit > 1000 {
 				c.invalid("%s returns from 1 to 1000 values", c.name)
 			}
 		}

@@ -107,9 +107,11 @@ func in(c *call) rel.Expr {
 // inSet looks the subject up among constants. Only a list of single values may hold NULL.
 func (c *call) inSet(columns [][]rel.Expr) rel.Expr {
 	width, count := len(columns), len(columns[0])-1
-	keys, subject := make([]*value.Vector, width), make([]rel.Expr, width)
+	keys := make([]*value.Vector, width)
+	subject := make([]rel.Expr, width)
 	for j, column := range columns {
-		subject[j], keys[j] = column[0], value.NewVector(column[0].Type(), count)
+		subject[j] = column[0]
+		keys[j] = value.NewVector(column[0].Type(), count)
 		for _, e := range column[1:] {
 			v, _ := constant(e)
 			keys[j].Append(v)

@@ -39,7 +39,8 @@ func (c *call) choose(arms ...rel.Expr) rel.Expr {
 			results = append(results, arm)
 		}
 	}
-	t, converted := c.unify(results), make([]rel.Expr, len(arms))
+	t := c.unify(results)
+	converted := make([]rel.Expr, len(arms))
 	for i, arm := range arms {
 		if isResult(i) {
 			converted[i] = results[i/2]

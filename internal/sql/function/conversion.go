@@ -61,7 +61,8 @@ func (c *call) declaredNumber(i int) value.Type {
 		}
 		*sizes[j-i] = c.count(j)
 	}
-	if c.note(t.Check()); c.err != nil {
+	c.note(t.Check())
+	if c.err != nil {
 		return value.Number.Type()
 	}
 	return t

@@ -44,7 +44,8 @@ var dateFunctions = []entry{
 		c.args[0] = c.implicit(c.args[0], value.Date.Type())
 		unit := month
 		if len(c.args) == 2 {
-			if unit = partsByName[c.word(1)]; !unit.isISO() {
+			unit = partsByName[c.word(1)]
+			if !unit.isISO() {
 				unit = c.part(1, week)
 			}
 		}
@@ -139,7 +140,8 @@ func extractor(names string, p part) entry {
 }
 
 func (c *call) extract(p part, from rel.Expr) rel.Expr {
-	k, ofClock := from.Type().Kind, hour <= p && p <= nanosecond
+	k := from.Type().Kind
+	ofClock := hour <= p && p <= nanosecond
 	if p == millisecond || p == microsecond || k == value.Time && !ofClock || k == value.Date && p >= zoneHour {
 		return c.invalid("invalid date or time part for function %s of a %s", c.name, k)
 	}
@@ -186,7 +188,8 @@ func timeSlice(c *call) rel.Expr {
 		return c.invalid("the last argument of TIME_SLICE must be 'START' or 'END'")
 	}
 	return c.strict(c.args[0].Type(), func(r *row) value.Value {
-		size, origin := r.int(1), truncate(date(1970, 1, 1), unit, r.settings)
+		size := r.int(1)
+		origin := truncate(date(1970, 1, 1), unit, r.settings)
 		if size < 1 {
 			return r.invalid(1, "the slice length must be positive")
 		}
@@ -243,7 +246,8 @@ func (c *call) fromParts(k value.Kind) rel.Expr {
 		c.coerce(dateAndTime)
 		return c.strict(value.TimestampNTZ.Type(), func(r *row) value.Value { return r.moment(r.time(0).Add(time.Duration(r.args[1].Int()))) })
 	}
-	if c.coerce(timestampParts); len(c.args) == 8 && k != value.TimestampTZ {
+	c.coerce(timestampParts)
+	if len(c.args) == 8 && k != value.TimestampTZ {
 		return c.invalid("%s takes no time zone", c.name)
 	}
 	return c.strict(k.Type(), func(r *row) value.Value {

@@ -115,7 +115,8 @@ func alphabet(r *row, i int) *base64.Encoding {
 }
 
 func encodeBase64(r *row) value.Value {
-	encoded, width := alphabet(r, 2).EncodeToString(bytesOf(r.text(0))), r.intOr(1, 0)
+	encoded := alphabet(r, 2).EncodeToString(bytesOf(r.text(0)))
+	width := r.intOr(1, 0)
 	if width < 0 {
 		return r.invalid(1, "the line length must not be negative")
 	}

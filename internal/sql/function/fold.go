@@ -71,7 +71,9 @@ type fold[S any] struct {
 
 // bind returns the call as an aggregate. Rows with a NULL are skipped, as a strict body skips them.
 func (f fold[S]) bind(c *call, t value.Type) *rel.Aggregator {
-	name, count, nullable := c.name, len(c.args), c.nullable
+	name := c.name
+	count := len(c.args)
+	nullable := c.nullable
 	return &rel.Aggregator{Name: name, Result: t, Args: c.args, Distinct: c.syntax.Distinct, OrderBy: c.within,
 		New: func(x *rel.Exec) rel.Accumulator {
 			return &accumulator[S]{fold: f, row: newRow(x, name, t, count), nullable: nullable}

@@ -11,7 +11,8 @@ import (
 // BindLambda binds FILTER, TRANSFORM or REDUCE. args are the arguments before the
 // lambda. bindBody binds the lambda's body, with the given columns as its parameters.
 func BindLambda(env Env, name string, args []rel.Expr, lambda *ast.Lambda, bindBody func(params []*rel.Column) (rel.Expr, error)) (rel.Expr, error) {
-	c, variant := newCall(env, name), value.Variant.Type()
+	c := newCall(env, name)
+	variant := value.Variant.Type()
 	c.args = args
 	count := map[string]int{"FILTER": 1, "TRANSFORM": 1, "REDUCE": 2}[name]
 	if count == 0 || len(args) != count || len(lambda.Params) != count {
@@ -22,7 +23,8 @@ func BindLambda(env Env, name string, args []rel.Expr, lambda *ast.Lambda, bindB
 		t := variant
 		if param.Type.Name != "" {
 			var err error
-			if t, err = Type(env, param.Type); err != nil {
+			t, err = Type(env, param.Type)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -35,12 +37,15 @@ func BindLambda(env Env, name string, args []rel.Expr, lambda *ast.Lambda, bindB
 	made := &rel.Call{Name: name, Result: value.Array.Type(), Args: []rel.Expr{c.implicit(args[0], value.Array.Type())}, Binds: params}
 	switch name {
 	case "FILTER":
-		made.Args, made.Lazy = append(made.Args, c.implicit(body, booleanType)), mapElements(params, true)
+		made.Args = append(made.Args, c.implicit(body, booleanType))
+		made.Lazy = mapElements(params, true)
 	case "TRANSFORM":
-		made.Args, made.Lazy = append(made.Args, body), mapElements(params, false)
+		made.Args = append(made.Args, body)
+		made.Lazy = mapElements(params, false)
 	default:
 		made.Result = params[0].Type()
-		made.Args, made.Lazy = append(made.Args, c.explicit(body, made.Result), c.explicit(args[1], made.Result)), reduce(params)
+		made.Args = append(made.Args, c.explicit(body, made.Result), c.explicit(args[1], made.Result))
+		made.Lazy = reduce(params)
 	}
 	return c.finish(made)
 }
@@ -48,7 +53,8 @@ func BindLambda(env Env, name string, args []rel.Expr, lambda *ast.Lambda, bindB
 // apply evaluates a lambda's body for the given rows of b, with a vector for each parameter.
 func apply(x *rel.Exec, body rel.Expr, b *rel.Batch, rows []int32, params []*rel.Column, vectors ...*value.Vector) (_ *value.Vector, err error) {
 	for i, param := range params {
-		if vectors[i], err = value.CastVector(vectors[i], param.Type(), x.Settings); err != nil {
+		vectors[i], err = value.CastVector(vectors[i], param.Type(), x.Settings)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -56,7 +62,8 @@ func apply(x *rel.Exec, body rel.Expr, b *rel.Batch, rows []int32, params []*rel
 	used := &rel.Batch{Len: b.Len}
 	rel.Uses(body, func(column *rel.Column) {
 		if v := b.Vector(column); v != nil && used.Vector(column) == nil {
-			used.Columns, used.Vectors = append(used.Columns, column), append(used.Vectors, v)
+			used.Columns = append(used.Columns, column)
+			used.Vectors = append(used.Vectors, v)
 		}
 	})
 	if err := x.Err(); err != nil {
@@ -85,7 +92,8 @@ func mapElements(params []*rel.Column, filter bool) lazy {
 		if err != nil {
 			return nil, err
 		}
-		out, j := value.NewVector(arrays.Type(), b.Len), 0
+		out := value.NewVector(arrays.Type(), b.Len)
+		j := 0
 		for i := range b.Len {
 			var items []value.Value
 			for ; j < len(parents) && int(parents[j]) == i; j++ {
@@ -115,7 +123,9 @@ func reduce(params []*rel.Column) lazy {
 		}
 		open := slices.DeleteFunc(rel.Sequence(b.Len), func(i int32) bool { return sofar[i].IsNull() })
 		for step := 0; ; step++ {
-			still, before, elements := open[:0], value.NewVector(t, len(open)), value.NewVector(value.Variant.Type(), len(open))
+			still := open[:0]
+			before := value.NewVector(t, len(open))
+			elements := value.NewVector(value.Variant.Type(), len(open))
 			for _, i := range open {
 				if array := arrays.Get(int(i)); step < array.Len() {
 					still = append(still, i)
@@ -123,7 +133,8 @@ func reduce(params []*rel.Column) lazy {
 					elements.Append(array.Element(step))
 				}
 			}
-			if open = still; len(open) == 0 {
+			open = still
+			if len(open) == 0 {
 				return value.VectorOf(t, sofar...), nil
 			}
 			after, err := apply(x, args[1], b, open, params, before, elements)

@@ -30,7 +30,8 @@ func likeEach(connective string, fold bool) func(*call) rel.Expr {
 
 func (c *call) like(subject, pattern, escape rel.Expr, fold bool) rel.Expr {
 	if fold {
-		subject, pattern = c.bind("LOWER", subject), c.bind("LOWER", pattern)
+		subject = c.bind("LOWER", subject)
+		pattern = c.bind("LOWER", pattern)
 		escape = c.bind("LOWER", escape)
 	}
 	return c.with("LIKE", subject, pattern, escape).lenient(booleanType, func(r *row) value.Value {
@@ -59,10 +60,13 @@ func Like(s, pattern, escape string) bool {
 		got, size := utf8.DecodeRuneInString(s)
 		switch {
 		case want == '%' && !escaped:
-			if pattern = pattern[1:]; pattern == "" {
+			pattern = pattern[1:]
+			if pattern == "" {
 				return true
 			}
-			retry.s, retry.pattern, retry.set = s, pattern, true
+			retry.s = s
+			retry.pattern = pattern
+			retry.set = true
 		case width > 0 && size > 0 && (want == got || want == '_' && !escaped):
 			s, pattern = s[size:], pattern[width:]
 		case retry.set && retry.s != "":

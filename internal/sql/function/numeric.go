@@ -64,7 +64,8 @@ var numericFunctions = []entry{
 	}),
 	strict("HAVERSINE", "float, float, float, float -> float", func(r *row) value.Value {
 		const radians, earthRadius = math.Pi / 180, 6371
-		north, east := math.Sin((r.float(2)-r.float(0))*radians/2), math.Sin((r.float(3)-r.float(1))*radians/2)
+		north := math.Sin((r.float(2) - r.float(0)) * radians / 2)
+		east := math.Sin((r.float(3) - r.float(1)) * radians / 2)
 		h := north*north + math.Cos(r.float(0)*radians)*math.Cos(r.float(2)*radians)*east*east
 		return r.real(2 * earthRadius * math.Asin(math.Sqrt(min(h, 1))))
 	}),
@@ -145,12 +146,15 @@ func rounding(float func(float64) float64, rule roundingRule) func(*call) rel.Ex
 		scale, digits := t.Scale, max(t.Precision+1, 18)
 		if places, known := constant(c.optional(1)); known {
 			n := clampInt(places)
-			if scale, digits = min(max(n, 0), scale), t.Precision; n < t.Scale {
+			scale = min(max(n, 0), scale)
+			digits = t.Precision
+			if n < t.Scale {
 				digits += 1 + max(-n-leading(t), 0)
 			}
 		}
 		return c.strict(numberType(digits-scale, scale), func(r *row) value.Value {
-			v, places := r.args[0], max(r.intOr(1, 0), -value.MaxPrecision-1)
+			v := r.args[0]
+			places := max(r.intOr(1, 0), -value.MaxPrecision-1)
 			if places >= v.Scale() {
 				return v
 			}
@@ -186,7 +190,10 @@ func fromExact(x *big.Rat, t value.Type) (value.Value, error) {
 }
 
 func widthBucket(r *row) value.Value {
-	x, low, high, buckets := exact(r.args[0]), exact(r.args[1]), exact(r.args[2]), r.exactInt(3)
+	x := exact(r.args[0])
+	low := exact(r.args[1])
+	high := exact(r.args[2])
+	buckets := r.exactInt(3)
 	switch {
 	case buckets < 1:
 		return r.invalid(3, "the number of buckets must be positive")

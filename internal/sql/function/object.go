@@ -114,7 +114,8 @@ func arraysToObject(r *row) value.Value {
 	}
 	var fields []value.Field
 	for i, key := range r.args[0].Elements() {
-		if key = key.Unwrap(); key.Kind() == value.Text {
+		key = key.Unwrap()
+		if key.Kind() == value.Text {
 			fields = append(fields, value.Field{Key: key.Text(), Value: orJSONNull(r.args[1].Element(i))})
 		} else if !key.IsNull() {
 			return r.fail(fault.KeyNotText.Errorf("Key supplied for ARRAYS_TO_OBJECT does not have string type"))

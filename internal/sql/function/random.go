@@ -42,7 +42,8 @@ var randomFunctions = []entry{
 	}),
 	strict("RANDSTR", "int, int -> text", func(r *row) value.Value {
 		const pool = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-		text, source := []byte(r.repeat(" ", r.int(0))), r.generator(1)
+		text := []byte(r.repeat(" ", r.int(0)))
+		source := r.generator(1)
 		for i := range text {
 			text[i] = pool[source.IntN(len(pool))]
 		}

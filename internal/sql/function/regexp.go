@@ -97,7 +97,8 @@ func hasPerlGroup(pattern string) bool {
 // matches returns the offsets in the subject of up to limit matches and their
 // groups, given the numbers of the position and parameters arguments.
 func (r *row) matches(position, parameters, limit int) [][]int {
-	re, start := r.regexp(parameters), r.intOr(position, 1)
+	re := r.regexp(parameters)
+	start := r.intOr(position, 1)
 	if start < 1 {
 		r.invalid(position, "the position must be positive")
 	}
@@ -138,7 +139,8 @@ func (r *row) occurrences(parameters int, rest bool) (spans [][]int) {
 		if strings.Contains(r.textOr(parameters, ""), "e") && len(match) > 2 {
 			group = 1
 		}
-		if group = r.intOr(parameters+1, group); group < 0 || 2*group >= len(match) {
+		group = r.intOr(parameters+1, group)
+		if group < 0 || 2*group >= len(match) {
 			r.invalid(parameters+1, "the pattern has no such group")
 			return nil
 		}
@@ -148,7 +150,9 @@ func (r *row) occurrences(parameters int, rest bool) (spans [][]int) {
 }
 
 func regexpReplace(r *row) value.Value {
-	subject, with, occurrence := r.text(0), r.textOr(2, ""), r.intOr(4, 0)
+	subject := r.text(0)
+	with := r.textOr(2, "")
+	occurrence := r.intOr(4, 0)
 	if occurrence < 0 {
 		return r.invalid(4, "the occurrence must not be negative")
 	}
@@ -158,7 +162,8 @@ func regexpReplace(r *row) value.Value {
 		if occurrence != 0 && n+1 != occurrence {
 			continue
 		}
-		out, done = append(out, subject[done:match[0]]...), match[1]
+		out = append(out, subject[done:match[0]]...)
+		done = match[1]
 		for i := 0; i < len(with) && r.fits(len(out), 1); i++ {
 			if with[i] == '\\' && i+1 < len(with) {
 				i++

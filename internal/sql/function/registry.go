@@ -215,7 +215,8 @@ func (c *call) arrange(e *entry, names []string) {
 		return
 	}
 	parameters := e.parameters
-	placed, count := make([]rel.Expr, max(len(parameters), len(names))), 0
+	placed := make([]rel.Expr, max(len(parameters), len(names)))
+	count := 0
 	for i, name := range names {
 		place := i
 		if name != "" {
@@ -229,7 +230,8 @@ func (c *call) arrange(e *entry, names []string) {
 			c.invalid("invalid or repeated argument %s for function %s", name, c.name)
 			return
 		}
-		placed[place], count = c.args[i], max(count, place+1)
+		placed[place] = c.args[i]
+		count = max(count, place+1)
 	}
 	c.args = placed[:count]
 	for i, arg := range c.args {

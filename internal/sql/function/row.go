@@ -32,7 +32,8 @@ func newRow(x *rel.Exec, name string, result value.Type, args int) *row {
 // load reads row i, and reports whether its only NULLs are among the nullable arguments.
 func (r *row) load(vectors []*value.Vector, i int, nullable uint64) bool {
 	for a, v := range vectors {
-		if r.args[a] = v.Get(i); r.args[a].IsNull() && nullable>>min(a, 63)&1 == 0 {
+		r.args[a] = v.Get(i)
+		if r.args[a].IsNull() && nullable>>min(a, 63)&1 == 0 {
 			return false
 		}
 	}
@@ -48,9 +49,12 @@ func (c *call) strict(t value.Type, b body) *rel.Call { return c.rowwise(t, b, c
 func (c *call) lenient(t value.Type, b body) *rel.Call { return c.rowwise(t, b, allNullable) }
 
 func (c *call) rowwise(t value.Type, b body, nullable uint64) *rel.Call {
-	name, try, pattern := c.name, c.try, new(atomic.Pointer[compiledPattern])
+	name := c.name
+	try := c.try
+	pattern := new(atomic.Pointer[compiledPattern])
 	return &rel.Call{Name: name, Result: t, Args: c.args, Kernel: func(x *rel.Exec, args []*value.Vector, n int) (*value.Vector, error) {
-		out, r := value.NewVector(t, n), newRow(x, name, t, len(args))
+		out := value.NewVector(t, n)
+		r := newRow(x, name, t, len(args))
 		r.pattern = pattern
 		for i := range n {
 			v := null

@@ -89,7 +89,8 @@ func (c *call) coerce(s signature) {
 		c.result = countType
 	case sized:
 		n, _ := strconv.Atoi(strings.TrimSuffix(size, ")"))
-		if c.result = (value.Type{Kind: kindsByWord[word], Length: n}); word == "number" {
+		c.result = (value.Type{Kind: kindsByWord[word], Length: n})
+		if word == "number" {
 			c.result = value.NumberType(n, 0)
 		}
 	default:

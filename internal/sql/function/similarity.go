@@ -80,7 +80,8 @@ func soundex(firstCounts bool) body {
 			}
 			switch {
 			case out == nil:
-				if out = append(out, c); !firstCounts {
+				out = append(out, c)
+				if !firstCounts {
 					continue
 				}
 			case code == '-':

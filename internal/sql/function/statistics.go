@@ -49,7 +49,9 @@ func (m *moments) add(r *row) {
 	m.y, m.x = m.y+step, m.x+dx/m.n
 	m.y4 += growth*step*step*(m.n*m.n-3*m.n+3) + 6*step*step*m.yy - 4*step*m.y3
 	m.y3 += growth*step*(m.n-2) - 3*step*m.yy
-	m.yy, m.xx, m.xy = m.yy+growth, m.xx+dx*(x-m.x), m.xy+dx*(y-m.y)
+	m.yy = m.yy + growth
+	m.xx = m.xx + dx*(x-m.x)
+	m.xy = m.xy + dx*(y-m.y)
 }
 
 func ofMoments(result func(*moments) (x float64, defined bool)) fold[moments] {

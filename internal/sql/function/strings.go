@@ -102,7 +102,8 @@ func skip(s string, n int, binary bool) int {
 		return min(n, len(s))
 	}
 	for offset := range s {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return offset
 		}
 	}
@@ -168,7 +169,9 @@ func reverse(r *row) value.Value {
 }
 
 func replace(r *row) value.Value {
-	subject, old, with := r.text(0), r.text(1), r.textOr(2, "")
+	subject := r.text(0)
+	old := r.text(1)
+	with := r.textOr(2, "")
 	if old == "" || !r.fits(len(with), strings.Count(subject, old)) {
 		return r.args[0]
 	}
@@ -199,7 +202,8 @@ func initcap(r *row) value.Value {
 	starts := true
 	return value.NewText(strings.Map(func(c rune) rune {
 		first := starts
-		switch starts = strings.ContainsRune(delimiters, c); {
+		starts = strings.ContainsRune(delimiters, c)
+		switch {
 		case starts:
 			return c
 		case first:
@@ -237,7 +241,8 @@ func tokens(r *row) []string {
 // gather lists the parts of a string, or fails if they are too many.
 func (r *row) gather(parts iter.Seq[string]) (list []string) {
 	for part := range parts {
-		if list = append(list, part); !r.countFits(len(list)) {
+		list = append(list, part)
+		if !r.countFits(len(list)) {
 			return nil
 		}
 	}

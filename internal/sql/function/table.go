@@ -71,7 +71,8 @@ func flatten(c *call) *rel.Expand {
 	for i := 2; i < len(c.args); i++ {
 		options.args[i] = c.constant(i)
 	}
-	outer, mode := options.boolOr(2, false), strings.ToUpper(options.textOr(4, "BOTH"))
+	outer := options.boolOr(2, false)
+	mode := strings.ToUpper(options.textOr(4, "BOTH"))
 	blank := flattening{recursive: options.boolOr(3, false), objects: mode == "OBJECT" || mode == "BOTH", arrays: mode == "ARRAY" || mode == "BOTH"}
 	if !blank.objects && !blank.arrays {
 		c.invalid("the MODE of FLATTEN must be 'OBJECT', 'ARRAY' or 'BOTH'")

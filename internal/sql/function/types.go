@@ -20,7 +20,8 @@ func Literal(l *ast.Literal) (*rel.Const, error) {
 	case ast.Binary:
 		v, err = value.ParseBinary(l.Text, value.Hex)
 	case ast.Number:
-		if v, err = value.ParseNumber(l.Text); (err != nil || v.Sign() == 0) && !isWhole(l.Text) {
+		v, err = value.ParseNumber(l.Text)
+		if (err != nil || v.Sign() == 0) && !isWhole(l.Text) {
 			// What a NUMBER cannot hold, such as 1e300 or 1e-300, is a FLOAT.
 			if f, failed := value.ParseFloat(l.Text); failed == nil && (err != nil || f.Float() != 0) {
 				v, err = f, nil
@@ -93,7 +94,8 @@ func namedType(env Env, name string) (t value.Type, sizes int, err error) {
 	case "TIME":
 		k, sizes = value.Time, 1
 	case "TIMESTAMP":
-		k, sizes = env.Settings.OrDefault().TimestampKind, 1
+		k = env.Settings.OrDefault().TimestampKind
+		sizes = 1
 	case "TIMESTAMP_NTZ", "TIMESTAMPNTZ", "DATETIME":
 		k, sizes = value.TimestampNTZ, 1
 	case "TIMESTAMP_LTZ", "TIMESTAMPLTZ":

@@ -31,7 +31,8 @@ func parseURL(r *row) value.Value {
 		parameters := map[string]value.Value{}
 		for pair := range strings.SplitSeq(query, "&") {
 			key, text, found := strings.Cut(pair, "=")
-			if parameters[key] = null; found {
+			parameters[key] = null
+			if found {
 				parameters[key] = value.NewText(text)
 			}
 		}

@@ -50,7 +50,9 @@ func word(b bool) int64 {
 // comparing gives results[0], [1] or [2] as the first argument is less than, equal to or greater than the second.
 func comparing(results [3]int64) kernel {
 	return func(t value.Type, args []*value.Vector, n int) (*value.Vector, error) {
-		a, b, words := args[0], args[1], make([]int64, n)
+		a := args[0]
+		b := args[1]
+		words := make([]int64, n)
 		if a.IsNarrow() && b.IsNarrow() && a.Type().Kind != value.Float {
 			for i := range words {
 				words[i] = results[1+cmp.Compare(a.Int(i), b.Int(i))]
@@ -65,11 +67,15 @@ func comparing(results [3]int64) kernel {
 }
 
 func between(t value.Type, args []*value.Vector, n int) (*value.Vector, error) {
-	words, nulls := make([]int64, n), nullsOf(args, n)
-	x, low, high := args[0], args[1], args[2]
+	words := make([]int64, n)
+	nulls := nullsOf(args, n)
+	x := args[0]
+	low := args[1]
+	high := args[2]
 	for i := range words {
 		outside := !x.IsNull(i) && (!low.IsNull(i) && value.CompareRows(x, i, low, i) < 0 || value.CompareRows(x, i, high, i) > 0)
-		if words[i] = word(!outside); outside && nulls != nil {
+		words[i] = word(!outside)
+		if outside && nulls != nil {
 			nulls[i] = false
 		}
 	}
@@ -107,7 +113,8 @@ func nullIf(_ value.Type, args []*value.Vector, n int) (*value.Vector, error) {
 // coalesce evaluates each argument only for the rows that those before it left NULL.
 func coalesce(t value.Type) func(*rel.Exec, []rel.Expr, *rel.Batch) (*value.Vector, error) {
 	return func(x *rel.Exec, args []rel.Expr, b *rel.Batch) (*value.Vector, error) {
-		open, source := rel.Sequence(b.Len), make([]int32, b.Len)
+		open := rel.Sequence(b.Len)
+		source := make([]int32, b.Len)
 		var parts []*value.Vector
 		for offset := 0; len(open) > 0 && len(args) > 0; args = args[1:] {
 			v, err := rel.EvalRows(x, args[0], b, open)
@@ -119,11 +126,14 @@ func coalesce(t value.Type) func(*rel.Exec, []rel.Expr, *rel.Batch) (*value.Vect
 			}
 			still := open[:0]
 			for i, row := range open {
-				if source[row] = int32(offset + i); v.IsNull(i) {
+				source[row] = int32(offset + i)
+				if v.IsNull(i) {
 					still = append(still, row)
 				}
 			}
-			parts, offset, open = append(parts, v), offset+v.Len(), still
+			parts = append(parts, v)
+			offset = offset + v.Len()
+			open = still
 		}
 		return value.Concat(t, parts...).Gather(source), nil
 	}
@@ -149,7 +159,10 @@ func remainderOfWords(a, b int64) (int64, bool) {
 // onWords tries op first, and leaves a batch that it cannot do to the general kernel.
 func onWords(t value.Type, op wordOp, general rel.Kernel) rel.Kernel {
 	return func(x *rel.Exec, args []*value.Vector, n int) (*value.Vector, error) {
-		a, b, words, nulls := args[0], args[1], make([]int64, n), nullsOf(args, n)
+		a := args[0]
+		b := args[1]
+		words := make([]int64, n)
+		nulls := nullsOf(args, n)
 		exact := a.IsNarrow() && b.IsNarrow()
 		for i := 0; i < n && exact; i++ {
 			if nulls == nil || !nulls[i] {
@@ -166,7 +179,9 @@ func onWords(t value.Type, op wordOp, general rel.Kernel) rel.Kernel {
 // mapText makes a kernel of a function that appends its result for one string.
 func mapText(f func(dst []byte, s string) []byte) kernel {
 	return func(t value.Type, args []*value.Vector, n int) (*value.Vector, error) {
-		v, data, ends := args[0], make([]byte, 0, args[0].Size()), make([]uint32, n+1)
+		v := args[0]
+		data := make([]byte, 0, args[0].Size())
+		ends := make([]uint32, n+1)
 		for i := range n {
 			if !v.IsNull(i) {
 				data = f(data, v.Text(i))
@@ -200,7 +215,9 @@ func (c *call) concatenation(separated bool) rel.Expr {
 	}
 	t.Length = max(min(total, t.Length), slices.MaxFunc(c.args, func(a, b rel.Expr) int { return a.Type().Length - b.Type().Length }).Type().Length)
 	return c.vectorized(t, func(t value.Type, args []*value.Vector, n int) (*value.Vector, error) {
-		ends, nulls, size := make([]uint32, n+1), nullsOf(args, n), 0
+		ends := make([]uint32, n+1)
+		nulls := nullsOf(args, n)
+		size := 0
 		for i := range n {
 			if nulls == nil || !nulls[i] {
 				for _, a := range order {

@@ -88,7 +88,8 @@ func ntile(c *call) *rel.WindowFunc {
 	return c.over(c.result, func(_ *row, p *rel.WindowRows) func(int) value.Value {
 		size, larger := (p.To-p.From)/buckets, (p.To-p.From)%buckets
 		return func(i int) value.Value {
-			if i -= p.From; i < larger*(size+1) {
+			i -= p.From
+			if i < larger*(size+1) {
 				return integer(i/(size+1) + 1)
 			}
 			return integer((i-larger)/size + 1)
@@ -116,7 +117,8 @@ func (c *call) ignoresNulls() bool {
 
 func shifted(direction int) func(*call) *rel.WindowFunc {
 	return func(c *call) *rel.WindowFunc {
-		offset, results := rel.Expr(rel.Literal(integer(1))), []rel.Expr{c.args[0], c.optional(2)}
+		offset := rel.Expr(rel.Literal(integer(1)))
+		results := []rel.Expr{c.args[0], c.optional(2)}
 		if len(c.args) > 1 {
 			offset = c.args[1]
 		}
@@ -130,7 +132,8 @@ func shifted(direction int) func(*call) *rel.WindowFunc {
 				if by > 0 && !counts {
 					at--
 				}
-				switch at += by; {
+				at += by
+				switch {
 				case p.Args[2].IsNull(i):
 					return null
 				case by == 0:

@@ -8,7 +8,8 @@ import (
 
 func (p *parser) alter(at ast.Pos, verb string) ast.Stmt {
 	s := &ast.Alter{Pos: at}
-	if s.Kind = p.acceptAny("SESSION", "ACCOUNT"); s.Kind == "" {
+	s.Kind = p.acceptAny("SESSION", "ACCOUNT")
+	if s.Kind == "" {
 		s.Kind = p.kind(verb)
 		s.IfExists = p.accept("IF", "EXISTS")
 		current := s.Kind == "WAREHOUSE" && (p.is("SET") || p.is("SUSPEND") || p.is("RESUME") || p.is("ABORT", "ALL"))
@@ -73,7 +74,9 @@ func (p *parser) action(kind string) ast.Action {
 		a.When = p.source()
 	case "ADD ACCOUNTS", "REMOVE ACCOUNTS", "ADD ACCOUNT", "REMOVE ACCOUNT":
 		p.expect("=")
-		a.Verb, a.Names, a.Options = strings.TrimSuffix(a.Verb, "S")+"S", list(p, (*parser).name), p.options()
+		a.Verb = strings.TrimSuffix(a.Verb, "S") + "S"
+		a.Names = list(p, (*parser).name)
+		a.Options = p.options()
 	case "ADD FILES", "REMOVE FILES":
 		p.expect("(")
 		a.Options = p.plainValues()
@@ -92,13 +95,15 @@ func (p *parser) tableActions() []ast.Action {
 		return list(p, (*parser).rowPolicyAction)
 	case p.accept("ADD"):
 		if p.atConstraint() {
-			a.Verb, a.Constraints = "ADD CONSTRAINT", []ast.Constraint{p.constraint("")}
+			a.Verb = "ADD CONSTRAINT"
+			a.Constraints = []ast.Constraint{p.constraint("")}
 			return []ast.Action{a}
 		}
 		return p.columnActions((*parser).addColumn)
 	case p.accept("DROP"):
 		if p.atConstraint() {
-			a.Verb, a.Constraints = "DROP CONSTRAINT", []ast.Constraint{p.droppedConstraint()}
+			a.Verb = "DROP CONSTRAINT"
+			a.Constraints = []ast.Constraint{p.droppedConstraint()}
 			return []ast.Action{a}
 		}
 		ifExists := false
@@ -107,7 +112,8 @@ func (p *parser) tableActions() []ast.Action {
 			return ast.Action{Pos: p.here(), Verb: "DROP COLUMN", IfExists: ifExists, Column: p.columnName()}
 		})
 	case p.is("RENAME", "COLUMN"), p.is("RENAME", "CONSTRAINT"):
-		a.Verb, a.Column = p.acceptAny("RENAME COLUMN", "RENAME CONSTRAINT"), p.columnName()
+		a.Verb = p.acceptAny("RENAME COLUMN", "RENAME CONSTRAINT")
+		a.Column = p.columnName()
 		p.expect("TO")
 		a.Names = []ast.Name{p.name()}
 		return []ast.Action{a}
@@ -125,7 +131,8 @@ func (p *parser) columnActions(action func(*parser) ast.Action) []ast.Action {
 		p.accept("COLUMN")
 		return action(p)
 	}
-	if p.accept("COLUMN"); p.is("(") {
+	p.accept("COLUMN")
+	if p.is("(") {
 		return enclosed(p, item)
 	}
 	return list(p, item)
@@ -135,7 +142,8 @@ func (p *parser) addColumn() ast.Action {
 	a := ast.Action{Pos: p.here(), Verb: "ADD COLUMN"}
 	ifNotExists := p.accept("IF", "NOT", "EXISTS")
 	a.Column = p.columnDef(&a.Constraints)
-	if a.Column.IfNotExists = ifNotExists; a.Column.Type.Name == "" && a.Column.Computed == nil {
+	a.Column.IfNotExists = ifNotExists
+	if a.Column.Type.Name == "" && a.Column.Computed == nil {
 		p.expected("a data type")
 	}
 	return a
@@ -153,16 +161,19 @@ func (p *parser) alterColumn() ast.Action {
 	case a.Verb == "SET DEFAULT":
 		a.Column.Default = p.source()
 	case a.Verb == "SET MASKING POLICY":
-		a.Column.Mask, a.Options = p.maskingPolicy(), p.options()
+		a.Column.Mask = p.maskingPolicy()
+		a.Options = p.options()
 	case a.Verb != "":
 	case p.accept("UNSET"):
-		a.Verb, a.Options = "UNSET COLUMN", ast.Options{{Pos: p.here(), Name: "COMMENT"}}
+		a.Verb = "UNSET COLUMN"
+		a.Options = ast.Options{{Pos: p.here(), Name: "COMMENT"}}
 		if !p.accept("COMMENT") {
 			a.Options = p.unsetOptions()
 		}
 	case p.is("COMMENT"), p.is("SET", "TAG"):
 		p.accept("SET")
-		a.Verb, a.Options = "SET COLUMN", ast.Options{p.keywordOption(ast.Option{Pos: p.here()})}
+		a.Verb = "SET COLUMN"
+		a.Options = ast.Options{p.keywordOption(ast.Option{Pos: p.here()})}
 	default:
 		p.acceptAny("SET DATA TYPE", "TYPE")
 		a.Verb, a.Column.Type = "SET TYPE", p.dataType()
@@ -175,7 +186,8 @@ func (p *parser) droppedConstraint() ast.Constraint {
 	if p.accept("CONSTRAINT") {
 		c.Name = p.ident()
 	} else {
-		c.Kind, c.Columns = p.expectAny("PRIMARY KEY", "UNIQUE", "FOREIGN KEY"), p.optionalIdents()
+		c.Kind = p.expectAny("PRIMARY KEY", "UNIQUE", "FOREIGN KEY")
+		c.Columns = p.optionalIdents()
 	}
 	if at := p.here(); p.is("CASCADE") || p.is("RESTRICT") {
 		c.Options = ast.Options{{Pos: at, Name: p.take()}}

@@ -12,7 +12,8 @@ func (p *parser) call(at ast.Pos, parts []string) *ast.Call {
 	p.expect("(")
 	switch {
 	case last == 0 && c.Name == "EXTRACT":
-		c.Name, c.Args = "DATE_PART", []ast.Expr{p.primary()}
+		c.Name = "DATE_PART"
+		c.Args = []ast.Expr{p.primary()}
 		p.expectAny("FROM", ",")
 		c.Args = append(c.Args, p.expr())
 	case last == 0 && c.Name == "POSITION":
@@ -80,7 +81,8 @@ func (p *parser) arguments() (args []ast.Expr, names []string) {
 				names = make([]string, len(args))
 			}
 		}
-		if args = append(args, p.argument(name)); names != nil {
+		args = append(args, p.argument(name))
+		if names != nil {
 			names = append(names, name)
 		}
 	}

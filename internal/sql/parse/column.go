@@ -37,7 +37,8 @@ func (p *parser) columnClause(c *ast.ColumnDef) bool {
 	case p.accept("AS"):
 		c.Computed = p.source()
 	case p.acceptAny("AUTOINCREMENT", "IDENTITY") != "":
-		if c.Identity = true; p.accept("(") {
+		c.Identity = true
+		if p.accept("(") {
 			c.Options = append(c.Options, p.optionValue(ast.Option{Pos: at, Name: "START"}))
 			p.expect(",")
 			c.Options = append(c.Options, p.optionValue(ast.Option{Pos: at, Name: "INCREMENT"}))
@@ -92,7 +93,8 @@ func (p *parser) constraint(column string) ast.Constraint {
 	}
 	if c.Kind == "FOREIGN KEY" {
 		p.expect("REFERENCES")
-		c.References, c.RefColumns = p.name(), p.optionalIdents()
+		c.References = p.name()
+		c.RefColumns = p.optionalIdents()
 	}
 	for {
 		o := ast.Option{Pos: p.here()}
@@ -100,7 +102,8 @@ func (p *parser) constraint(column string) ast.Constraint {
 			"ENABLE", "DISABLE", "VALIDATE", "NOVALIDATE", "RELY", "NORELY", "MATCH FULL", "MATCH SIMPLE", "MATCH PARTIAL", "ON UPDATE", "ON DELETE")
 		switch {
 		case o.Name == "ON UPDATE", o.Name == "ON DELETE":
-			o.Kind, o.Text = ast.WordOption, p.expectAny("CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT", "NO ACTION")
+			o.Kind = ast.WordOption
+			o.Text = p.expectAny("CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT", "NO ACTION")
 		case o.Name == "" && column == "" && p.is("COMMENT"):
 			o = p.keywordOption(o)
 		case o.Name == "":

@@ -11,7 +11,8 @@ func (p *parser) create(at ast.Pos, verb string) ast.Stmt {
 	c.OrAlter = !c.OrReplace && p.accept("OR", "ALTER")
 	p.modifiers(c)
 	c.Kind = p.kind(verb)
-	if c.IfNotExists = p.accept("IF", "NOT", "EXISTS"); c.IfNotExists && (c.OrReplace || c.OrAlter) {
+	c.IfNotExists = p.accept("IF", "NOT", "EXISTS")
+	if c.IfNotExists && (c.OrReplace || c.OrAlter) {
 		syntaxError(at, "options IF NOT EXISTS and OR REPLACE or OR ALTER are incompatible")
 	}
 	c.Name = p.name()
@@ -53,7 +54,8 @@ func (p *parser) modifiers(c *ast.Create) {
 			set = &c.Recursive
 		}
 		repeated := *set
-		if *set = true; repeated || c.Temporary && c.Transient {
+		*set = true
+		if repeated || c.Temporary && c.Transient {
 			syntaxError(at, "unexpected %s, which repeats or contradicts a word before it", word)
 		}
 	}
@@ -137,7 +139,8 @@ func (p *parser) createBody(c *ast.Create) {
 		if _, ok := c.Body.Stmt.(*ast.Load); !ok {
 			syntaxError(c.Body.Pos, "unexpected statement in a pipe, expected COPY INTO a table")
 		}
-		if c.Text = c.Body.Text; enclosed {
+		c.Text = c.Body.Text
+		if enclosed {
 			p.expect(")")
 		}
 		return

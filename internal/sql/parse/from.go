@@ -22,7 +22,8 @@ func (p *parser) from() ast.From {
 // join fills j if a JOIN comes next.
 func (p *parser) join(j *ast.Join) bool {
 	j.Natural = p.accept("NATURAL")
-	switch j.Kind = p.acceptAny("INNER", "LEFT", "RIGHT", "FULL", "CROSS", "ASOF"); j.Kind {
+	j.Kind = p.acceptAny("INNER", "LEFT", "RIGHT", "FULL", "CROSS", "ASOF")
+	switch j.Kind {
 	case "":
 		if !j.Natural && !p.is("JOIN") {
 			return false
@@ -46,7 +47,8 @@ func (p *parser) join(j *ast.Join) bool {
 	if j.Natural || j.Kind == "CROSS" {
 		return true
 	}
-	if j.On = p.clause("ON"); j.On == nil && p.accept("USING") {
+	j.On = p.clause("ON")
+	if j.On == nil && p.accept("USING") {
 		j.Using = enclosed(p, (*parser).ident)
 	}
 	return true
@@ -61,11 +63,13 @@ func (p *parser) tableSource() ast.From {
 		if table != nil && table.At == nil {
 			p.tableHistory(table)
 		}
-		if source = p.aliased(source); table != nil && table.At == nil {
+		source = p.aliased(source)
+		if table != nil && table.At == nil {
 			p.tableHistory(table)
 		}
 		p.refuse("", "MATCH_RECOGNIZE (", "RESAMPLE (")
-		switch table = nil; {
+		table = nil
+		switch {
 		case p.is("PIVOT", "("):
 			source = p.pivot(source)
 		case p.is("UNPIVOT"):
@@ -133,7 +137,8 @@ func (p *parser) enclosedSource(lateral bool) ast.From {
 	} else {
 		source = p.from()
 		if d, ok := source.(*ast.Derived); ok {
-			d.Query, d.Lateral = p.continueQuery(d.Query), d.Lateral || lateral
+			d.Query = p.continueQuery(d.Query)
+			d.Lateral = d.Lateral || lateral
 		}
 	}
 	p.expect(")")
@@ -236,7 +241,8 @@ func (p *parser) unpivot(source ast.From) ast.From {
 	p.expect("IN")
 	u.Columns = enclosed(p, func(p *parser) ast.Rename {
 		r := ast.Rename{From: p.ident()}
-		if r.To = p.alias(); r.To == "" {
+		r.To = p.alias()
+		if r.To == "" {
 			r.To = r.From
 		}
 		return r

@@ -124,7 +124,8 @@ func (l *lexer) scan(t *token) {
 	switch c := l.at(0); {
 	case l.offset == len(l.src):
 	case c == 'X' && l.at(1) == '\'':
-		t.kind, t.text = binaryToken, l.until("'", "binary literal")
+		t.kind = binaryToken
+		t.text = l.until("'", "binary literal")
 	case c == '@' || c == 'F' && strings.HasPrefix(l.upper[l.offset:], "FILE://"):
 		t.kind, t.text = locationToken, l.location()
 	case isWordStart(c):
@@ -136,9 +137,11 @@ func (l *lexer) scan(t *token) {
 	case c == '\'':
 		t.kind, t.text = stringToken, l.quotedString()
 	case c == '"':
-		t.kind, t.text = quotedToken, l.identifier(l.quotedIdentifier())
+		t.kind = quotedToken
+		t.text = l.identifier(l.quotedIdentifier())
 	case c == '$' && l.at(1) == '$':
-		t.kind, t.text = stringToken, l.until("$$", "string")
+		t.kind = stringToken
+		t.text = l.until("$$", "string")
 	case c == '$' && isWordPart(l.at(1)):
 		l.offset++
 		l.skipWhile(isWordPart)

@@ -112,13 +112,15 @@ func location(text string, at ast.Pos) (ast.Location, error) {
 			loc.Path = rest[i+1:]
 			break
 		}
-		if quoted = quoted != (c == '"'); c == '%' && !quoted && !loc.Table && (i == 0 || rest[i-1] == '.') {
+		quoted = quoted != (c == '"')
+		if c == '%' && !quoted && !loc.Table && (i == 0 || rest[i-1] == '.') {
 			loc.Table = true
 		} else {
 			name = append(name, c)
 		}
 	}
-	if loc.User = staged && !loc.Table && string(name) == "~"; loc.User {
+	loc.User = staged && !loc.Table && string(name) == "~"
+	if loc.User {
 		return loc, nil
 	}
 	parts, err := Name(string(name))

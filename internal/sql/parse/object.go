@@ -127,7 +127,8 @@ func (p *parser) show(at ast.Pos, verb string) ast.Stmt {
 		pattern := p.str()
 		s.Like = &pattern
 	}
-	if s.Relation = p.acceptAny("IN", "FOR", "ON", "TO", "OF"); s.Relation != "" {
+	s.Relation = p.acceptAny("IN", "FOR", "ON", "TO", "OF")
+	if s.Relation != "" {
 		if s.Relation == "FOR" {
 			s.Relation = "IN"
 		}
@@ -144,7 +145,8 @@ func (p *parser) show(at ast.Pos, verb string) ast.Stmt {
 		if p.is("-") {
 			p.expected("a number of rows")
 		}
-		if s.Limit = p.integer(); p.accept("FROM") {
+		s.Limit = p.integer()
+		if p.accept("FROM") {
 			s.From = p.str()
 		}
 	}
@@ -192,7 +194,8 @@ func (p *parser) grant(at ast.Pos, verb string) ast.Stmt {
 		return g
 	}
 	g.GrantOption = p.accept("WITH", "GRANT", "OPTION")
-	if g.Current = p.acceptAny("COPY", "REVOKE"); g.Current != "" {
+	g.Current = p.acceptAny("COPY", "REVOKE")
+	if g.Current != "" {
 		p.expect("CURRENT", "GRANTS")
 	}
 	return g
@@ -214,7 +217,8 @@ func (p *parser) privilege() string {
 }
 
 func (p *parser) grantTarget(g *ast.Grant, verb string) {
-	if g.Bulk = p.acceptAny("ALL", "FUTURE"); g.Bulk != "" {
+	g.Bulk = p.acceptAny("ALL", "FUTURE")
+	if g.Bulk != "" {
 		g.On.Kind = p.pluralKind(verb)
 		p.expect("IN")
 		g.In = p.object(p.expectAny("SCHEMA", "DATABASE"))

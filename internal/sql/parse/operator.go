@@ -223,7 +223,8 @@ func (p *parser) like(at ast.Pos, op string, left ast.Expr) ast.Expr {
 	var patterns []ast.Expr
 	if p.is("(") {
 		var query *ast.Query
-		if patterns, query = p.listOrQuery(); query != nil {
+		patterns, query = p.listOrQuery()
+		if query != nil {
 			p.unsupported(op + " " + quantifier + " with a subquery")
 		}
 	} else {

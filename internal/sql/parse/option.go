@@ -59,7 +59,8 @@ func (p *parser) keywordOption(o ast.Option) ast.Option {
 		return p.optionValue(o)
 	case "EXECUTE AS":
 		p.refuse("EXECUTE AS ", "RESTRICTED CALLER")
-		o.Kind, o.Text = ast.WordOption, p.expectAny("CALLER", "OWNER")
+		o.Kind = ast.WordOption
+		o.Text = p.expectAny("CALLER", "OWNER")
 	case "COMMENT", "LANGUAGE", "EXECUTE AS USER":
 		return p.optionValue(o)
 	case "CLUSTER BY", "PARTITION BY":
@@ -110,7 +111,9 @@ func (p *parser) optionValue(o ast.Option) ast.Option {
 		o.Kind, o.Text = ast.NumberOption, "-"+p.take()
 	case p.tok.kind == locationToken:
 		loc := p.stageLocation()
-		o.Kind, o.Location, o.Text = ast.StageOption, &loc, p.since(start)
+		o.Kind = ast.StageOption
+		o.Location = &loc
+		o.Text = p.since(start)
 	case p.atConstant():
 		o.Kind, o.Expr = ast.ExprOption, p.primary()
 		o.Text = p.since(start)
@@ -118,10 +121,12 @@ func (p *parser) optionValue(o ast.Option) ast.Option {
 		o.Kind, o.Ref = ast.ExprOption, p.name()
 		o.Expr, o.Text = o.Ref.Dynamic, p.since(start)
 	case p.tok.isWord():
-		o.Kind, o.Ref = ast.WordOption, ast.Name{Pos: p.here(), Parts: p.parts(p.take())}
+		o.Kind = ast.WordOption
+		o.Ref = ast.Name{Pos: p.here(), Parts: p.parts(p.take())}
 		o.Text = strings.Join(o.Ref.Parts, ".")
 	case p.accept("("):
-		for o.Kind = ast.ListOption; !p.accept(")"); p.accept(",") {
+		o.Kind = ast.ListOption
+		for ; !p.accept(")"); p.accept(",") {
 			item := ast.Option{Pos: p.here()}
 			if (p.tok.isWord() || p.tok.kind == stringToken) && p.peek(1).key == "=" {
 				item.Name = p.take()

@@ -34,7 +34,8 @@ const (
 func Script(text string) ([]ast.Statement, error) {
 	var list []ast.Statement
 	_, err := run(text, func(p *parser) bool {
-		for p.skipSemicolons(); p.tok.kind != endToken; p.skipSemicolons() {
+		p.skipSemicolons()
+		for ; p.tok.kind != endToken; p.skipSemicolons() {
 			p.origin = p.tok.start
 			s := p.statement()
 			if !p.is(";") && p.tok.kind != endToken {

@@ -156,7 +156,8 @@ func (p *parser) since(start int) string { return p.src[start:p.lastEnd] }
 
 // enter starts a rule that can recurse. Its result goes to leave.
 func (p *parser) enter() (outerPeak int) {
-	if p.depth++; p.depth > MaxNesting {
+	p.depth++
+	if p.depth > MaxNesting {
 		fail(p.here(), fault.New(fault.ErrLimit, "SQL is nested more than %d levels deep", MaxNesting))
 	}
 	outerPeak, p.peak = p.peak, p.depth
@@ -170,7 +171,8 @@ func (p *parser) leave(outerPeak int) {
 
 // link accounts for a node that a loop puts on top of what it has built so far.
 func (p *parser) link() {
-	if p.peak++; p.peak > MaxHeight {
+	p.peak++
+	if p.peak > MaxHeight {
 		fail(p.here(), fault.New(fault.ErrLimit, "SQL has a chain of more than %d operators", MaxHeight))
 	}
 }

@@ -154,7 +154,8 @@ func (p *parser) selectBody() *ast.Select {
 	s.Where = p.clause("WHERE")
 	p.refuse("", "START WITH", "CONNECT BY")
 	if p.accept("GROUP", "BY") {
-		if s.GroupAll = p.accept("ALL"); !s.GroupAll {
+		s.GroupAll = p.accept("ALL")
+		if !s.GroupAll {
 			s.GroupBy = p.groupBy()
 		}
 	}

@@ -149,7 +149,8 @@ func (p *parser) declaration(let bool) *ast.Declare {
 		}
 	default:
 		p.refuse("a nested ", "PROCEDURE (")
-		if d.Kind = "VARIABLE"; !p.is("DEFAULT") && !p.is(":=") {
+		d.Kind = "VARIABLE"
+		if !p.is("DEFAULT") && !p.is(":=") {
 			d.Type = p.dataType()
 		}
 		switch {
@@ -230,7 +231,8 @@ func (p *parser) ifStatement() ast.Stmt {
 
 func (p *parser) caseStatement() ast.Stmt {
 	s := &ast.If{Pos: p.here()}
-	if p.next(); !p.is("WHEN") {
+	p.next()
+	if !p.is("WHEN") {
 		s.Operand = p.expr()
 	}
 	p.expect("WHEN")
@@ -295,7 +297,8 @@ func (p *parser) forRange(s *ast.Loop) {
 func (p *parser) returnStatement() ast.Stmt {
 	r := &ast.Return{Pos: p.here()}
 	p.next()
-	if r.Table = p.accept("TABLE", "("); r.Table {
+	r.Table = p.accept("TABLE", "(")
+	if r.Table {
 		r.Value = p.expr()
 		p.expect(")")
 	} else if !p.atEnd() {

@@ -9,7 +9,9 @@ func (p *parser) statement() ast.Statement { return p.recorded((*parser).sqlStat
 func (p *parser) recorded(rule func(*parser) ast.Stmt) ast.Statement {
 	defer p.leave(p.enter())
 	s := ast.Statement{Pos: p.here()}
-	start, binds, rows := p.tok.start, p.binds, p.rows
+	start := p.tok.start
+	binds := p.binds
+	rows := p.rows
 	p.binds, p.rows = 0, nil
 	s.Stmt = rule(p)
 	s.Text, s.Binds = p.since(start), p.binds

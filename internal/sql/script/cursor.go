@@ -38,11 +38,13 @@ func errClosed(name string) error {
 func (in *interpreter) open(c *cursor, using []ast.Expr) (err error) {
 	values := make([]rel.Expr, len(using))
 	for i, e := range using {
-		if values[i], err = in.evaluate(e, nil); err != nil {
+		values[i], err = in.evaluate(e, nil)
+		if err != nil {
 			return err
 		}
 	}
-	if c.batch, c.row = 0, 0; c.query != nil {
+	c.batch, c.row = 0, 0
+	if c.query != nil {
 		c.rows, err = in.sql(c.query, values)
 	} else {
 		c.rows, err = in.resultSet(c.over)

@@ -83,7 +83,8 @@ func (in *interpreter) guarded(b *ast.Block) error {
 		}
 	}
 	s := in.scope
-	s.handlers, s.declared = b.Handlers, maps.Clone(s.names)
+	s.handlers = b.Handlers
+	s.declared = maps.Clone(s.names)
 	err := in.run(b.Body)
 	if h, e := in.handlerFor(s.handlers, err); h != nil && !h.Continue {
 		return in.handle(s, h, e)

@@ -69,20 +69,28 @@ func (in *interpreter) builtIn(name string) rel.Expr {
 	case "SQLROWCOUNT":
 		v, t = value.NewInt(last.Affected), storage.Int
 	case "SQLFOUND", "SQLNOTFOUND":
-		v, t = value.NewBool(last.Affected > 0 == (name == "SQLFOUND")), storage.Boolean
+		v = value.NewBool(last.Affected > 0 == (name == "SQLFOUND"))
+		t = storage.Boolean
 	case "ACTIVITY_COUNT":
-		v, t, known = value.NewInt(last.Affected), storage.Int, in.last != nil
+		v = value.NewInt(last.Affected)
+		t = storage.Int
+		known = in.last != nil
 		for i := 0; i < len(last.Batches) && !last.IsDML; i++ {
 			v = value.NewInt(v.Int() + int64(last.Batches[i].Len))
 		}
 	case "SQLID":
-		v, known = value.NewText(last.QueryID), in.last != nil
+		v = value.NewText(last.QueryID)
+		known = in.last != nil
 	case "SQLCODE":
-		v, t, known = value.NewInt(int64(handled.Number)), storage.Int, in.handling != nil
+		v = value.NewInt(int64(handled.Number))
+		t = storage.Int
+		known = in.handling != nil
 	case "SQLERRM":
-		v, known = value.NewText(handled.Message), in.handling != nil
+		v = value.NewText(handled.Message)
+		known = in.handling != nil
 	case "SQLSTATE":
-		v, known = value.NewText(handled.SQLState), in.handling != nil
+		v = value.NewText(handled.SQLState)
+		known = in.handling != nil
 	default:
 		return nil
 	}
@@ -123,7 +131,8 @@ func bindsLate(e ast.Expr) (found bool) {
 
 func convert(b *plan.Binder, e rel.Expr, t *value.Type) (_ *rel.Const, err error) {
 	if t != nil {
-		if e, err = function.Cast(b.Env(), e, *t); err != nil {
+		e, err = function.Cast(b.Env(), e, *t)
+		if err != nil {
 			return nil, err
 		}
 	}

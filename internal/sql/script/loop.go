@@ -18,7 +18,8 @@ func (in *interpreter) loop(l *ast.Loop) error {
 	return in.inScope(func() error {
 		more, err := in.steps(l)
 		for err == nil {
-			if in.iterations++; in.iterations > MaxIterations {
+			in.iterations++
+			if in.iterations > MaxIterations {
 				return fault.New(fault.ErrLimit, "the loops of the script went round more than %d times", MaxIterations)
 			}
 			if in.ctx.Err() != nil {
@@ -28,8 +29,10 @@ func (in *interpreter) loop(l *ast.Loop) error {
 				return err
 			}
 			var jump *jumping
-			if err = in.statements(l.Body); errors.As(err, &jump) && (jump.Label == "" || jump.Label == l.Label) {
-				if err = nil; !jump.Continue {
+			err = in.statements(l.Body)
+			if errors.As(err, &jump) && (jump.Label == "" || jump.Label == l.Label) {
+				err = nil
+				if !jump.Continue {
 					break
 				}
 			}
@@ -68,11 +71,15 @@ func (in *interpreter) counting(l *ast.Loop) (func() (bool, error), error) {
 		if err != nil {
 			return nil, err
 		}
-		if ends[i] = v.Value.Int(); v.Value.IsNull() || !v.Value.IsNarrow() {
+		ends[i] = v.Value.Int()
+		if v.Value.IsNull() || !v.Value.IsNarrow() {
 			return nil, fault.Value("the bound of a FOR loop is %s", v.Value)
 		}
 	}
-	n, last, step, more := ends[0], ends[1], int64(1), ends[0] <= ends[1]
+	n := ends[0]
+	last := ends[1]
+	step := int64(1)
+	more := ends[0] <= ends[1]
 	if l.Reverse {
 		n, last, step = last, n, -1
 	}

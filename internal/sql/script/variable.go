@@ -64,14 +64,16 @@ func (in *interpreter) declare(d *ast.Declare) (err error) {
 	var thing any
 	switch d.Kind {
 	case "EXCEPTION":
-		if thing = d; d.Code != 0 && (d.Code > -20000 || d.Code < -20999) {
+		thing = d
+		if d.Code != 0 && (d.Code > -20000 || d.Code < -20999) {
 			err = mistake{fault.Compilation("Invalid error code '%d'. Must be between -20999 and -20000.", d.Code)}
 		}
 	case "CURSOR":
 		thing = &cursor{query: d.Query, over: nameOf(d.Value)}
 	case "RESULTSET":
 		set := &resultSet{}
-		if thing = set; d.Query != nil {
+		thing = set
+		if d.Query != nil {
 			set.rows, err = in.sql(d.Query, nil)
 		}
 	default:
