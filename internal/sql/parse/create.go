@@ -42,6 +42,9 @@ func (p *parser) modifiers(c *ast.Create) {
 		if p.acceptAny("LOCAL", "GLOBAL") != "" && !p.is("TEMP") && !p.is("TEMPORARY") && !p.is("VOLATILE") {
 			p.expected("TEMPORARY")
 		}
+		if p.acceptAny("SCOPED") != "" && !p.is("TEMP") && !p.is("TEMPORARY") {
+			p.expected("TEMPORARY")
+		}
 		word := p.acceptAny("TEMP", "TEMPORARY", "VOLATILE", "TRANSIENT", "SECURE", "RECURSIVE")
 		switch word {
 		case "":
@@ -74,8 +77,7 @@ func (p *parser) createClause(c *ast.Create) bool {
 	case hasColumns(c.Kind):
 		return p.tableClause(c)
 	case c.Kind == "STREAM" && c.On.Kind == "" && p.accept("ON"):
-		p.refuse("streams on an ", "EVENT TABLE", "ICEBERG TABLE")
-		c.On = p.object(p.expectAny("TABLE", "VIEW", "STAGE", "DYNAMIC TABLE", "EXTERNAL TABLE"))
+		c.On = p.streamSource()
 		c.At = p.travel()
 	case c.Kind == "TASK" && c.After == nil && p.accept("AFTER"):
 		c.After = list(p, (*parser).nameOrString)
@@ -93,6 +95,19 @@ func (p *parser) createClause(c *ast.Create) bool {
 		return false
 	}
 	return true
+}
+
+func (p *parser) streamSource() ast.Object {
+	p.refuse("streams on an ", "EVENT TABLE", "ICEBERG TABLE")
+	if !p.accept("DIRECTORY", "(") {
+		return p.object(p.expectAny("TABLE", "VIEW", "STAGE", "DYNAMIC TABLE", "EXTERNAL TABLE"))
+	}
+	at := p.stageLocation()
+	if at.Stage.IsZero() || at.Table || at.Path != "" {
+		syntaxError(at.Pos, "unexpected location, expected a named stage with no path")
+	}
+	p.expect(")")
+	return ast.Object{Kind: "STAGE", Name: at.Stage}
 }
 
 func (p *parser) plainValues() ast.Options {

@@ -131,14 +131,14 @@ func (l *lexer) scan(t *token) {
 	case isWordStart(c):
 		l.skipWhile(isWordPart)
 		t.kind, t.key = wordToken, l.upper[t.start:l.offset]
-		t.text = l.identifier(t.key)
+		t.text = t.key
 	case isDigit(c) || c == '.' && isDigit(l.at(1)):
 		t.kind, t.text = numberToken, l.number()
 	case c == '\'':
 		t.kind, t.text = stringToken, l.quotedString()
 	case c == '"':
 		t.kind = quotedToken
-		t.text = l.identifier(l.quotedIdentifier())
+		t.text = l.quotedIdentifier()
 	case c == '$' && l.at(1) == '$':
 		t.kind = stringToken
 		t.text = l.until("$$", "string")
@@ -150,13 +150,6 @@ func (l *lexer) scan(t *token) {
 		t.kind, t.key = symbolToken, l.symbol()
 	}
 	t.end = l.offset
-}
-
-func (l *lexer) identifier(name string) string {
-	if len(name) > MaxIdentifier && utf8.RuneCountInString(name) > MaxIdentifier {
-		fail(l.pos, fault.New(fault.ErrLimit, "identifier '%.30s...' is longer than %d characters", name, MaxIdentifier))
-	}
-	return name
 }
 
 func (l *lexer) symbol() string {

@@ -117,7 +117,7 @@ func (p *parser) comment(at ast.Pos, _ string) ast.Stmt {
 	}
 	c.Object = p.object(kind)
 	p.expect("IS")
-	c.Text = p.str()
+	c.Text = p.commentText()
 	return c
 }
 

@@ -36,8 +36,11 @@ func (p *parser) option(options *ast.Options) bool {
 		o.Name = p.take()
 		p.next()
 		o = p.optionValue(o)
-	} else if o = p.keywordOption(o); o.Name == "" {
-		return false
+	} else {
+		o = p.keywordOption(o)
+		if o.Name == "" {
+			return false
+		}
 	}
 	*options = append(*options, o)
 	return true
@@ -45,6 +48,7 @@ func (p *parser) option(options *ast.Options) bool {
 
 // keywordOption parses an option that has no equals sign. It leaves o unnamed if none comes next.
 func (p *parser) keywordOption(o ast.Option) ast.Option {
+	p.refuse("", "IMMUTABLE WHERE")
 	o.Name = p.acceptAny("COPY GRANTS", "COPY TAGS", "ORDER", "NOORDER", "HEADER", "WITH MANAGED ACCESS", "STRICT", "RETURNS NULL ON NULL INPUT",
 		"CALLED ON NULL INPUT", "IMMUTABLE", "VOLATILE", "MEMOIZABLE", "REQUIRE USER", "FORCE",
 		"COMMENT", "LANGUAGE", "EXECUTE AS USER", "EXECUTE AS", "START", "INCREMENT", "CLUSTER BY", "PARTITION BY", "TAG", "TRIGGERS")
@@ -104,6 +108,8 @@ func (p *parser) optionValue(o ast.Option) ast.Option {
 	switch {
 	case p.tok.kind == stringToken:
 		o.Kind, o.Text = ast.StringOption, p.take()
+	case p.tok.kind == quotedToken && o.Name == "COMMENT":
+		o.Kind, o.Text = ast.StringOption, p.commentText()
 	case p.tok.kind == numberToken:
 		o.Kind, o.Text = ast.NumberOption, p.take()
 	case p.is("-") && p.peek(1).kind == numberToken:
@@ -142,6 +148,7 @@ func (p *parser) optionValue(o ast.Option) ast.Option {
 
 // unsetOptions parses the names after UNSET.
 func (p *parser) unsetOptions() ast.Options {
+	p.refuse("", "IMMUTABLE WHERE")
 	flag := func(p *parser) ast.Option {
 		if at := p.here(); p.accept("EXECUTE", "AS", "USER") {
 			return ast.Option{Pos: at, Name: "EXECUTE AS USER"}

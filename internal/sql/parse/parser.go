@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/sql/ast"
@@ -58,6 +59,9 @@ func (p *parser) here() ast.Pos { return p.tok.pos }
 // take consumes the current token and returns its value.
 func (p *parser) take() string {
 	text := p.tok.text
+	if p.tok.isWord() && len(text) > MaxIdentifier && utf8.RuneCountInString(text) > MaxIdentifier {
+		fail(p.here(), fault.New(fault.ErrLimit, "identifier '%.30s...' is longer than %d characters", text, MaxIdentifier))
+	}
 	p.next()
 	return text
 }
@@ -95,7 +99,8 @@ func (p *parser) acceptAny(phrases ...string) string {
 		if !strings.HasPrefix(phrase, p.tok.key) {
 			continue
 		}
-		if first, rest, several := strings.Cut(phrase, " "); !several && p.accept(first) || several && p.accept(first, strings.Fields(rest)...) {
+		first, rest, _ := strings.Cut(phrase, " ")
+		if p.is(first) && p.accept(first, strings.Fields(rest)...) {
 			return phrase
 		}
 	}
@@ -215,6 +220,16 @@ func (p *parser) str() string {
 		p.expected("a string")
 	}
 	return p.take()
+}
+
+// commentText parses the text of a comment, which Snowflake also takes in double quotes, at any length.
+func (p *parser) commentText() string {
+	if p.tok.kind != quotedToken {
+		return p.str()
+	}
+	text := p.tok.text
+	p.next()
+	return text
 }
 
 func (p *parser) integer() int {

@@ -124,6 +124,8 @@ func (p *parser) special() ast.Expr {
 		return &ast.Literal{Pos: at, Kind: ast.Boolean, Text: p.take()}
 	case "CASE":
 		return p.caseExpr()
+	case "CONNECT_BY_ROOT":
+		p.unsupported("CONNECT BY")
 	case "WHEN":
 		p.expected("an expression")
 	case "EXISTS":

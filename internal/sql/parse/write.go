@@ -24,6 +24,7 @@ func (p *parser) insert(at ast.Pos, _ string) ast.Stmt {
 		return p.multiInsert(&ast.MultiInsert{Pos: at, Overwrite: overwrite, First: word == "FIRST"})
 	}
 	s := &ast.Insert{Pos: at, Overwrite: overwrite, Table: p.name(), Columns: p.columnList()}
+	p.refuse("INSERT OVERWRITE ... ", "DELETING WHERE")
 	switch {
 	case p.is("VALUES"):
 		s.Query = p.values((*parser).valueOrDefault)
@@ -82,8 +83,12 @@ func (p *parser) assignments() []ast.Assignment {
 }
 
 func (p *parser) update(at ast.Pos, _ string) ast.Stmt {
-	s := &ast.Update{Pos: at, Table: p.target(), Set: p.assignments()}
+	s := &ast.Update{Pos: at, Table: p.target()}
 	if p.accept("FROM") {
+		s.From = p.from()
+	}
+	s.Set = p.assignments()
+	if s.From == nil && p.accept("FROM") {
 		s.From = p.from()
 	}
 	s.Where = p.clause("WHERE")
