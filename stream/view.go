@@ -28,31 +28,24 @@ func viewOf(inner capture.View) (v View) {
 
 // From returns all of a table, with whatever columns it has when it is read.
 func From(t storage.Table) View {
-	return viewOf(capture.View{ID: store.ID(t), Build: func(tx *storage.Tx) (rel.Relation, error) {
-		rows, err := private.Of(tx).Read(t)
-		if err != nil {
-			return rel.Relation{}, err
-		}
-		all, _ := rel.ScanOf(t, rows.Columns())
-		return all, nil
-	}})
+	return viewOf(capture.View{ID: store.ID(t), Planner: capture.Table(t)})
 }
 
 func (v View) then(step func(*storage.Tx, rel.Relation) (rel.Relation, error)) View {
-	return viewOf(capture.View{Build: func(tx *storage.Tx) (rel.Relation, error) {
+	return viewOf(capture.View{Planner: capture.PlanFunc(func(tx *storage.Tx) (rel.Relation, error) {
 		r, err := v.inner().Plan(tx)
 		if err != nil {
 			return r, err
 		}
 		return step(tx, r)
-	}})
+	})})
 }
 
 // position finds a column of r by name.
 func position(r rel.Relation, name string) (int, error) {
 	i, err := store.ColumnIndex(r.Schema(), name)
 	if err == nil && slices.Contains(r.Names[i+1:], r.Names[i]) {
-		err = fault.Invalid("ambiguous column name '%s': rename one before the join", r.Names[i]).WithCode(2028, "42601")
+		err = fault.AmbiguousColumn.Errorf("ambiguous column name '%s': rename one before the join", r.Names[i])
 	}
 	return i, err
 }

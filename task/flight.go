@@ -19,7 +19,7 @@ var (
 	ErrTimeout = errors.New("task timed out")
 
 	errConditionFalse = errors.New("Conditional expression for task evaluated to false.")
-	errCancelled      = fault.Invalid("SQL execution canceled").WithCode(604, "57014")
+	errCancelled      = fault.Canceled.Errorf("SQL execution canceled")
 	errForked         = fault.Invalid("The run was in flight when the account was forked.")
 	errGoexit         = errors.New("the task's goroutine exited before its body returned")
 )
@@ -118,7 +118,7 @@ func (r *Run) deadline(p Params) (time.Time, time.Duration) {
 
 func timedOut(limit time.Duration) error {
 	const text = "Statement reached its statement or warehouse timeout of %d second(s) and was canceled."
-	return fault.New(ErrTimeout, text, (limit+time.Second-1)/time.Second).WithCode(630, "57014")
+	return fault.New(ErrTimeout, text, (limit+time.Second-1)/time.Second).WithCode(fault.Timeout.Number, fault.Timeout.SQLState)
 }
 
 // test reports whether r's conditions hold.

@@ -77,7 +77,7 @@ func (f parameter) value() int64 {
 
 func (f parameter) check(n int64) error {
 	if n < f.least || n > f.most {
-		return fault.Invalid("invalid value [%d] for parameter '%s': it must be from %d to %d", n, f.name, f.least, f.most).WithCode(1008, "22023")
+		return fault.InvalidParameter.Errorf("invalid value [%d] for parameter '%s': it must be from %d to %d", n, f.name, f.least, f.most)
 	}
 	return nil
 }

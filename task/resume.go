@@ -49,7 +49,7 @@ func (t Task) checkUnlocked(tx *storage.Tx) error {
 		return nil
 	}
 	name := g.root().Task.get(tx).Name
-	return fault.Invalid("Unable to update graph with root task %s since that root task is not suspended.", name).WithCode(91421, "22000")
+	return fault.GraphNotSuspended.Errorf("Unable to update graph with root task %s since that root task is not suspended.", name)
 }
 
 // Resume starts t when tx commits. A root's interval counts from now. A child or
@@ -63,7 +63,7 @@ func (s *Scheduler) Resume(tx *storage.Tx, t Task) error {
 			return err
 		}
 		if d.IsRoot() && d.Schedule.IsZero() && !d.hasCondition() {
-			return fault.Invalid("Task %s should have a SCHEDULE, AFTER, FINALIZE or WHEN clause to be resumed.", d.Name).WithCode(91453, "22000")
+			return fault.TaskNeverRuns.Errorf("Task %s should have a SCHEDULE, AFTER, FINALIZE or WHEN clause to be resumed.", d.Name)
 		}
 		if err := s.host().authorize(tx, d); err != nil {
 			return err

@@ -10,7 +10,7 @@ import (
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/capture"
 	"github.com/firnlib/firn/internal/query/rel"
-	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"
@@ -167,7 +167,7 @@ func (s schema) isPlain(source *stage) bool {
 	if o == nil || o.Kind != catalog.Table || !source.isTable() {
 		return false
 	}
-	rules := plan.RulesOf(o)
+	rules := spec.RulesOf(o)
 	return rules.RowPolicy == nil && len(rules.Masks) == 0
 }
 

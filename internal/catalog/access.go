@@ -104,10 +104,10 @@ func (p Principal) Require(tx *storage.Tx, o *Object, privilege string) error {
 		return nil
 	}
 	name := cmp.Or(FullName(tx, o), o.Name)
-	e := fault.New(fault.ErrDenied, "SQL access control error: Insufficient privileges to operate on %s '%s'. Role %s lacks the %s privilege.",
+	e := fault.InsufficientPrivileges.Errorf("SQL access control error: Insufficient privileges to operate on %s '%s'. Role %s lacks the %s privilege.",
 		strings.ToLower(string(o.Kind)), name, p.Role, privilege)
 	e.Object = name
-	return e.WithCode(3001, "42501")
+	return e
 }
 
 // applyFutureGrants gives a new object the grants that its schema, or failing that its database, has for its kind.

@@ -1,6 +1,11 @@
 package catalog
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/base/fault"
+)
 
 // A Kind is a kind of object, spelled as in SQL.
 type Kind string
@@ -37,6 +42,26 @@ const (
 	MaskingPolicy   Kind = "MASKING POLICY"
 	RowAccessPolicy Kind = "ROW ACCESS POLICY"
 )
+
+// Kinds lists the kinds that an account can hold, and the account itself.
+var Kinds = []Kind{
+	Account, Database, Schema, Warehouse, Role, User, Share, Integration, ResourceMonitor,
+	Table, DynamicTable, ExternalTable, View, Stream,
+	Task, Sequence, Stage, FileFormat, Pipe, Function, Procedure, Tag, MaskingPolicy, RowAccessPolicy,
+}
+
+// ParseKind returns the kind that a statement names, as in "STORAGE INTEGRATION".
+func ParseKind(written string) (Kind, error) {
+	switch {
+	case strings.HasSuffix(written, " INTEGRATION"):
+		return Integration, nil
+	case written == "EXTERNAL FUNCTION":
+		return Function, nil
+	case slices.Contains(Kinds, Kind(written)):
+		return Kind(written), nil
+	}
+	return Kind(written), fault.Unsupported("objects of the kind %s", written)
+}
 
 // Container returns the kind of object that holds objects of kind k.
 func (k Kind) Container() Kind {

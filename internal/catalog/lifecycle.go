@@ -24,7 +24,7 @@ func (s Scope) Draft(tx *storage.Tx, kind Kind, name []string) (*Object, error) 
 	}
 	o := &Object{Kind: kind, Name: name[len(name)-1], Parent: parent.ID, Owner: s.Role, Transient: parent.Transient}
 	if o.Name == "" || utf8.RuneCountInString(o.Name) > ident.MaxLength {
-		return nil, fault.Invalid("SQL compilation error: a name has 1 to %d characters, unlike '%s'.", ident.MaxLength, o.Name)
+		return nil, fault.Compilation("a name has 1 to %d characters, unlike '%s'.", ident.MaxLength, o.Name)
 	}
 	if o.Owner == "" {
 		o.Owner = AccountAdmin
@@ -53,9 +53,9 @@ func Vacant(tx *storage.Tx, o *Object) error {
 	if rival.Kind != o.Kind {
 		as = " as " + string(rival.Kind)
 	}
-	e := fault.New(fault.ErrExists, "SQL compilation error: Object '%s' already exists%s.", FullName(tx, rival), as)
+	e := fault.ObjectExists.Errorf("Object '%s' already exists%s.", FullName(tx, rival), as)
 	e.Object = FullName(tx, rival)
-	return e.WithCode(2002, "42710")
+	return e
 }
 
 // Add stores a drafted object, which the caller must then leave alone. A table,
@@ -206,7 +206,7 @@ func (s Scope) Undrop(tx *storage.Tx, o *Object) error {
 		last, grave = Get(tx, id), k
 	}
 	if last == nil || last.Kind != o.Kind || !Restorable(tx, last) {
-		return fault.New(fault.ErrNotFound, "%s %s did not exist or was purged.", o.Kind.Title(), o.Name).WithCode(2043, "02000")
+		return fault.UnusableObject.Errorf("%s %s did not exist or was purged.", o.Kind.Title(), o.Name)
 	}
 	if err := s.Require(tx, last, Ownership); err != nil {
 		return err

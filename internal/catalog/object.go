@@ -73,7 +73,7 @@ func (o *Object) Set(name, value string) {
 var (
 	objects = store.NewSlot[store.ID, *Object]("catalog.objects")
 	// names holds the live objects and dropped the dropped ones, by key; dropped add the order of dropping.
-	names  = store.NewSlot[string, store.ID]("catalog.names")
+	names   = store.NewSlot[string, store.ID]("catalog.names")
 	dropped = store.NewSlot[string, store.ID]("catalog.dropped")
 )
 

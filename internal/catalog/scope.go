@@ -1,8 +1,11 @@
 package catalog
 
 import (
+	"strings"
+
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
@@ -31,7 +34,7 @@ func (s Scope) Parent(tx *storage.Tx, kind Kind, name []string) (*Object, error)
 	container, qualifier := kind.Container(), name[:len(name)-1]
 	switch {
 	case container == Account && len(qualifier) > 0:
-		return nil, fault.Invalid("SQL compilation error: '%s' has too many parts for a %s.", ident.Spell(name), kind)
+		return nil, fault.Compilation("'%s' has too many parts for a %s.", ident.Spell(name), kind)
 	case container == Account:
 		return Root(tx), nil
 	case len(qualifier) > 0 && qualifier[len(qualifier)-1] == "":
@@ -44,7 +47,7 @@ func (s Scope) Parent(tx *storage.Tx, kind Kind, name []string) (*Object, error)
 		current = s.Database
 	}
 	if current == "" {
-		return nil, fault.New(fault.ErrNotFound, "This session does not have a current %[1]s. Call 'USE %[1]s', or use a qualified name.", container).WithCode(90105, "22000")
+		return nil, fault.NoCurrentContainer.Errorf("This session does not have a current %[1]s. Call 'USE %[1]s', or use a qualified name.", container)
 	}
 	return s.Find(tx, container, []string{current})
 }
@@ -91,9 +94,18 @@ func (s Scope) Find(tx *storage.Tx, kind Kind, name []string) (*Object, error) {
 	return o, err
 }
 
+// FindText is [Scope.Find] for a name that is written in a string, such as a function's argument.
+func (s Scope) FindText(tx *storage.Tx, kind Kind, text string) (*Object, error) {
+	name, err := parse.Name(text)
+	if err != nil {
+		return nil, fault.Invalid("'%s' is not the name of a %s", text, strings.ToLower(string(kind)))
+	}
+	return s.Find(tx, kind, name)
+}
+
 // WrongKind is the error for finding o where an object of another kind was named.
 func WrongKind(o *Object, want Kind) error {
-	return fault.Invalid("SQL compilation error: Object found is of type '%s', not specified type '%s'.", o.Kind, want).WithCode(2203, "42S02")
+	return fault.WrongObjectKind.Errorf("Object found is of type '%s', not specified type '%s'.", o.Kind, want)
 }
 
 // NotFound is the error for a name that parent lacks, or that s may not see. It suggests the nearest.
@@ -104,12 +116,13 @@ func (s Scope) NotFound(tx *storage.Tx, parent *Object, kind Kind, name string) 
 			near = append(near, o.Name)
 		}
 	}
-	full, state := ident.Spell(append(Path(tx, parent), name)), "02000"
+	full := ident.Spell(append(Path(tx, parent), name))
+	code := fault.UnknownName
 	if kind.namespace() == Table {
-		state = "42S02"
+		code = fault.UnknownRelation
 	}
-	e := fault.New(fault.ErrNotFound, "SQL compilation error: %s '%s' does not exist or not authorized.%s",
+	e := code.Errorf("%s '%s' does not exist or not authorized.%s",
 		kind.Title(), full, fault.Suggest(name, near))
 	e.Object = full
-	return e.WithCode(2003, state)
+	return e
 }

@@ -28,6 +28,7 @@ var layers = [][]string{
 	{"stream", "task"},
 	{"internal/query/mirror", "pipe", "pipe/fixture"},
 	{"internal/catalog", "internal/sql/function"},
+	{"internal/sql/spec"},
 	{"internal/sql/plan"},
 	{"internal/sql/script"},
 	{"internal/sql/exec"},

@@ -90,6 +90,9 @@ var (
 	UnknownColumn          = Code{904, "42000", ErrNotFound, ""}
 	ObjectExists           = Code{2002, "42710", ErrExists, compilation}
 	UnknownObject          = Code{2003, "02000", ErrNotFound, ""}
+	UnknownName            = Code{2003, "02000", ErrNotFound, compilation}
+	UnknownRelation        = Code{2003, "42S02", ErrNotFound, compilation}
+	MalformedIdentifier    = Code{904, "42000", ErrInvalid, compilation}
 	UnknownTable           = Code{2003, "42S02", ErrNotFound, ""}
 	DuplicateColumn        = Code{2025, "42S21", ErrExists, ""}
 	DuplicateTargetColumn  = Code{2025, "42S21", ErrInvalid, compilation}
@@ -148,7 +151,7 @@ var (
 	SecondPrimaryKey      = Code{2229, "42710", ErrInvalid, compilation}
 	DefaultTypeMismatch   = Code{2262, "42601", ErrInvalid, compilation}
 	InvalidDefault        = Code{2263, "22000", ErrInvalid, compilation}
-	InvalidDynamicTable   = Code{2741, "42601", ErrInvalid, compilation}
+	InvalidDynamicTable   = Code{2741, "42601", ErrInvalid, ""}
 	WarehouseNotSuspended = Code{90063, "22000", ErrInvalid, ""}
 	WarehouseNotRunning   = Code{90064, "22000", ErrInvalid, ""}
 )
@@ -159,7 +162,7 @@ var (
 	InvalidPrivilege       = Code{3008, "42601", ErrInvalid, compilation}
 	CyclicGrant            = Code{3012, "42501", ErrInvalid, compilation}
 	RoleNotGranted         = Code{3013, "42501", ErrDenied, ""}
-	DependentGrant         = Code{3036, "23001", ErrInvalid, ""}
+	DependentGrant         = Code{3036, "23001", ErrInvalid, compilation}
 	InvalidStageGrant      = Code{3038, "42601", ErrInvalid, compilation}
 	LocationNotAllowed     = Code{3127, "42501", ErrInvalid, compilation}
 	PolicyInUse            = Code{3531, "23001", ErrInvalid, compilation}
@@ -186,7 +189,7 @@ var (
 	GraphNotSuspended    = Code{91421, "22000", ErrInvalid, ""}
 	OutsideTask          = Code{91426, "42601", ErrInvalid, ""}
 	TaskNeverRuns        = Code{91453, "22000", ErrInvalid, ""}
-	InvalidTaskCondition = Code{91467, "42601", ErrInvalid, compilation}
+	InvalidTaskCondition = Code{91467, "42601", ErrInvalid, ""}
 )
 
 // Procedures, functions and Snowflake Scripting.

@@ -16,7 +16,7 @@ import (
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/exec"
 	"github.com/firnlib/firn/internal/sql/parse"
-	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"
@@ -189,7 +189,7 @@ func PipeStep(tx *storage.Tx, o *catalog.Object) *Step {
 
 // Query returns the query of a view or dynamic table that is written in SQL, or nil.
 func Query(tx *storage.Tx, o *catalog.Object) *ast.Query {
-	if view, ok := o.Spec.(*plan.View); ok {
+	if view, ok := o.Spec.(*spec.View); ok {
 		if statements, _ := parse.Script(view.Text); len(statements) == 1 {
 			if c, ok := statements[0].Stmt.(*ast.Create); ok {
 				return c.Query

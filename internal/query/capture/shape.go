@@ -14,7 +14,7 @@ func Tables(source rel.Relation) (tables []storage.Table, err error) {
 	var visit func(rel.Node) error
 	visit = func(n rel.Node) error {
 		if construct := untrackable(n); construct != "" {
-			return fault.Invalid("Change tracking is not supported on queries with %s.", construct).WithCode(91912, "42601")
+			return fault.UntrackableQuery.Errorf("Change tracking is not supported on queries with %s.", construct)
 		}
 		if scan, ok := n.(*rel.Scan); ok && !slices.Contains(tables, scan.Table) {
 			tables = append(tables, scan.Table)

@@ -16,21 +16,6 @@ import (
 // A Stream is the id of a stream, which is that of its bookmark.
 type Stream store.ID
 
-// A View is the private part of a stream.View.
-type View struct {
-	Build func(*storage.Tx) (rel.Relation, error)
-	ID    store.ID // of the table or named view that it is, or zero if it does more
-	Text  string   // the CREATE VIEW statement to show for it, if there is one
-}
-
-// Plan builds v's plan afresh.
-func (v *View) Plan(tx *storage.Tx) (rel.Relation, error) {
-	if v.Build == nil {
-		return rel.Relation{}, fault.Invalid("the view is empty: start it with stream.From")
-	}
-	return v.Build(tx)
-}
-
 // A Definition is all of a stream but its offset. stream.Options describes the settings.
 type Definition struct {
 	Name                                 string
@@ -46,7 +31,7 @@ func (s Stream) bookmark() store.Bookmark { return store.Bookmark(s) }
 func (s Stream) definition(tx *storage.Tx) (*Definition, error) {
 	def, ok := definitions.Get(tx, s)
 	if !ok {
-		return nil, fault.New(fault.ErrNotFound, "Stream %d does not exist or was dropped.", s).WithCode(2003, "02000")
+		return nil, fault.UnknownObject.Errorf("Stream %d does not exist or was dropped.", s)
 	}
 	return def, nil
 }
@@ -160,8 +145,8 @@ func (s Stream) Open(tx *storage.Tx) (*Definition, store.Mark, error) {
 		err = def.checkTables(tx, mark)
 	}
 	if due, expired := private.Of(tx).Expiry(s.bookmark()); err == nil && expired {
-		err = fault.New(fault.ErrStale, "Stream '%s' has become stale: it was not consumed in time (stale after %s). Recreate it.",
-			def.Name, due.Format(time.DateTime)).WithCode(91111, "22000")
+		err = fault.StaleStream.Errorf("Stream '%s' has become stale: it was not consumed in time (stale after %s). Recreate it.",
+			def.Name, due.Format(time.DateTime))
 	}
 	return def, mark, fault.In(err, def.Name, "", 0)
 }
@@ -169,7 +154,7 @@ func (s Stream) Open(tx *storage.Tx) (*Definition, store.Mark, error) {
 func (def *Definition) checkTables(tx *storage.Tx, mark store.Mark) error {
 	for _, t := range mark.Tables {
 		if info, err := tx.Info(t); err != nil || info.Dropped {
-			return fault.New(fault.ErrStale, "Base table '%s' dropped, cannot read from stream '%s'", info.Name, def.Name).WithCode(91901, "01000")
+			return fault.StreamSourceDropped.Errorf("Base table '%s' dropped, cannot read from stream '%s'", info.Name, def.Name)
 		}
 	}
 	return nil
@@ -211,21 +196,26 @@ func (s Stream) Lock(tx *storage.Tx) error {
 	return private.Of(tx).Lock(store.ID(s), "stream", def.Name)
 }
 
-// Skip has the offset move past the changes that tx sees, when tx commits.
+// Skip locks s, and has its offset move past the changes that tx sees, when tx commits.
 func (s Stream) Skip(tx *storage.Tx) error {
 	return tx.Statement(tx.Context(), func() error {
 		if err := s.Lock(tx); err != nil {
 			return err
 		}
-		def, mark, err := s.Open(tx)
-		if err != nil {
-			return err
-		}
-		if def.InitialRows && !mark.Moved {
-			return private.Of(tx).MoveBookmark(s.bookmark(), mark.Version)
-		}
-		return private.Of(tx).MoveBookmark(s.bookmark(), private.Of(tx).Start())
+		return s.Advance(tx)
 	})
+}
+
+// Advance is [Stream.Skip] for a caller that holds s's lock.
+func (s Stream) Advance(tx *storage.Tx) error {
+	def, mark, err := s.Open(tx)
+	if err != nil {
+		return err
+	}
+	if def.InitialRows && !mark.Moved {
+		return private.Of(tx).MoveBookmark(s.bookmark(), mark.Version)
+	}
+	return private.Of(tx).MoveBookmark(s.bookmark(), private.Of(tx).Start())
 }
 
 // Plan turns a plan of s's source into one of the changes after s's offset, up to the moment

@@ -66,7 +66,7 @@ func (st *statement) setProperties(old *catalog.Object, a ast.Action) error {
 	permanent := recorded(k.permanent + " COPY~GRANTS")
 	for _, option := range a.Options {
 		if permanent[option.Name] != nil {
-			return plan.At(option, plan.Errorf("invalid property '%s' for '%s': it cannot be altered", option.Name, old.Kind).WithCode(1420, "22023"))
+			return plan.At(option, fault.InvalidProperty.Errorf("invalid property '%s' for '%s': it cannot be altered", option.Name, old.Kind))
 		}
 	}
 	properties, err := applied(st.Binder, old.Properties, old.Kind, allowed, a)
@@ -119,7 +119,7 @@ func (st *statement) swap(o *catalog.Object, with ast.Name) error {
 	case other.Kind != o.Kind:
 		return catalog.WrongKind(other, o.Kind)
 	case other.Session != o.Session:
-		return plan.Errorf("a temporary table cannot be swapped with one that is not")
+		return fault.Compilation("a temporary table cannot be swapped with one that is not")
 	}
 	return catalog.Swap(st.Tx, o, other)
 }

@@ -33,7 +33,7 @@ func cloneAsIs(*cloning, *catalog.Object, *catalog.Object) error { return nil }
 // cloneWithContainer is for the kinds that cannot be cloned one by one.
 func cloneWithContainer(c *cloning, _, o *catalog.Object) error {
 	if !c.whole() {
-		return plan.Errorf("a %s cannot be cloned, except with its schema", o.Kind)
+		return fault.Compilation("a %s cannot be cloned, except with its schema", o.Kind)
 	}
 	return nil
 }
@@ -54,7 +54,7 @@ func (c *cloning) copyOf(id store.ID) store.ID {
 // startClone fills in the draft o from the source that the statement names.
 func (st *statement) startClone(create *ast.Create, k *objectKind, o *catalog.Object) (c *cloning, err error) {
 	if k.clone == nil {
-		return nil, plan.Errorf("a %s cannot be cloned", o.Kind)
+		return nil, fault.Compilation("a %s cannot be cloned", o.Kind)
 	}
 	c = &cloning{statement: st, copies: map[store.ID]store.ID{}}
 	if c.source, err = st.object(ast.Object{Kind: create.Kind, Name: create.Clone}, st.Scope); err != nil {
@@ -70,8 +70,8 @@ func (st *statement) startClone(create *ast.Create, k *objectKind, o *catalog.Ob
 		c.travel = *create.At
 	}
 	if c.whole() && c.precedes(c.source.Created) {
-		return nil, fault.New(fault.ErrNoHistory, "Time travel data is not available for %s %s. The requested time is before its creation.",
-			strings.ToLower(string(o.Kind)), c.source.Name).WithCode(707, "02000")
+		return nil, fault.NoTimeTravel.Errorf("Time travel data is not available for %s %s. The requested time is before its creation.",
+			strings.ToLower(string(o.Kind)), c.source.Name)
 	}
 	own := o.Properties
 	inherit(o, c.source)
@@ -95,11 +95,11 @@ func (c *cloning) check(create *ast.Create, o *catalog.Object) error {
 	case create.After != nil || create.When != nil || create.RowPolicy != nil:
 		return fault.Unsupported("AFTER, WHEN or a policy in a clone")
 	case create.At != nil && (!travels || create.At.Kind == "STREAM"):
-		return plan.Errorf("only a database, schema or table can be cloned AT or BEFORE a point, which cannot be a stream's")
+		return fault.Compilation("only a database, schema or table can be cloned AT or BEFORE a point, which cannot be a stream's")
 	case c.source.Imported || c.source.Kind == catalog.ExternalTable:
-		return plan.Errorf("an external table, or an object of a share, cannot be cloned")
+		return fault.Compilation("an external table, or an object of a share, cannot be cloned")
 	case o.Kind == catalog.Table && (c.source.Transient || c.source.Session != 0) && !o.Transient && o.Session == 0:
-		return plan.Errorf("Transient object cannot be cloned to a permanent object.").WithCode(2120, "0A000")
+		return fault.TransientClone.Errorf("Transient object cannot be cloned to a permanent object.")
 	case o.Kind.HasRows():
 		return c.Scope.Require(c.Tx, c.source, "SELECT")
 	case o.Kind == catalog.Stream || o.Kind == catalog.Task:

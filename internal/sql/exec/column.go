@@ -15,6 +15,7 @@ import (
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
@@ -54,7 +55,7 @@ func (d *sequenceDefault) Values(inner *store.Tx, _ storage.Type, n int) (*value
 	tx := (*storage.Tx)(inner)
 	o := catalog.Live(tx, d.sequence)
 	if o == nil {
-		return nil, fault.New(fault.ErrNotFound, "The sequence of the default %s was dropped.", d.text).WithCode(2003, "02000")
+		return nil, fault.UnknownObject.Errorf("The sequence of the default %s was dropped.", d.text)
 	}
 	return plan.Next(tx, o, n)
 }
@@ -89,10 +90,10 @@ func (st *statement) columnDefault(c storage.Column, source ast.Source) (store.D
 		return nil, err
 	}
 	if rel.Contains(e, func(e rel.Expr) bool { _, is := e.(*rel.Subquery); return is }) {
-		return nil, plan.Errorf("Invalid column default expression [%s]", source.Text).WithCode(2263, "22000")
+		return nil, fault.InvalidDefault.Errorf("Invalid column default expression [%s]", source.Text)
 	}
 	if function.CheckAssign(e.Type(), c.Type, c.Name) != nil {
-		return nil, plan.Errorf("Default value data type does not match data type for column %s", c.Name).WithCode(2262, "42601")
+		return nil, fault.DefaultTypeMismatch.Errorf("Default value data type does not match data type for column %s", c.Name)
 	}
 	if call, ok := e.(*rel.Call); ok && call.Name == "NEXTVAL" {
 		return &sequenceDefault{call.Detail.(*catalog.Object).ID, source.Text}, nil
@@ -117,7 +118,7 @@ func (st *statement) addColumn(o *catalog.Object, def ast.ColumnDef, constraints
 	}
 	if def.IfNotExists && slices.ContainsFunc(columns, func(c storage.Column) bool { return c.Name == def.Name }) {
 		if def.Default != nil || def.Identity || constraints != nil {
-			return plan.Errorf("column '%s' already exists, and IF NOT EXISTS cannot go with a default, AUTOINCREMENT or a key", def.Name)
+			return fault.Compilation("column '%s' already exists, and IF NOT EXISTS cannot go with a default, AUTOINCREMENT or a key", def.Name)
 		}
 		return nil
 	}
@@ -126,7 +127,7 @@ func (st *statement) addColumn(o *catalog.Object, def ast.ColumnDef, constraints
 		return err
 	}
 	columns = append(columns, c)
-	err = st.editRules(o, func(rules *plan.Rules) error {
+	err = st.editRules(o, func(rules *spec.Rules) error {
 		return st.declareRules(rules, &ast.Create{Columns: []ast.ColumnDef{def}, Constraints: constraints}, columns)
 	})
 	return cmp.Or(err, st.checkReferences(o, constraints), st.appendColumn(o, columns[len(columns)-1]))
@@ -137,14 +138,14 @@ func (st *statement) appendColumn(o *catalog.Object, c storage.Column) error {
 	switch d := c.Default.(type) {
 	case *exprDefault:
 		if d.added = true; !isLiteral(d.source) {
-			return plan.Errorf("Invalid column default expression [%s]: a column that is added needs a constant, written as a literal", d).WithCode(2263, "22000")
+			return fault.InvalidDefault.Errorf("Invalid column default expression [%s]: a column that is added needs a constant, written as a literal", d)
 		}
 		if text, ok := d.source.Expr.(*ast.Literal); ok && text.Kind == ast.String && c.Type.Kind == value.Date {
-			return plan.Errorf("Expression type does not match column data type, expecting DATE but got VARCHAR for column %s", c.Name).WithCode(2023, "22000")
+			return fault.ColumnTypeMismatch.Errorf("Expression type does not match column data type, expecting DATE but got VARCHAR for column %s", c.Name)
 		}
 	case *sequenceDefault:
 		if rowCount(st.Tx, o) != 0 {
-			return plan.Errorf("Cannot add column '%s' with non-constant default to non-empty table '%s'.", c.Name, o.Name)
+			return fault.Compilation("Cannot add column '%s' with non-constant default to non-empty table '%s'.", c.Name, o.Name)
 		}
 	}
 	return st.Tx.AddColumn(o.Table(), c)
@@ -174,10 +175,10 @@ func changeDefault(c *storage.Column, to fmt.Stringer) error {
 	_, had := c.Default.(*sequenceDefault)
 	_, has := to.(*sequenceDefault)
 	if d, ok := c.Default.(*exprDefault); ok && d.added && to == nil {
-		return plan.Errorf("Dropping default value is not allowed for column '%s' because the column was added after the table was created.", c.Name)
+		return fault.Compilation("Dropping default value is not allowed for column '%s' because the column was added after the table was created.", c.Name)
 	}
 	if to != nil && (!had || !has) {
-		return plan.Errorf("Unsupported feature 'Alter Column Set Default': column '%s' can take only a sequence, and only in the place of another.", c.Name).WithCode(2, "0A000")
+		return fault.UnsupportedFeature.Errorf("Unsupported feature 'Alter Column Set Default': column '%s' can take only a sequence, and only in the place of another.", c.Name)
 	}
 	c.Default = to
 	return nil
@@ -190,7 +191,7 @@ func (st *statement) changeColumn(o *catalog.Object, a ast.Action) error {
 		switch a.Verb {
 		case "SET NOT NULL", "DROP NOT NULL":
 			if c.Required = a.Verb == "SET NOT NULL"; c.Required && c.Type.Kind.IsSemiStructured() && !empty {
-				return plan.Errorf("column '%s' is semi-structured, and can be made NOT NULL only while its table is empty", c.Name)
+				return fault.Compilation("column '%s' is semi-structured, and can be made NOT NULL only while its table is empty", c.Name)
 			}
 		case "SET TYPE":
 			c.Type, err = st.Type(a.Column.Type)
@@ -206,7 +207,7 @@ func (st *statement) changeColumn(o *catalog.Object, a ast.Action) error {
 
 // columnsOf returns the columns of a table, view or stream.
 func columnsOf(b *plan.Binder, o *catalog.Object) ([]storage.Column, error) {
-	if view, ok := o.Spec.(*plan.View); ok {
+	if view, ok := o.Spec.(*spec.View); ok {
 		return slices.Clone(view.Columns), nil
 	}
 	if o.Kind == catalog.Stream {

@@ -74,7 +74,7 @@ func (e *Engine) occupy(o *catalog.Object, payer string) (billing.Job, error) {
 	}
 	job, ok := e.meter.Begin(metered(o), payer)
 	if !ok {
-		return job, fault.Invalid("No active warehouse selected in the current session: %s is suspended, and its AUTO_RESUME is FALSE.", o.Name).WithCode(606, "57P03")
+		return job, fault.NoWarehouse.Errorf("No active warehouse selected in the current session: %s is suspended, and its AUTO_RESUME is FALSE.", o.Name)
 	}
 	return job, nil
 }

@@ -11,11 +11,12 @@ import (
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
 
-func (st *statement) addConstraint(rules *plan.Rules, k ast.Constraint, columns []storage.Column) error {
+func (st *statement) addConstraint(rules *spec.Rules, k ast.Constraint, columns []storage.Column) error {
 	if k.Options.Get("ENABLE") != nil || k.Options.Get("VALIDATE") != nil {
 		return nil // Snowflake takes these for other databases' sake, and makes no constraint
 	}
@@ -24,7 +25,7 @@ func (st *statement) addConstraint(rules *plan.Rules, k ast.Constraint, columns 
 			return errTaken(k.Name)
 		}
 		if k.Kind == "PRIMARY KEY" && other.Kind == k.Kind {
-			return plan.Errorf("primary key already exists for this table").WithCode(2229, "42710")
+			return fault.SecondPrimaryKey.Errorf("primary key already exists for this table")
 		}
 	}
 	for _, name := range k.Columns {
@@ -61,8 +62,8 @@ func (st *statement) checkReferences(o *catalog.Object, constraints []ast.Constr
 			return len(key.Columns) == len(k.Columns) &&
 				(k.RefColumns == nil && key.Kind == "PRIMARY KEY" || key.Kind != "FOREIGN KEY" && slices.Equal(key.Columns, k.RefColumns))
 		}
-		if !slices.ContainsFunc(plan.RulesOf(target).Constraints, matches) {
-			return plan.At(k, plan.Errorf("table '%s' has no primary or unique key that matches the foreign key %s", target.Name, spellNames(k.Columns)))
+		if !slices.ContainsFunc(spec.RulesOf(target).Constraints, matches) {
+			return plan.At(k, fault.Compilation("table '%s' has no primary or unique key that matches the foreign key %s", target.Name, spellNames(k.Columns)))
 		}
 		if err := st.Scope.Require(st.Tx, target, "REFERENCES"); err != nil {
 			return err
@@ -74,7 +75,7 @@ func (st *statement) checkReferences(o *catalog.Object, constraints []ast.Constr
 // checkUnreferenced does DROP ... RESTRICT. A foreign key knows its table only by name, so any that could be in the way is.
 func (st *statement) checkUnreferenced(o *catalog.Object) error {
 	for table := range catalog.Within(st.Tx, catalog.Root(st.Tx), catalog.Table) {
-		refers := slices.ContainsFunc(plan.RulesOf(table).Constraints, func(k ast.Constraint) bool { return k.Kind == "FOREIGN KEY" })
+		refers := slices.ContainsFunc(spec.RulesOf(table).Constraints, func(k ast.Constraint) bool { return k.Kind == "FOREIGN KEY" })
 		if refers && (o.Kind == catalog.Table || o.Kind.IsContainer()) && !isWithin(st.Tx, table, o) {
 			return fault.Unsupported("DROP ... RESTRICT while another table, such as %s, has a foreign key", table.Name)
 		}
@@ -82,7 +83,7 @@ func (st *statement) checkUnreferenced(o *catalog.Object) error {
 	return nil
 }
 
-func changeConstraint(rules *plan.Rules, a ast.Action) error {
+func changeConstraint(rules *spec.Rules, a ast.Action) error {
 	want := ast.Constraint{Name: a.Column.Name}
 	if a.Verb == "DROP CONSTRAINT" {
 		want = a.Constraints[0]
@@ -111,7 +112,7 @@ func init() {
 			list := newListing("created_on:time database_name schema_name table_name column_name key_sequence:int constraint_name rely comment")
 			for _, o := range tables {
 				database, schema := place(st.Tx, o)
-				for _, k := range plan.RulesOf(o).Constraints {
+				for _, k := range spec.RulesOf(o).Constraints {
 					for i := 0; i < len(k.Columns) && k.Kind == kind; i++ {
 						list.add(o.Created, database, schema, o.Name, k.Columns[i], i+1, k.Name, k.Options.Get("RELY") != nil)
 					}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -52,8 +52,8 @@ func retentionDays(tx *storage.Tx, o *catalog.Object) int {
 // resync passes a change of retention on to the tables that inherit it.
 func resync(st *statement, o, _ *catalog.Object) error {
 	if (o.Transient || o.Session != 0) && intProperty(o, catalog.RetentionDays, 0) > 1 {
-		return plan.Errorf("invalid value [%s] for parameter '%s': a transient or temporary object keeps at most one day",
-			o.Properties[catalog.RetentionDays], catalog.RetentionDays).WithCode(1008, "22023")
+		return fault.InvalidOptionValue.Errorf("invalid value [%s] for parameter '%s': a transient or temporary object keeps at most one day",
+			o.Properties[catalog.RetentionDays], catalog.RetentionDays)
 	}
 	return catalog.Sync(st.Tx, o)
 }

@@ -73,8 +73,8 @@ func (st *statement) mayTake(role string) error {
 	if holder.Has(st.Tx, role) {
 		return nil
 	}
-	return fault.New(fault.ErrDenied, "Requested role '%s' is not assigned to the executing user. Grant it to a role that the user has, or to user %s.",
-		role, catalog.DefaultUser).WithCode(3013, "42501")
+	return fault.RoleNotGranted.Errorf("Requested role '%s' is not assigned to the executing user. Grant it to a role that the user has, or to user %s.",
+		role, catalog.DefaultUser)
 }
 
 func (st *statement) useSecondary(u *ast.Use) error {

@@ -62,7 +62,7 @@ func layered(b *plan.Binder, own map[string]string, defaults ...string) (map[str
 	}
 	if truncate, enforce := own["TRUNCATECOLUMNS"], own["ENFORCE_LENGTH"]; truncate != "" || enforce != "" { // one option, and its opposite
 		if truncate == enforce {
-			return nil, plan.Errorf("conflicting values for copy option 'TRUNCATECOLUMNS' and its opposite, 'ENFORCE_LENGTH'")
+			return nil, fault.Compilation("conflicting values for copy option 'TRUNCATECOLUMNS' and its opposite, 'ENFORCE_LENGTH'")
 		}
 		delete(all, "TRUNCATECOLUMNS")
 		delete(all, "ENFORCE_LENGTH")
@@ -79,7 +79,7 @@ func planCopy(b *plan.Binder, l *ast.Load) (c pipe.Copy, given map[string]string
 	}
 	from, err := locate(b, l.From, "READ")
 	if err == nil && l.From.Table && from.owner.ID != table.ID {
-		err = plan.Errorf("Access to the stage area of a table (%s) while operating on another table (%s) is not allowed.", from.owner.Name, table.Name).WithCode(1023, "42601")
+		err = fault.ForeignTableStage.Errorf("Access to the stage area of a table (%s) while operating on another table (%s) is not allowed.", from.owner.Name, table.Name)
 	}
 	if err != nil {
 		return c, nil, err
@@ -183,7 +183,7 @@ func (st *statement) validate(c pipe.Copy, mode string) (*Result, error) {
 		return st.preview(c, n)
 	}
 	if mode != "RETURN_ERRORS" && mode != "RETURN_ALL_ERRORS" {
-		return nil, plan.Errorf("invalid value [%s] for parameter 'VALIDATION_MODE': it must be RETURN_n_ROWS, RETURN_ERRORS or RETURN_ALL_ERRORS", mode)
+		return nil, fault.Compilation("invalid value [%s] for parameter 'VALIDATION_MODE': it must be RETURN_n_ROWS, RETURN_ERRORS or RETURN_ALL_ERRORS", mode)
 	}
 	if mode == "RETURN_ALL_ERRORS" { // it also covers the files that were partly loaded
 		c.Force = true

@@ -3,6 +3,7 @@ package exec
 import (
 	"slices"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/store"
@@ -17,7 +18,7 @@ func init() {
 
 func copyHistory(_ *Session, b *plan.Binder, args arguments) (*Result, error) {
 	if args.text("TABLE_NAME") == "" || args["START_TIME"].IsNull() {
-		return nil, plan.Errorf("COPY_HISTORY needs TABLE_NAME and START_TIME")
+		return nil, fault.Compilation("COPY_HISTORY needs TABLE_NAME and START_TIME")
 	}
 	table, err := named(b.Scope, b.Tx, catalog.Table, args.text("TABLE_NAME"))
 	if err != nil {

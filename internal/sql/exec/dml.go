@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
@@ -12,7 +13,7 @@ import (
 )
 
 func (st *statement) selectRows(q *ast.Query) (*Result, error) {
-	r, err := st.Query(q)
+	r, err := st.AcquireQuery(q)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +29,7 @@ func (st *statement) rowsOf(r rel.Relation, onWarehouse bool) (*Result, error) {
 	x := st.Exec()
 	defer st.query.count(x)
 	batches, err := r.Rows(x)
-	return &Result{Columns: r.Schema(), Batches: batches}, err
+	return &Result{Columns: plan.Columns(r), Batches: batches}, err
 }
 
 func (st *statement) perform(w *plan.Write) (plan.Counts, error) {
@@ -42,7 +43,11 @@ func (st *statement) perform(w *plan.Write) (plan.Counts, error) {
 
 // change runs DML, and answers with Snowflake's columns of counts.
 func (st *statement) change(node ast.Stmt) (*Result, error) {
-	w, err := st.planWrite(node)
+	var w *plan.Write
+	err := st.Acquire(func() (err error) {
+		w, err = st.planWrite(node)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +89,11 @@ func (st *statement) planWrite(node ast.Stmt) (*plan.Write, error) {
 }
 
 func (st *statement) truncate(t *ast.Truncate) (*Result, error) {
-	o, err := st.Writable(t.Table, "TRUNCATE")
+	var o *catalog.Object
+	err := st.Acquire(func() (err error) {
+		o, err = st.Writable(t.Table, "TRUNCATE")
+		return err
+	})
 	if t.IfExists && errors.Is(err, fault.ErrNotFound) {
 		return executed(), nil
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
@@ -58,7 +59,7 @@ func lagOf(o *catalog.Object) string { return cmp.Or(o.Properties["TARGET_LAG"],
 
 func checkDynamic(o *catalog.Object) error {
 	if lagOf(o) == "" || o.Properties["WAREHOUSE"] == "" {
-		return plan.Errorf("Missing option(s): a dynamic table needs TARGET_LAG and WAREHOUSE.").WithCode(2029, "42601")
+		return fault.MissingOption.Errorf("Missing option(s): a dynamic table needs TARGET_LAG and WAREHOUSE.")
 	}
 	return nil
 }
@@ -72,7 +73,7 @@ func createDynamic(st *statement, c *ast.Create, o, old *catalog.Object) error {
 		return err
 	}
 	if slices.ContainsFunc(c.Columns, func(def ast.ColumnDef) bool { return def.Default != nil || def.Identity }) {
-		return plan.Errorf("a column of a dynamic table cannot have a default")
+		return fault.Compilation("a column of a dynamic table cannot have a default")
 	}
 	d := &dynamic{text: st.text, query: c.Query}
 	source, err := d.bind(st.Tx, o)
@@ -80,15 +81,15 @@ func createDynamic(st *statement, c *ast.Create, o, old *catalog.Object) error {
 		return err
 	}
 	if old != nil && slices.Contains(source.tables, old.ID) {
-		return plan.Errorf("dynamic table %s cannot read itself", o.Name)
+		return fault.Compilation("dynamic table %s cannot read itself", o.Name)
 	}
 	if construct := needsFullRefresh(source.Node); construct != "" {
 		if o.Properties["REFRESH_MODE"] == "INCREMENTAL" {
-			return plan.Errorf("Change tracking is not supported on queries with %s, so REFRESH_MODE cannot be INCREMENTAL.", construct)
+			return fault.Compilation("Change tracking is not supported on queries with %s, so REFRESH_MODE cannot be INCREMENTAL.", construct)
 		}
 		o.Set("REFRESH_MODE", "FULL")
 	}
-	var rules plan.Rules
+	var rules spec.Rules
 	columns, err := st.tableColumns(c, source.Relation)
 	if err == nil {
 		err = st.declareRules(&rules, c, columns)
@@ -97,7 +98,9 @@ func createDynamic(st *statement, c *ast.Create, o, old *catalog.Object) error {
 		return err
 	}
 	t, err := st.Tx.CreateTable(catalog.FullName(st.Tx, o), columns...)
-	if o.ID, o.Spec = store.ID(t), &rules; err != nil {
+	o.ID = store.ID(t)
+	o.Spec = &spec.Table{Rules: rules}
+	if err != nil {
 		return err
 	}
 	d.sources = source.tables
@@ -193,8 +196,8 @@ func alterDynamic(st *statement, o *catalog.Object, a ast.Action) error {
 // One that reads it is planned all the same, and refreshes it first.
 func (s *Session) Ready(b *plan.Binder, o *catalog.Object) error {
 	if d, ok := dynamics.Get(b.Tx, o.ID); ok && d.refreshed.IsZero() && s.engine != nil {
-		return fault.Invalid("Dynamic Table '%s' is not initialized. Please run a manual refresh or wait for a scheduled refresh before querying.",
-			catalog.FullName(b.Tx, o)).WithCode(2741, "42601")
+		return fault.InvalidDynamicTable.Errorf("Dynamic Table '%s' is not initialized. Please run a manual refresh or wait for a scheduled refresh before querying.",
+			catalog.FullName(b.Tx, o))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"
@@ -47,7 +48,7 @@ func bindExternal(b *plan.Binder, format pipe.Format, defs []ast.ColumnDef) (f *
 	f.Columns, f.Names, f.Positional = []*rel.Column{f.add("VALUE", storage.Variant, (*pipe.Rows).Value)}, []string{"VALUE"}, nil
 	for _, def := range defs {
 		if def.Computed == nil {
-			return nil, nil, plan.At(def, plan.Errorf("External table column %s must be defined using an expression: %[1]s type AS (VALUE:...)", def.Name))
+			return nil, nil, plan.At(def, fault.Compilation("External table column %s must be defined using an expression: %[1]s type AS (VALUE:...)", def.Name))
 		}
 		t, err := function.Type(b.Env(), def.Type)
 		if err != nil {
@@ -75,11 +76,11 @@ func checkPartitions(c *ast.Create, exprs []rel.Expr) (err error) {
 		column, _ := key.Expr.(*ast.Column)
 		i := slices.IndexFunc(c.Columns, func(def ast.ColumnDef) bool { return column != nil && def.Name == column.Last() })
 		if i < 0 {
-			return plan.At(key, plan.Errorf("invalid identifier '%s': PARTITION BY takes columns of the table", key.Text))
+			return plan.At(key, fault.Compilation("invalid identifier '%s': PARTITION BY takes columns of the table", key.Text))
 		}
 		rel.Uses(exprs[i], func(used *rel.Column) {
 			if used.Name != string(pipe.FileName) {
-				err = plan.At(key, plan.Errorf("Defining expression for partition column %s is invalid: it may use only METADATA$FILENAME.", key.Text))
+				err = plan.At(key, fault.Compilation("Defining expression for partition column %s is invalid: it may use only METADATA$FILENAME.", key.Text))
 			}
 		})
 	}
@@ -94,11 +95,11 @@ func createExternal(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 	case c.RowPolicy != nil || slices.ContainsFunc(c.Columns, func(def ast.ColumnDef) bool { return def.Mask != nil || def.NotNull }):
 		return fault.Unsupported("a policy or NOT NULL in an external table")
 	case c.Query != nil:
-		return plan.Errorf("an external table cannot be made AS a query")
+		return fault.Compilation("an external table cannot be made AS a query")
 	case location == nil || location.Location == nil || location.Location.URL != "":
-		return plan.Errorf("an external table needs LOCATION = @stage/path")
+		return fault.Compilation("an external table needs LOCATION = @stage/path")
 	case p["FILE_FORMAT"] == "":
-		return plan.Errorf("an external table needs a FILE_FORMAT of its own: it does not inherit the stage's")
+		return fault.Compilation("an external table needs a FILE_FORMAT of its own: it does not inherit the stage's")
 	}
 	from, err := locate(st.Binder, *location.Location, "READ")
 	format, badFormat := formatFrom(st.Binder, p["FILE_FORMAT"])
@@ -113,11 +114,11 @@ func createExternal(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 		return err
 	}
 	var l pipe.Listing
-	spec := pipe.ExternalSpec{From: from.Location, Pattern: p["PATTERN"], Format: format, AutoRefresh: p["AUTO_REFRESH"] != "FALSE"}
+	external := pipe.ExternalSpec{From: from.Location, Pattern: p["PATTERN"], Format: format, AutoRefresh: p["AUTO_REFRESH"] != "FALSE"}
 	for i, def := range c.Columns {
-		spec.Columns = append(spec.Columns, storage.Column{Name: def.Name, Type: exprs[i].Type()})
+		external.Columns = append(external.Columns, storage.Column{Name: def.Name, Type: exprs[i].Type()})
 	}
-	private.Of(&spec).Resolve = func(files *pipe.Service, tx *storage.Tx) (pipe.Transform, error) {
+	private.Of(&external).Resolve = func(files *pipe.Service, tx *storage.Tx) (pipe.Transform, error) {
 		table := catalog.Live(tx, store.ID(l))
 		if table == nil {
 			return nil, fault.New(fault.ErrNotFound, "the external table was dropped")
@@ -129,10 +130,10 @@ func createExternal(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 		}
 		return f.computing(b, exprs), nil
 	}
-	l, err = st.engine.Files.CreateExternal(st.Tx, catalog.FullName(st.Tx, o), spec)
-	rules := &plan.Rules{}
-	o.ID, o.Spec = store.ID(l), rules
-	return cmp.Or(err, st.declareRules(rules, c, spec.Columns))
+	l, err = st.engine.Files.CreateExternal(st.Tx, catalog.FullName(st.Tx, o), external)
+	record := &spec.Table{}
+	o.ID, o.Spec = store.ID(l), record
+	return cmp.Or(err, st.declareRules(&record.Rules, c, external.Columns))
 }
 
 func alterExternal(st *statement, o *catalog.Object, a ast.Action) error {

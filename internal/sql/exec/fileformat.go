@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/parse"
@@ -87,7 +88,7 @@ func init() {
 		create: func(_ *statement, _ *ast.Create, o, _ *catalog.Object) error { return valid(o) },
 		changed: func(_ *statement, o, old *catalog.Object) error {
 			if formatType(o.Properties) != formatType(old.Properties) {
-				return plan.Errorf("the TYPE of a file format cannot be changed")
+				return fault.Compilation("the TYPE of a file format cannot be changed")
 			}
 			return valid(o)
 		},
@@ -146,7 +147,7 @@ func formatOf(properties map[string]string) (pipe.Format, error) {
 	}
 	for _, o := range formatOptions {
 		if text, ok := properties[o.name]; ok && !strings.Contains(o.types, string(f.Type)) {
-			return f, plan.Errorf("Option %s is not valid for file format type %s.", o.name, f.Type).WithCode(2135, "42601")
+			return f, fault.InvalidFormatOption.Errorf("Option %s is not valid for file format type %s.", o.name, f.Type)
 		} else if ok {
 			o.set(&f, text)
 		}
@@ -170,7 +171,7 @@ func formatProperties(b *plan.Binder, text string) (properties map[string]string
 		return nil, nil, err
 	}
 	if properties["TYPE"] != "" {
-		return nil, nil, plan.Errorf("FORMAT_NAME and TYPE cannot both be given")
+		return nil, nil, fault.Compilation("FORMAT_NAME and TYPE cannot both be given")
 	}
 	return overlaid(object.Properties, properties), object, b.Scope.Require(b.Tx, object, catalog.Usage)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
@@ -73,7 +74,7 @@ func (st *statement) files(f *ast.Files) (*Result, error) {
 	case f.Verb == "LIST" && st.confined:
 		return nil, errConfined("LIST")
 	case f.Local != "" && !isLocal:
-		return nil, plan.Errorf("%s takes a file:// URL, not '%s'", f.Verb, f.Local)
+		return nil, fault.Compilation("%s takes a file:// URL, not '%s'", f.Verb, f.Local)
 	case f.Verb == "PUT":
 		plain := given["AUTO_COMPRESS"] == "FALSE" || !slices.Contains([]string{"", "AUTO_DETECT", "NONE"}, given["SOURCE_COMPRESSION"])
 		done, err := service.Upload(pipe.Upload{From: local, To: at.Location, Plain: plain, Overwrite: given["OVERWRITE"] == "TRUE"})

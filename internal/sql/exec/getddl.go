@@ -15,6 +15,7 @@ import (
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
@@ -34,7 +35,7 @@ func getDDL(s *Session, b *plan.Binder, _ *rel.Exec, args []value.Value) (value.
 	}
 	statements, err := parse.Script("DESCRIBE " + kind + " " + args[1].Text())
 	if err != nil || len(statements) != 1 {
-		return value.Value{}, plan.Errorf("GET_DDL takes a kind of object and a name, not '%s', '%s'", args[0].Text(), args[1].Text())
+		return value.Value{}, fault.Compilation("GET_DDL takes a kind of object and a name, not '%s', '%s'", args[0].Text(), args[1].Text())
 	}
 	st := &statement{Session: s, Binder: b}
 	o, err := st.object(statements[0].Stmt.(*ast.Describe).Object, b.Scope)
@@ -59,25 +60,25 @@ func (w ddlWriter) name(o *catalog.Object) string {
 
 func (w ddlWriter) object(o *catalog.Object) (string, error) {
 	if o.Secure && !w.Scope.Has(w.Tx, o.Owner) || o.Imported {
-		return "", fault.New(fault.ErrDenied, "The definition of the secure or shared %s '%s' is shown only to its owner.", o.Kind, o.Name).WithCode(2043, "02000")
+		return "", fault.HiddenDefinition.Errorf("The definition of the secure or shared %s '%s' is shown only to its owner.", o.Kind, o.Name)
 	}
 	transient := o.Transient && strings.Contains(kinds[o.Kind].modifiers, "TRANSIENT")
 	head := "create or replace " + onlyIf(o.Secure, "secure ") + onlyIf(o.Session != 0, "temporary ") + onlyIf(transient && o.Session == 0, "transient ") +
 		strings.ToLower(string(o.Kind)) + " " + w.name(o)
-	switch spec := o.Spec.(type) {
-	case *plan.View:
-		if spec.Text != "" {
-			return w.defined(head, o, spec.Text)
+	switch record := o.Spec.(type) {
+	case *spec.View:
+		if record.Text != "" {
+			return w.defined(head, o, record.Text)
 		}
-	case *plan.Sequence:
-		return fmt.Sprintf("%s start with %d increment by %d %s%s;", head, spec.Start, spec.Step,
+	case *spec.Sequence:
+		return fmt.Sprintf("%s start with %d increment by %d %s%s;", head, record.Start, record.Step,
 			either(o.Properties["ORDER"] != "", "order", "noorder"), spellProperties(o, " ", "START", "INCREMENT", "ORDER", "NOORDER")), nil
-	case *plan.Policy:
-		return fmt.Sprintf("%s as %s returns %s ->\n%s\n%s;", head, spellParams(spec.Params), spec.Result, spec.Body.Text, spellProperties(o, " ")), nil
+	case *spec.Policy:
+		return fmt.Sprintf("%s as %s returns %s ->\n%s\n%s;", head, spellParams(record.Params), record.Result, record.Body.Text, spellProperties(o, " ")), nil
 	case *Routine:
-		return routineDDL(head, o, spec)
+		return routineDDL(head, o, record)
 	case *sqlPipe:
-		return head + spellProperties(o, " ", pausedOption) + " as " + spec.text + ";", nil
+		return head + spellProperties(o, " ", pausedOption) + " as " + record.text + ";", nil
 	}
 	switch o.Kind {
 	case catalog.Database, catalog.Schema:
@@ -189,7 +190,7 @@ func spellNames(names []string) string {
 // columns spells the list of columns of a table or view, and the options that follow it.
 func (w ddlWriter) columns(o *catalog.Object) (string, error) {
 	columns, err := columnsOf(w.Binder, o)
-	rules := plan.RulesOf(o)
+	rules := spec.RulesOf(o)
 	var lines []string
 	for _, c := range columns {
 		line := ident.Quote(c.Name) + onlyIf(o.Kind != catalog.View, " "+c.Type.String()+onlyIf(c.Required, " NOT NULL"))

@@ -8,7 +8,6 @@ import (
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/task"
 )
@@ -51,7 +50,7 @@ func expand(g *ast.Grant, kind catalog.Kind) ([]string, error) {
 			g.To.Kind == "ROLE" && kind != catalog.Account && kind != catalog.Share ||
 			kind == catalog.Database && (p == catalog.Imported || p == "REFERENCE_USAGE")
 		if !special && !slices.Contains(all, p) {
-			return nil, plan.Errorf("Invalid object type '%s' for privilege '%s'.%s", kind, p, fault.Suggest(p, all)).WithCode(3008, "42601")
+			return nil, fault.InvalidPrivilege.Errorf("Invalid object type '%s' for privilege '%s'.%s", kind, p, fault.Suggest(p, all))
 		}
 	}
 	return g.Privileges, nil
@@ -83,7 +82,7 @@ func (st *statement) grant(g *ast.Grant) (*Result, error) {
 		base.ToKind = to.Kind
 	}
 	if g.Roles != nil && to.Kind == catalog.Share {
-		return nil, plan.Errorf("a role cannot be granted to a share")
+		return nil, fault.Compilation("a role cannot be granted to a share")
 	}
 	if g.Roles != nil {
 		return executed(), st.grantRoles(g, base)
@@ -100,7 +99,7 @@ func (st *statement) grant(g *ast.Grant) (*Result, error) {
 		return nil, err
 	}
 	if g.Current != "" && names[0] != catalog.Ownership {
-		return nil, plan.Errorf("%s CURRENT GRANTS goes only with OWNERSHIP", g.Current)
+		return nil, fault.Compilation("%s CURRENT GRANTS goes only with OWNERSHIP", g.Current)
 	}
 	if g.Bulk == "FUTURE" {
 		base.Future = kind
@@ -114,7 +113,7 @@ func (st *statement) grant(g *ast.Grant) (*Result, error) {
 			}
 		}
 		if g.Bulk == "" && o.Kind == catalog.Stage && o.Properties["URL"] == "" && slices.Contains(g.Privileges, catalog.Usage) {
-			return nil, plan.Errorf("Cannot grant or revoke USAGE on an internal staging location; use READ and/or WRITE instead.").WithCode(3038, "42601")
+			return nil, fault.InvalidStageGrant.Errorf("Cannot grant or revoke USAGE on an internal staging location; use READ and/or WRITE instead.")
 		}
 		for _, base.Privilege = range names {
 			if err := st.changeGrant(g, o, base); err != nil {
@@ -143,7 +142,7 @@ func (st *statement) grantTargets(g *ast.Grant) ([]*catalog.Object, catalog.Kind
 	in, err := st.grantable(g.In)
 	kind := catalog.Kind(g.On.Kind)
 	if err == nil && (privileges[kind] == "" || kind.Container() == catalog.Account || kind == in.Kind) {
-		err = plan.Errorf("a %s holds no %sS to grant privileges on", in.Kind, kind)
+		err = fault.Compilation("a %s holds no %sS to grant privileges on", in.Kind, kind)
 	}
 	if err != nil || g.Bulk == "FUTURE" {
 		return []*catalog.Object{in}, kind, err
@@ -188,7 +187,7 @@ func (st *statement) changeGrant(g *ast.Grant, o *catalog.Object, grant catalog.
 	if passedOn && grant.To != o.Owner {
 		kept := withoutDependents(grants, grant)
 		if len(kept) < len(grants) && !g.Cascade {
-			return plan.Errorf("Role %s has granted %s on %s to others. Revoke those grants first, or add CASCADE.", grant.To, grant.Privilege, o.Name)
+			return fault.Compilation("Role %s has granted %s on %s to others. Revoke those grants first, or add CASCADE.", grant.To, grant.Privilege, o.Name)
 		}
 		grants = kept
 	}
@@ -217,7 +216,7 @@ func (st *statement) grantRoles(g *ast.Grant, grant catalog.Grant) error {
 			return err
 		}
 		if !g.Revoke && grant.ToKind == "" && grant.To != catalog.PublicRole && (catalog.Principal{Role: role.Name}).Has(st.Tx, grant.To) {
-			return plan.Errorf("Cyclic role grants are not allowed: %s already has %s.", role.Name, grant.To).WithCode(3012, "42501")
+			return fault.CyclicGrant.Errorf("Cyclic role grants are not allowed: %s already has %s.", role.Name, grant.To)
 		}
 		if err := st.changeGrant(g, role, grant); err != nil {
 			return err
@@ -237,8 +236,8 @@ func (st *statement) transfer(g *ast.Grant, objects []*catalog.Object, to *catal
 			return fault.New(fault.ErrDenied, "Role '%s' is a system role, which no role can own.", o.Name)
 		}
 		if len(o.Grants) > 0 && g.Current == "" && o.Kind != catalog.Role {
-			return plan.Errorf("Dependent grant of privilege '%s' on securable '%s' to role '%s' exists. Revoke it first, or add COPY or REVOKE CURRENT GRANTS.",
-				o.Grants[0].Privilege, o.Name, o.Grants[0].To).WithCode(3036, "23001")
+			return fault.DependentGrant.Errorf("Dependent grant of privilege '%s' on securable '%s' to role '%s' exists. Revoke it first, or add COPY or REVOKE CURRENT GRANTS.",
+				o.Grants[0].Privilege, o.Name, o.Grants[0].To)
 		}
 		if g.Current == "COPY" && !st.Scope.Has(st.Tx, to.Name) {
 			if err := st.Scope.Require(st.Tx, catalog.Root(st.Tx), catalog.ManageGrants); err != nil {

@@ -54,13 +54,13 @@ func (s *Session) Function(b *plan.Binder, call *ast.Call, args []rel.Expr) (_ r
 	case len(call.Qualifier) > 1 && call.Qualifier[0] == "SNOWFLAKE":
 		return nil, fault.Unsupported("the function %s.%s; register a Go function to stand in for it", strings.Join(call.Qualifier, "."), call.Name)
 	case call.Qualifier != nil:
-		return nil, fault.New(fault.ErrNotFound, "SQL compilation error: Unknown user-defined function %s.%s", strings.Join(call.Qualifier, "."), call.Name).WithCode(2141, "42601")
+		return nil, fault.UnknownUserFunction.Errorf("Unknown user-defined function %s.%s", strings.Join(call.Qualifier, "."), call.Name)
 	case !ok:
 		return nil, function.NotFound(call.Name, slices.Sorted(maps.Keys(systemFunctions))...)
 	case f.effects && s.engine == nil:
 		return nil, errDetached(call.Name)
 	case len(args) > len(f.params) || len(args) < len(f.params)-f.optional || call.ArgNames != nil:
-		return nil, plan.Errorf("function %s takes %d to %d positional arguments, not %d", call.Name, len(f.params)-f.optional, len(f.params), len(args)).WithCode(938, "22023")
+		return nil, fault.TooFewArguments.Errorf("function %s takes %d to %d positional arguments, not %d", call.Name, len(f.params)-f.optional, len(f.params), len(args))
 	}
 	bound := &rel.Call{Name: call.Name, Result: f.result, Args: make([]rel.Expr, len(f.params)), Volatility: rel.Stable}
 	for i, t := range f.params {
@@ -141,10 +141,10 @@ func (s *Session) TableFunction(b *plan.Binder, call *ast.Call, args []rel.Expr)
 			name = params[i]
 		}
 		if !slices.Contains(params, name) {
-			return r, plan.Errorf("invalid argument for function [%s]: unexpected argument [%s] at position %d.%s", call.Name, name, i+1, fault.Suggest(name, params))
+			return r, fault.Compilation("invalid argument for function [%s]: unexpected argument [%s] at position %d.%s", call.Name, name, i+1, fault.Suggest(name, params))
 		}
 		if _, repeated := given[name]; repeated {
-			return r, plan.Errorf("invalid argument for function [%s]: argument [%s] is given twice", call.Name, name)
+			return r, fault.Compilation("invalid argument for function [%s]: argument [%s] is given twice", call.Name, name)
 		}
 		if given[name], err = rel.Evaluate(b.Exec(), arg); err != nil {
 			return r, err

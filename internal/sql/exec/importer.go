@@ -60,7 +60,7 @@ func (st *statement) importShare(written ast.Name, o *catalog.Object) error {
 	im := &importer{provider: provider.(*Engine), consumer: st.engine, share: name[len(name)-1], database: o.ID, copies: map[store.ID]*sharedCopy{}}
 	catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { o.Imported = true })
 	if found, err := im.sync(st.Tx); err != nil || !found {
-		return cmp.Or(err, error(fault.New(fault.ErrNotFound, "Share '%s' does not exist or not authorized.", strings.Join(name, ".")).WithCode(2003, "02000")))
+		return cmp.Or(err, error(fault.UnknownObject.Errorf("Share '%s' does not exist or not authorized.", strings.Join(name, "."))))
 	}
 	private.Of(im.provider.Store).Watch(func([]storage.Table) { im.follow() })
 	return nil

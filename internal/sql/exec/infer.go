@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
@@ -33,7 +34,7 @@ func (st *statement) template(q *ast.Query) (columns []storage.Column, err error
 	for _, field := range described.Elements() {
 		name, typ := field.Field("COLUMN_NAME").Unwrap(), field.Field("TYPE").Unwrap()
 		if name.Kind() != value.Text || typ.Kind() != value.Text {
-			return nil, plan.Errorf("Invalid template: each object needs a COLUMN_NAME and a TYPE, unlike %s", field)
+			return nil, fault.Compilation("Invalid template: each object needs a COLUMN_NAME and a TYPE, unlike %s", field)
 		}
 		t, err := typeNamed(st.Binder, typ.Text())
 		if err != nil {
@@ -42,7 +43,7 @@ func (st *statement) template(q *ast.Query) (columns []storage.Column, err error
 		columns = append(columns, storage.Column{Name: name.Text(), Type: t, Required: field.Field("NULLABLE").Unwrap() == value.NewBool(false)})
 	}
 	if columns == nil {
-		return nil, plan.Errorf("Invalid template: template must be a non-null JSON array, as ARRAY_AGG(OBJECT_CONSTRUCT(*)) over INFER_SCHEMA gives")
+		return nil, fault.Compilation("Invalid template: template must be a non-null JSON array, as ARRAY_AGG(OBJECT_CONSTRUCT(*)) over INFER_SCHEMA gives")
 	}
 	return columns, nil
 }
@@ -84,7 +85,7 @@ func inferredFiles(s *Session, b *plan.Binder, args arguments) (files []pipe.Fil
 
 func inferSchema(s *Session, b *plan.Binder, args arguments) (*Result, error) {
 	if args.text("LOCATION") == "" || args.text("FILE_FORMAT") == "" {
-		return nil, plan.Errorf("INFER_SCHEMA needs LOCATION and FILE_FORMAT")
+		return nil, fault.Compilation("INFER_SCHEMA needs LOCATION and FILE_FORMAT")
 	}
 	files, err := inferredFiles(s, b, args)
 	format, badFormat := formatFrom(b, args.text("FILE_FORMAT"))

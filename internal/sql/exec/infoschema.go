@@ -9,6 +9,7 @@ import (
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 )
 
@@ -115,13 +116,13 @@ func init() {
 	systemViews["SEQUENCES"] = systemView{"SEQUENCE_CATALOG SEQUENCE_SCHEMA SEQUENCE_NAME SEQUENCE_OWNER START_VALUE NEXT_VALUE INCREMENT CREATED:time COMMENT",
 		[]catalog.Kind{catalog.Sequence}, func(b *plan.Binder, list *Result, o *catalog.Object) {
 			database, schema := place(b.Tx, o)
-			s := o.Spec.(*plan.Sequence)
+			s := o.Spec.(*spec.Sequence)
 			list.add(database, schema, o.Name, o.Owner, s.Start, nextOf(b.Tx, o), s.Step, o.Created, orNull(o.Comment()))
 		}}
 	systemViews["TABLE_CONSTRAINTS"] = systemView{"CONSTRAINT_CATALOG CONSTRAINT_SCHEMA CONSTRAINT_NAME TABLE_CATALOG TABLE_SCHEMA TABLE_NAME CONSTRAINT_TYPE ENFORCED",
 		relations, func(b *plan.Binder, list *Result, o *catalog.Object) {
 			database, schema := place(b.Tx, o)
-			for _, k := range plan.RulesOf(o).Constraints {
+			for _, k := range spec.RulesOf(o).Constraints {
 				list.add(database, schema, k.Name, database, schema, o.Name, k.Kind, "NO")
 			}
 		}}
@@ -135,6 +136,6 @@ func addColumns(b *plan.Binder, list *Result, o *catalog.Object) {
 		_, numbered := c.Default.(*store.Identity)
 		list.add(database, schema, o.Name, c.Name, i+1, either(numbered, nil, orNull(defaultText(c))), yesNo(!c.Required), either(t.Kind == value.Text, "TEXT", t.Kind),
 			either(t.Length > 0, t.Length, nil), either(t.Kind == value.Number, t.Precision, nil), either(t.Kind == value.Number, t.Scale, nil),
-			either(t.Kind == value.Time || t.Kind.IsTimestamp(), t.Scale, nil), yesNo(numbered), orNull(plan.RulesOf(o).Comments[c.Name]))
+			either(t.Kind == value.Time || t.Kind.IsTimestamp(), t.Scale, nil), yesNo(numbered), orNull(spec.RulesOf(o).Comments[c.Name]))
 	}
 }

@@ -59,7 +59,7 @@ func init() {
 
 func checkTopic(arn string) error {
 	if parts := strings.Split(arn, ":"); len(parts) != 6 || parts[0] != "arn" || parts[2] != "sns" {
-		return plan.Errorf("'%s' is not the ARN of an SNS topic, such as arn:aws:sns:us-east-1:123456789012:name", arn)
+		return fault.Compilation("'%s' is not the ARN of an SNS topic, such as arn:aws:sns:us-east-1:123456789012:name", arn)
 	}
 	return nil
 }
@@ -72,7 +72,7 @@ func snsPolicy(_ *Session, _ *plan.Binder, _ *rel.Exec, args []value.Value) (val
 
 func createIntegration(_ *statement, c *ast.Create, o, _ *catalog.Object) error {
 	if c.Kind == string(catalog.Integration) {
-		return plan.Errorf("CREATE INTEGRATION needs STORAGE, NOTIFICATION or API before INTEGRATION")
+		return fault.Compilation("CREATE INTEGRATION needs STORAGE, NOTIFICATION or API before INTEGRATION")
 	}
 	category := integrationCategory(strings.TrimSuffix(c.Kind, " INTEGRATION"))
 	required := map[integrationCategory][]string{
@@ -83,7 +83,7 @@ func createIntegration(_ *statement, c *ast.Create, o, _ *catalog.Object) error 
 	}
 	o.Spec = category
 	if missing := slices.DeleteFunc(required, func(name string) bool { return o.Properties[name] != "" }); len(missing) > 0 {
-		return plan.Errorf("Missing option(s): %v", missing).WithCode(2029, "42601")
+		return fault.MissingOption.Errorf("Missing option(s): %v", missing)
 	}
 	return nil
 }
@@ -141,7 +141,7 @@ func allowing(tx *storage.Tx, name, url string) (*catalog.Object, error) {
 		return prefix == "*" || strings.EqualFold(scheme, given) && strings.HasPrefix(rest, path)
 	}
 	if !slices.ContainsFunc(listed(o.Properties["STORAGE_ALLOWED_LOCATIONS"]), covers) || slices.ContainsFunc(listed(o.Properties["STORAGE_BLOCKED_LOCATIONS"]), covers) {
-		return nil, plan.Errorf("Location '%s' is not allowed by integration %s. Please use DESC INTEGRATION to check out allowed and blocked locations.", url, o.Name).WithCode(3127, "42501")
+		return nil, fault.LocationNotAllowed.Errorf("Location '%s' is not allowed by integration %s. Please use DESC INTEGRATION to check out allowed and blocked locations.", url, o.Name)
 	}
 	return o, nil
 }

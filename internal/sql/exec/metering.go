@@ -96,7 +96,7 @@ func init() {
 	tableFunctions["WAREHOUSE_METERING_HISTORY"] = tableFunction{params: "DATE_RANGE_START DATE_RANGE_END WAREHOUSE_NAME", rows: func(s *Session, b *plan.Binder, args arguments) (*Result, error) {
 		f, err := meterFilterOf(b, args, "WAREHOUSE_NAME")
 		if err != nil || f.from.IsZero() {
-			return nil, cmp.Or[error](err, plan.Errorf("WAREHOUSE_METERING_HISTORY needs DATE_RANGE_START"))
+			return nil, cmp.Or[error](err, fault.Compilation("WAREHOUSE_METERING_HISTORY needs DATE_RANGE_START"))
 		}
 		list, err := warehouseMetering(s, f)
 		return list.only("START_TIME", "END_TIME", "WAREHOUSE_NAME", "CREDITS_USED", "CREDITS_USED_COMPUTE", "CREDITS_USED_CLOUD_SERVICES"), err

@@ -72,7 +72,7 @@ func (st *statement) draft(c *ast.Create, kind catalog.Kind, k *objectKind) (*ca
 	written := map[string]bool{"TEMPORARY": c.Temporary, "TRANSIENT": c.Transient, "SECURE": c.Secure}
 	for _, word := range slices.Sorted(maps.Keys(written)) {
 		if written[word] && !strings.Contains(k.modifiers, word) {
-			return nil, plan.Errorf("a %s cannot be %s", kind, word)
+			return nil, fault.Compilation("a %s cannot be %s", kind, word)
 		}
 	}
 	name, err := st.Name(c.Name)
@@ -146,12 +146,12 @@ func checkOrAlter(c *ast.Create, k *objectKind, o, old *catalog.Object) error {
 	case k.reconcile == nil:
 		return fault.Unsupported("CREATE OR ALTER %s", o.Kind)
 	case !c.Clone.IsZero() || !c.Like.IsZero() || !c.Share.IsZero() || c.Template != nil || o.Kind == catalog.Table && c.Query != nil:
-		return plan.Errorf("CREATE OR ALTER %s takes a definition, not AS SELECT, LIKE, CLONE, FROM SHARE or USING TEMPLATE", o.Kind)
+		return fault.Compilation("CREATE OR ALTER %s takes a definition, not AS SELECT, LIKE, CLONE, FROM SHARE or USING TEMPLATE", o.Kind)
 	case c.Options.Get("COPY GRANTS") != nil || c.Options.Get("TAG") != nil || c.RowPolicy != nil ||
 		slices.ContainsFunc(c.Columns, func(def ast.ColumnDef) bool { return def.Mask != nil || def.Options.Get("TAG") != nil }):
-		return plan.Errorf("CREATE OR ALTER %s cannot copy grants, or set tags or policies", o.Kind)
+		return fault.Compilation("CREATE OR ALTER %s cannot copy grants, or set tags or policies", o.Kind)
 	case old != nil && old.Transient != o.Transient && strings.Contains(k.modifiers, "TRANSIENT"):
-		return plan.Errorf("CREATE OR ALTER %s cannot change whether %s is TRANSIENT", o.Kind, o.Name)
+		return fault.Compilation("CREATE OR ALTER %s cannot change whether %s is TRANSIENT", o.Kind, o.Name)
 	}
 	return nil
 }
@@ -294,5 +294,5 @@ func isWithin(tx *storage.Tx, o, container *catalog.Object) bool {
 
 // errTaken is for a name that is in use, though not by an object of the catalog.
 func errTaken(name string) error {
-	return fault.New(fault.ErrExists, "SQL compilation error: Object '%s' already exists.", name).WithCode(2002, "42710")
+	return fault.ObjectExists.Errorf("Object '%s' already exists.", name)
 }

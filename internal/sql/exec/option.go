@@ -141,8 +141,8 @@ func (allowed options) find(o *ast.Option, of catalog.Kind) (check, error) {
 	if c, ok := allowed[o.Name]; ok {
 		return c, nil
 	}
-	return nil, plan.At(o, plan.Errorf("invalid property '%s' for '%s', or one that firn does not support.%s",
-		o.Name, of, fault.Suggest(o.Name, slices.Sorted(maps.Keys(allowed)))).WithCode(1420, "22023"))
+	return nil, plan.At(o, fault.InvalidProperty.Errorf("invalid property '%s' for '%s', or one that firn does not support.%s",
+		o.Name, of, fault.Suggest(o.Name, slices.Sorted(maps.Keys(allowed)))))
 }
 
 // rivals pairs the options that set one thing. A statement may have one of them, which takes the place of the other.
@@ -170,7 +170,7 @@ func referent(tx *storage.Tx, kind catalog.Kind, text string) (name string, err 
 	case err == nil:
 		return o.Name, nil
 	case kind == catalog.Warehouse:
-		return "", fault.New(fault.ErrNotFound, "Nonexistent warehouse %s was specified.", text).WithCode(91083, "42601")
+		return "", fault.UnknownWarehouse.Errorf("Nonexistent warehouse %s was specified.", text)
 	}
 	return "", err
 }
@@ -195,7 +195,7 @@ func (allowed options) value(b *plan.Binder, o *ast.Option, of catalog.Kind) (st
 	case errors.Is(err, fault.ErrUnsupported):
 		return "", fault.Unsupported("%s = %s", o.Name, text)
 	case err != nil:
-		return "", plan.Errorf("invalid value [%s] for parameter '%s': %s", text, o.Name, fault.From(err).Message).WithCode(1008, "22023")
+		return "", fault.InvalidOptionValue.Errorf("invalid value [%s] for parameter '%s': %s", text, o.Name, fault.From(err).Message)
 	}
 	return stored, nil
 }
@@ -206,10 +206,10 @@ func checked(b *plan.Binder, of catalog.Kind, allowed options, written ast.Optio
 	for i := range written {
 		o := &written[i]
 		if _, repeated := properties[o.Name]; repeated {
-			return nil, plan.At(o, plan.Errorf("duplicate property '%s'", o.Name))
+			return nil, plan.At(o, fault.Compilation("duplicate property '%s'", o.Name))
 		}
 		if _, opposed := properties[rivals[o.Name]]; opposed {
-			return nil, plan.At(o, plan.Errorf("conflicting properties '%s' and '%s'", rivals[o.Name], o.Name))
+			return nil, plan.At(o, fault.Compilation("conflicting properties '%s' and '%s'", rivals[o.Name], o.Name))
 		}
 		if properties[o.Name], err = allowed.value(b, o, of); err != nil {
 			return nil, plan.At(o, err)

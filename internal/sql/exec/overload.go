@@ -42,7 +42,7 @@ func resolve(b *plan.Binder, kind catalog.Kind, name []string, args []rel.Expr, 
 		for i, arg := range args {
 			types[i] = arg.Type().String()
 		}
-		return nil, plan.Errorf("Invalid argument types for function '%s': (%s)", name[len(name)-1], strings.Join(types, ", ")).WithCode(1044, "42P13")
+		return nil, fault.InvalidArgumentTypes.Errorf("Invalid argument types for function '%s': (%s)", name[len(name)-1], strings.Join(types, ", "))
 	case best == nil && replaced:
 		return &resolved{Routine: &Routine{Name: name[len(name)-1], Result: standIn.Result, foreign: standIn.Body}, args: args}, nil
 	case best == nil:

@@ -11,7 +11,6 @@ import (
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
 )
@@ -194,7 +193,7 @@ func (st *statement) alterSession(alter *ast.Alter) (*Result, error) {
 	}
 	a := alter.Actions[0]
 	if a.Verb != "SET" && a.Verb != "UNSET" {
-		return nil, plan.Errorf("ALTER SESSION takes SET or UNSET")
+		return nil, fault.Compilation("ALTER SESSION takes SET or UNSET")
 	}
 	autocommit := a.Options.Get("AUTOCOMMIT") != nil
 	if autocommit && st.calls > 0 {
@@ -221,7 +220,7 @@ func (st *statement) showParameters(show *ast.Show) (_ *Result, err error) {
 	var o *catalog.Object
 	switch {
 	case kind == "" && !show.Scope.Name.IsZero():
-		return nil, plan.Errorf("SHOW PARAMETERS IN needs a kind of object before the name")
+		return nil, fault.Compilation("SHOW PARAMETERS IN needs a kind of object before the name")
 	case (kind == "" || kind == "SESSION") && st.confined:
 		return nil, errConfined("SHOW PARAMETERS")
 	case kind != "" && kind != "SESSION":

@@ -63,11 +63,11 @@ func createPipe(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 	load := c.Body.Stmt.(*ast.Load)
 	for _, name := range []string{"FILES", "SIZE_LIMIT", "PURGE", "FORCE", "RETURN_FAILED_ONLY", "VALIDATION_MODE"} {
 		if option := load.Options.Get(name); option != nil {
-			return plan.At(option, plan.Errorf("Invalid copy option for a pipe: its COPY cannot use %s.", name))
+			return plan.At(option, fault.Compilation("Invalid copy option for a pipe: its COPY cannot use %s.", name))
 		}
 	}
 	if load.From.Stage.IsZero() {
-		return plan.Errorf("a pipe must load from a named stage or a table's stage")
+		return fault.Compilation("a pipe must load from a named stage or a table's stage")
 	}
 	if topic := o.Properties["AWS_SNS_TOPIC"]; topic != "" {
 		if err := checkTopic(topic); err != nil {

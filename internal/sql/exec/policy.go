@@ -10,7 +10,7 @@ import (
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
@@ -26,7 +26,7 @@ func init() {
 				return []any{o.Created, o.Name, database, schema, strings.ReplaceAll(string(kind), " ", "_"), o.Owner, o.Comment(), "ROLE", ""}, nil
 			},
 			describe: func(_ *statement, o *catalog.Object) (*Result, error) {
-				p := o.Spec.(*plan.Policy)
+				p := o.Spec.(*spec.Policy)
 				return newListing("name signature return_type body").add(o.Name, spellParams(p.Params), p.Result, p.Body.Text), nil
 			},
 		}
@@ -42,7 +42,7 @@ func spellParams(params []storage.Column) string {
 }
 
 func createPolicy(st *statement, c *ast.Create, o, _ *catalog.Object) (err error) {
-	p := &plan.Policy{Body: ast.Source{Expr: c.Expr, Text: c.Text}}
+	p := &spec.Policy{Body: ast.Source{Expr: c.Expr, Text: c.Text}}
 	if p.Params, err = st.parameters(c.Params); err != nil {
 		return err
 	}
@@ -51,9 +51,9 @@ func createPolicy(st *statement, c *ast.Create, o, _ *catalog.Object) (err error
 	}
 	switch o.Spec = p; {
 	case o.Kind == catalog.MaskingPolicy && p.Result.Kind != p.Params[0].Type.Kind:
-		return plan.Errorf("Masking policy function argument and return type mismatch.")
+		return fault.Compilation("Masking policy function argument and return type mismatch.")
 	case o.Kind == catalog.RowAccessPolicy && p.Result.Kind != value.Boolean:
-		return plan.Errorf("Row access policy return type is not BOOLEAN.")
+		return fault.Compilation("Row access policy return type is not BOOLEAN.")
 	}
 	_, _, err = st.PolicyBody(o, p)
 	return err
@@ -63,7 +63,7 @@ func alterPolicy(st *statement, o *catalog.Object, a ast.Action) error {
 	if a.Verb != "SET BODY" {
 		return errUnknownAction
 	}
-	p := *o.Spec.(*plan.Policy)
+	p := *o.Spec.(*spec.Policy)
 	p.Body = *a.When
 	_, _, err := st.PolicyBody(catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { o.Spec = &p }), &p)
 	return err
@@ -71,7 +71,7 @@ func alterPolicy(st *statement, o *catalog.Object, a ast.Action) error {
 
 // policiesOf returns the ids of the policies that are attached to o.
 func policiesOf(o *catalog.Object) (ids []store.ID) {
-	rules := plan.RulesOf(o)
+	rules := spec.RulesOf(o)
 	if rules.RowPolicy != nil {
 		ids = append(ids, rules.RowPolicy.Policy)
 	}
@@ -87,7 +87,7 @@ func checkUnattached(st *statement, o *catalog.Object) error {
 	for _, user := range st.everything() {
 		for _, id := range policiesOf(user) {
 			if policy := catalog.Get(st.Tx, id); isWithin(st.Tx, policy, o) && !isWithin(st.Tx, user, o) {
-				return plan.Errorf("Policy %s cannot be dropped/replaced as it is associated with one or more entities, such as %s.", policy.Name, user.Name).WithCode(3531, "23001")
+				return fault.PolicyInUse.Errorf("Policy %s cannot be dropped/replaced as it is associated with one or more entities, such as %s.", policy.Name, user.Name)
 			}
 		}
 	}
@@ -109,18 +109,18 @@ func (c *cloning) followPolicies(o *catalog.Object) {
 	if policiesOf(o) == nil {
 		return
 	}
-	rules := plan.RulesOf(o)
+	rules := spec.RulesOf(o)
 	if p := rules.RowPolicy; p != nil {
-		rules.RowPolicy = &plan.Attachment{Policy: c.copyOf(p.Policy), Columns: p.Columns}
+		rules.RowPolicy = &spec.Attachment{Policy: c.copyOf(p.Policy), Columns: p.Columns}
 	}
 	for column, mask := range rules.Masks {
-		rules.Masks = with(rules.Masks, column, plan.Attachment{Policy: c.copyOf(mask.Policy), Columns: mask.Columns})
+		rules.Masks = with(rules.Masks, column, spec.Attachment{Policy: c.copyOf(mask.Policy), Columns: mask.Columns})
 	}
-	catalog.Edit(c.Tx, o.ID, func(o *catalog.Object) { o.Spec = plan.WithRules(o.Spec, rules) })
+	catalog.Edit(c.Tx, o.ID, func(o *catalog.Object) { spec.SetRules(o, rules) })
 }
 
 // attachment checks that a policy may be applied, and that its parameters fit the named columns.
-func (st *statement) attachment(kind catalog.Kind, name ast.Name, columns []storage.Column, on []string) (plan.Attachment, error) {
+func (st *statement) attachment(kind catalog.Kind, name ast.Name, columns []storage.Column, on []string) (spec.Attachment, error) {
 	scope := st.Scope
 	if scope.Can(st.Tx, catalog.Root(st.Tx), "APPLY "+string(kind)) {
 		scope.Principal = catalog.Principal{}
@@ -130,47 +130,47 @@ func (st *statement) attachment(kind catalog.Kind, name ast.Name, columns []stor
 		err = scope.Require(st.Tx, o, "APPLY")
 	}
 	if err != nil {
-		return plan.Attachment{}, err
+		return spec.Attachment{}, err
 	}
-	params := o.Spec.(*plan.Policy).Params
+	params := o.Spec.(*spec.Policy).Params
 	if len(params) != len(on) {
-		return plan.Attachment{}, plan.Errorf("policy %s takes %d column(s), not %d", o.Name, len(params), len(on))
+		return spec.Attachment{}, fault.Compilation("policy %s takes %d column(s), not %d", o.Name, len(params), len(on))
 	}
 	for i, name := range on {
 		at, err := store.ColumnIndex(columns, ident.Quote(name))
 		if err == nil && columns[at].Type.Kind != params[i].Type.Kind {
-			err = plan.Errorf("Column %s data type %s does not match with policy data type %s.", name, columns[at].Type, params[i].Type)
+			err = fault.Compilation("Column %s data type %s does not match with policy data type %s.", name, columns[at].Type, params[i].Type)
 		}
 		if err != nil {
-			return plan.Attachment{}, err
+			return spec.Attachment{}, err
 		}
 	}
-	return plan.Attachment{Policy: o.ID, Columns: on}, nil
+	return spec.Attachment{Policy: o.ID, Columns: on}, nil
 }
 
-func (st *statement) attachMask(rules *plan.Rules, columns []storage.Column, column string, p *ast.Policy) error {
+func (st *statement) attachMask(rules *spec.Rules, columns []storage.Column, column string, p *ast.Policy) error {
 	on := p.Columns
 	if on == nil {
 		on = []string{column}
 	}
 	if _, taken := rules.Masks[column]; taken || on[0] != column {
-		return plan.Errorf("Specified column %s already has a masking policy, or is not the first in USING.", column)
+		return fault.Compilation("Specified column %s already has a masking policy, or is not the first in USING.", column)
 	}
 	a, err := st.attachment(catalog.MaskingPolicy, p.Name, columns, on)
 	rules.Masks = with(rules.Masks, column, a)
 	return err
 }
 
-func (st *statement) attachRowPolicy(rules *plan.Rules, columns []storage.Column, p *ast.Policy) error {
+func (st *statement) attachRowPolicy(rules *spec.Rules, columns []storage.Column, p *ast.Policy) error {
 	if rules.RowPolicy != nil {
-		return plan.Errorf("Object already has a ROW_ACCESS_POLICY. Only one is allowed at a time.").WithCode(3549, "23505")
+		return fault.SecondPolicy.Errorf("Object already has a ROW_ACCESS_POLICY. Only one is allowed at a time.")
 	}
 	a, err := st.attachment(catalog.RowAccessPolicy, p.Name, columns, slices.Clone(p.Columns))
 	rules.RowPolicy = &a
 	return err
 }
 
-func (st *statement) alterPolicies(rules *plan.Rules, columns []storage.Column, a ast.Action) error {
+func (st *statement) alterPolicies(rules *spec.Rules, columns []storage.Column, a ast.Action) error {
 	switch a.Verb {
 	case "SET MASKING POLICY":
 		if a.Options.Get("FORCE") != nil {
@@ -184,7 +184,7 @@ func (st *statement) alterPolicies(rules *plan.Rules, columns []storage.Column, 
 	case "DROP ROW ACCESS POLICY":
 		o, err := st.Find(catalog.RowAccessPolicy, a.Policy.Name)
 		if err == nil && (rules.RowPolicy == nil || rules.RowPolicy.Policy != o.ID) {
-			err = plan.Errorf("Policy %s is not attached to this object.", o.Name)
+			err = fault.Compilation("Policy %s is not attached to this object.", o.Name)
 		}
 		rules.RowPolicy = nil
 		return err

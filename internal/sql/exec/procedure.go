@@ -68,7 +68,7 @@ func (st *statement) executeImmediate(e *ast.ExecuteImmediate) (*Result, error) 
 	var values []rel.Expr
 	_, err := st.read(func() (*Result, error) {
 		for _, written := range append([]ast.Expr{e.SQL}, e.Using...) {
-			bound, err := st.Expr(written)
+			bound, err := st.AcquireExpr(written)
 			if err != nil {
 				return nil, err
 			}
@@ -84,7 +84,7 @@ func (st *statement) executeImmediate(e *ast.ExecuteImmediate) (*Result, error) 
 	}
 	text := values[0].(*rel.Const).Value
 	if text.Kind() != value.Text {
-		return nil, plan.Errorf("EXECUTE IMMEDIATE needs a string, not %s", text)
+		return nil, fault.Compilation("EXECUTE IMMEDIATE needs a string, not %s", text)
 	}
 	result, err := st.RunOne(st.ctx, text.Text(), values[1:])
 	return result, inBody("", err)
@@ -97,7 +97,7 @@ func (s *Session) RunOne(ctx context.Context, text string, values []rel.Expr) (*
 		return nil, err
 	}
 	if len(statements) != 1 {
-		return nil, plan.Errorf("Multiple SQL statements in a single API call are not supported, nor none; the text has %d.", len(statements)).WithCode(6, "0A000")
+		return nil, fault.MultipleStatements.Errorf("Multiple SQL statements in a single API call are not supported, nor none; the text has %d.", len(statements))
 	}
 	return s.nest(func() (*Result, error) {
 		return s.Execute(ctx, &statements[0], plan.Frame{Binds: func(b *ast.Bind) (rel.Expr, error) {
@@ -119,7 +119,7 @@ func (st *statement) call(c *ast.CallProcedure) (*Result, error) {
 		name, err := st.Name(c.Name)
 		bound := make([]rel.Expr, len(c.Args))
 		for i := 0; i < len(bound) && err == nil; i++ {
-			bound[i], err = st.Expr(c.Args[i])
+			bound[i], err = st.AcquireExpr(c.Args[i])
 		}
 		if err == nil {
 			r, err = resolve(st.Binder, catalog.Procedure, name, bound, c.ArgNames)
@@ -165,8 +165,8 @@ func (st *statement) unknownProcedure(name []string) error {
 			}
 		}
 	}
-	return fault.New(fault.ErrNotFound, "SQL compilation error: Unknown function or procedure %s.%s",
-		strings.Join(name, "."), fault.Suggest(name[len(name)-1], near)).WithCode(2140, "42601")
+	return fault.UnknownFunction.Errorf("Unknown function or procedure %s.%s",
+		strings.Join(name, "."), fault.Suggest(name[len(name)-1], near))
 }
 
 // invoke runs a procedure in a scope of its own for transactions and, unless it has its caller's rights, for names.
@@ -186,7 +186,7 @@ func (st *statement) invoke(r *resolved, args []value.Value) (result *Result, er
 	defer func() {
 		if s.tx != nil && s.level == s.calls {
 			if s.rollback(); err == nil {
-				err = fault.Invalid("Scoped transaction started in stored procedure is incomplete and it was rolled back.").WithCode(90237, "25000")
+				err = fault.UnfinishedTransaction.Errorf("Scoped transaction started in stored procedure is incomplete and it was rolled back.")
 			}
 		}
 		s.calls--
@@ -229,7 +229,7 @@ func (r *Routine) returnedTable(rows *script.Rows, settings *value.Settings) (*R
 		return &Result{Columns: rows.Columns, Batches: rows.Batches}, nil
 	}
 	if !slices.EqualFunc(rows.Columns, r.Columns, func(a, b storage.Column) bool { return a.Type.Kind == b.Type.Kind || a.Type.Kind == value.Null }) {
-		return nil, fault.Invalid("Stored procedure execution error: data type of returned table does not match expected returned table type").WithCode(92229, "P0000")
+		return nil, fault.ReturnedTableMismatch.Errorf("Stored procedure execution error: data type of returned table does not match expected returned table type")
 	}
 	var all [][]value.Value
 	for _, b := range rows.Batches {
@@ -241,5 +241,5 @@ func (r *Routine) returnedTable(rows *script.Rows, settings *value.Settings) (*R
 }
 
 func errConfined(what string) error {
-	return fault.New(fault.ErrDenied, "Use of %s is not allowed in a stored procedure with its owner's rights.", what).WithCode(90236, "42601")
+	return fault.OwnersRights.Errorf("Use of %s is not allowed in a stored procedure with its owner's rights.", what)
 }

@@ -125,7 +125,7 @@ func (e *Engine) find(id string) (*query, *Result, error) {
 	defer e.log.mu.Unlock()
 	q, ok := e.log.queries.Get(serial)
 	if !ok || !strings.EqualFold(q.id(), id) || e.Store.Now().Sub(q.end) > queryAge {
-		return nil, nil, fault.New(fault.ErrNotFound, "Statement %s not found", id).WithCode(709, "02000")
+		return nil, nil, fault.UnknownStatement.Errorf("Statement %s not found", id)
 	}
 	result, _ := e.log.results.Get(serial)
 	if e.Store.Now().Sub(q.end) > resultAge {
@@ -159,9 +159,9 @@ func (s *Session) resultOf(id string) (*Result, error) {
 	case err != nil:
 		return nil, err
 	case q.err != nil:
-		return nil, fault.Invalid("Query %s has no result because it failed.", id).WithCode(710, "02000")
+		return nil, fault.FailedResult.Errorf("Query %s has no result because it failed.", id)
 	case result == nil:
-		return nil, fault.New(fault.ErrNotFound, "Result for query %s has expired: results are kept for 24 hours, and for the last %d statements.", id, resultCount).WithCode(711, "02000")
+		return nil, fault.ExpiredResult.Errorf("Result for query %s has expired: results are kept for 24 hours, and for the last %d statements.", id, resultCount)
 	}
 	return result, nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
@@ -102,12 +103,12 @@ func (d *dynamic) bind(tx *storage.Tx, o *catalog.Object) (source dynamicSource,
 	}
 	for _, read := range b.Named {
 		if read.Kind == catalog.Stream || read.Kind == catalog.ExternalTable {
-			return source, plan.Errorf("a dynamic table cannot read the %s %s", read.Kind, read.Name)
+			return source, fault.Compilation("a dynamic table cannot read the %s %s", read.Kind, read.Name)
 		}
 		source.tables = append(source.tables, read.ID)
 	}
 	if source.tables == nil {
-		err = plan.Errorf("Dynamic Tables must have at least one base table.")
+		err = fault.Compilation("Dynamic Tables must have at least one base table.")
 	}
 	return source, err
 }

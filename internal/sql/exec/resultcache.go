@@ -93,7 +93,7 @@ func footprintOf(tx *storage.Tx, n rel.Node) (f footprint) {
 // answerQuery runs a SELECT statement, waking the warehouse unless its result is cached.
 func (st *statement) answerQuery(q *ast.Query) (*Result, error) {
 	arguments := st.noteArguments()
-	r, err := st.Query(q)
+	r, err := st.AcquireQuery(q)
 	if err != nil {
 		return nil, err
 	}

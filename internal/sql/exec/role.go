@@ -8,7 +8,6 @@ import (
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/sql/plan"
 )
 
 func init() {
@@ -70,7 +69,7 @@ func (st *statement) showGrants(show *ast.Show) (*Result, error) {
 	subject, relation, future := show.Scope, show.Relation, show.Kind == "FUTURE GRANT"
 	switch {
 	case show.Like != nil || show.StartsWith != "" || future && relation != "IN" && relation != "TO" || !future && relation == "IN":
-		return nil, plan.Errorf("SHOW GRANTS takes ON, TO or OF, SHOW FUTURE GRANTS takes IN or TO, and neither a pattern")
+		return nil, fault.Compilation("SHOW GRANTS takes ON, TO or OF, SHOW FUTURE GRANTS takes IN or TO, and neither a pattern")
 	case relation == "" && st.confined:
 		return nil, errConfined("SHOW GRANTS")
 	case relation == "":

@@ -133,7 +133,7 @@ func createRoutine(st *statement, c *ast.Create, o, _ *catalog.Object) (err erro
 	}
 	for i, p := range c.Params {
 		if i > 0 && p.Default == nil && r.defaults[i-1] != nil {
-			return plan.Errorf("required argument %s cannot come after one that has a default", p.Name)
+			return fault.Compilation("required argument %s cannot come after one that has a default", p.Name)
 		}
 		r.defaults = append(r.defaults, p.Default)
 	}
@@ -150,7 +150,7 @@ func createRoutine(st *statement, c *ast.Create, o, _ *catalog.Object) (err erro
 	case compile != nil:
 		r.foreign, err = compile(r)
 	case !slices.Contains([]string{"SQL", "JAVASCRIPT", "PYTHON", "JAVA", "SCALA", "EXTERNAL"}, r.Language):
-		err = plan.Errorf("Unknown function language: %s.", r.Language)
+		err = fault.Compilation("Unknown function language: %s.", r.Language)
 	case r.Language == "SQL" && o.Kind == catalog.Procedure:
 		r.block, err = parse.Block(r.Text)
 	case r.Language == "SQL":
@@ -188,7 +188,7 @@ func inBody(name string, err error) error {
 // result casts what a body returned to the routine's type.
 func (r *Routine) result(v value.Value, settings *value.Settings) (value.Value, error) {
 	if v.IsNull() && r.notNull {
-		return v, fault.Value("NULL result in a non-nullable column").WithCode(100072, "22000")
+		return v, fault.NullInColumn.Errorf("NULL result in a non-nullable column")
 	}
 	return value.Cast(v, r.Result, settings)
 }

@@ -6,21 +6,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
 
 // editRules stores what change makes of the rules of a table or view. change must not write into their maps and slices.
-func (st *statement) editRules(o *catalog.Object, change func(*plan.Rules) error) error {
-	rules := plan.RulesOf(catalog.Get(st.Tx, o.ID))
+func (st *statement) editRules(o *catalog.Object, change func(*spec.Rules) error) error {
+	rules := spec.RulesOf(catalog.Get(st.Tx, o.ID))
 	if err := change(&rules); err != nil {
 		return err
 	}
-	catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { o.Spec = plan.WithRules(o.Spec, rules) })
+	catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { spec.SetRules(o, rules) })
 	return nil
 }
 
@@ -39,7 +41,7 @@ func without[V any](m map[string]V, key string) map[string]V {
 }
 
 // declareRules adds the comments, constraints and policies that c declares. A primary key makes its columns NOT NULL.
-func (st *statement) declareRules(rules *plan.Rules, c *ast.Create, columns []storage.Column) error {
+func (st *statement) declareRules(rules *spec.Rules, c *ast.Create, columns []storage.Column) error {
 	comments := map[string]string{}
 	maps.Copy(comments, rules.Comments)
 	for _, def := range c.Columns {
@@ -78,11 +80,11 @@ func (st *statement) followColumn(o *catalog.Object, from, to string) error {
 		return names
 	}
 	if slices.Contains(clusterColumns(o), from) {
-		return plan.Errorf("Cannot drop or rename column '%s' which belongs to a clustering key.", from)
+		return fault.Compilation("Cannot drop or rename column '%s' which belongs to a clustering key.", from)
 	}
-	return st.editRules(o, func(rules *plan.Rules) error {
+	return st.editRules(o, func(rules *spec.Rules) error {
 		old := *rules
-		*rules = plan.Rules{Comments: with(without(old.Comments, from), to, old.Comments[from]), Masks: map[string]plan.Attachment{}}
+		*rules = spec.Rules{Comments: with(without(old.Comments, from), to, old.Comments[from]), Masks: map[string]spec.Attachment{}}
 		for _, k := range old.Constraints {
 			if k.Columns = rename(k.Columns); !slices.Contains(k.Columns, "") {
 				rules.Constraints = append(rules.Constraints, k)
@@ -95,11 +97,11 @@ func (st *statement) followColumn(o *catalog.Object, from, to string) error {
 			}
 		}
 		if old.RowPolicy != nil {
-			rules.RowPolicy = &plan.Attachment{Policy: old.RowPolicy.Policy, Columns: rename(old.RowPolicy.Columns)}
+			rules.RowPolicy = &spec.Attachment{Policy: old.RowPolicy.Policy, Columns: rename(old.RowPolicy.Columns)}
 			needed = needed || slices.Contains(rules.RowPolicy.Columns, "")
 		}
 		if needed {
-			return plan.Errorf("Column '%s' cannot be dropped because a policy uses it.", from)
+			return fault.Compilation("Column '%s' cannot be dropped because a policy uses it.", from)
 		}
 		return nil
 	})
@@ -114,7 +116,7 @@ func alterRules(st *statement, o *catalog.Object, a ast.Action) error {
 	if err != nil {
 		return err
 	}
-	return st.editRules(o, func(rules *plan.Rules) error {
+	return st.editRules(o, func(rules *spec.Rules) error {
 		switch a.Verb {
 		case "SET COLUMN", "UNSET COLUMN":
 			set, err := applied(st.Binder, map[string]string{"COMMENT": rules.Comments[a.Column.Name]}, "COLUMN", commonOptions,
@@ -123,7 +125,7 @@ func alterRules(st *statement, o *catalog.Object, a ast.Action) error {
 			return err
 		case "ADD CONSTRAINT":
 			if o.Kind == catalog.View {
-				return plan.Errorf("a view cannot have constraints")
+				return fault.Compilation("a view cannot have constraints")
 			}
 			return cmp.Or(st.addConstraint(rules, a.Constraints[0], columns), st.checkReferences(o, a.Constraints))
 		case "DROP CONSTRAINT", "RENAME CONSTRAINT":

@@ -37,10 +37,10 @@ func (s *Session) Run(ctx context.Context, statements []ast.Statement, args []dr
 		wanted += stmt.Binds
 	}
 	if wanted < len(positional) {
-		return nil, plan.Errorf("%d arguments were given for %d placeholders", len(positional), wanted)
+		return nil, fault.Compilation("%d arguments were given for %d placeholders", len(positional), wanted)
 	}
 	if len(statements) == 0 {
-		return nil, fault.New(fault.ErrSyntax, "SQL compilation error: Empty SQL statement.").WithCode(900, "42000")
+		return nil, fault.EmptyStatement.Errorf("Empty SQL statement.")
 	}
 	for i := range statements {
 		own := positional[:min(statements[i].Binds, len(positional))]

@@ -94,6 +94,7 @@ func sessionOf(tx *storage.Tx) *Session {
 // binder starts to plan a statement of s in tx.
 func (s *Session) binder(tx *storage.Tx) *plan.Binder {
 	s.refreshSettings(tx)
-	shared := &plan.Statement{Tx: tx, Host: s, Settings: s.settings, NullsLow: s.param("DEFAULT_NULL_ORDERING") == "FIRST"}
-	return &plan.Binder{Statement: shared, Scope: s.scope}
+	b := plan.NewBinder(tx, s, s.settings, s.scope)
+	b.NullsLow = s.param("DEFAULT_NULL_ORDERING") == "FIRST"
+	return b
 }

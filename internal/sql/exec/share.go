@@ -7,7 +7,6 @@ import (
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/sql/plan"
 )
 
 func init() {
@@ -46,22 +45,22 @@ func (st *statement) checkShareable(g *ast.Grant, o, share *catalog.Object) erro
 	}
 	switch {
 	case g.Bulk == "FUTURE" || o.Imported:
-		return plan.Errorf("neither future objects nor those of another share can be granted to a share")
+		return fault.Compilation("neither future objects nor those of another share can be granted to a share")
 	case (o.Kind == catalog.View || o.Kind == catalog.Function) && !o.Secure:
-		return plan.Errorf("Non-secure object %s cannot be granted to a share.", o.Name).WithCode(90838, "42501")
+		return fault.InsecureShare.Errorf("Non-secure object %s cannot be granted to a share.", o.Name)
 	case o.Kind == catalog.Function || o.Kind == catalog.Tag:
 		return fault.Unsupported("a %s in a share", o.Kind)
 	case o.Kind == catalog.Database && slices.Contains(g.Privileges, catalog.Usage):
 		for other := range catalog.Children(st.Tx, o.Parent, catalog.Database) {
 			if other.ID != o.ID && isShared(other, share.Name, catalog.Usage) {
-				return plan.Errorf("Share %s already has database %s, and can have only one.", share.Name, other.Name)
+				return fault.Compilation("Share %s already has database %s, and can have only one.", share.Name, other.Name)
 			}
 		}
 	}
 	if o.Kind.IsContainer() && only(catalog.Usage, "REFERENCE_USAGE") || (o.Kind.HasRows() || o.Kind == catalog.View) && only("SELECT", "EVOLVE SCHEMA") {
 		return nil
 	}
-	return plan.Errorf("%s on a %s cannot be granted to a share", strings.Join(g.Privileges, ", "), o.Kind)
+	return fault.Compilation("%s on a %s cannot be granted to a share", strings.Join(g.Privileges, ", "), o.Kind)
 }
 
 func isShared(o *catalog.Object, share, privilege string) bool {

@@ -9,7 +9,7 @@ import (
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
-	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -52,7 +52,7 @@ func (st *statement) visible(show *ast.Show, of ...catalog.Kind) ([]*catalog.Obj
 		return nil, err
 	}
 	if inside := in.Kind == catalog.Account || in.Kind.IsContainer() && in.Kind != of[0]; !inside && (!slices.Contains(of, in.Kind) || show.Kind == string(in.Kind)) {
-		return nil, plan.Errorf("SHOW %sS cannot look in a %s", show.Kind, in.Kind)
+		return nil, fault.Compilation("SHOW %sS cannot look in a %s", show.Kind, in.Kind)
 	}
 	var found []*catalog.Object
 	for _, kind := range of {
@@ -85,7 +85,7 @@ func (st *statement) show(show *ast.Show) (list *Result, err error) {
 	kind, k, unknown := kindOf(show.Kind)
 	switch special := shows[show.Kind]; {
 	case show.RootOnly && kind != catalog.Task:
-		return nil, plan.Errorf("ROOT ONLY is for SHOW TASKS")
+		return nil, fault.Compilation("ROOT ONLY is for SHOW TASKS")
 	case show.History && !kind.IsContainer() && kind != catalog.Table:
 		return nil, fault.Unsupported("SHOW %sS HISTORY", show.Kind)
 	case special != nil:
@@ -137,7 +137,7 @@ func (st *statement) describe(d *ast.Describe) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		return describeColumns(st.Tx, result.Columns, plan.Rules{}), nil
+		return describeColumns(st.Tx, result.Columns, spec.Rules{}), nil
 	}
 	o, err := st.object(d.Object, st.Scope)
 	// DESCRIBE TABLE and DESCRIBE VIEW each take the other's objects.

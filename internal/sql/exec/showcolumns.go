@@ -6,17 +6,17 @@ import (
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
 
 func describeRelation(st *statement, o *catalog.Object) (*Result, error) {
 	columns, err := columnsOf(st.Binder, o)
-	return describeColumns(st.Tx, columns, plan.RulesOf(o)), err
+	return describeColumns(st.Tx, columns, spec.RulesOf(o)), err
 }
 
-func describeColumns(tx *storage.Tx, columns []storage.Column, rules plan.Rules) *Result {
+func describeColumns(tx *storage.Tx, columns []storage.Column, rules spec.Rules) *Result {
 	list := newListing("name type kind null? default primary~key unique~key check expression comment policy~name privacy~domain")
 	for _, c := range columns {
 		keyed := func(kind string) any {
@@ -55,7 +55,7 @@ func init() {
 			for _, c := range columns {
 				if _, numbered := c.Default.(*store.Identity); wanted(show, c.Name) {
 					list.add(o.Name, schema, c.Name, typeJSON(c), either(c.Required, "NOT_NULL", "true"), defaultText(c), "COLUMN", "",
-						plan.RulesOf(o).Comments[c.Name], database, either(numbered, defaultText(c), ""))
+						spec.RulesOf(o).Comments[c.Name], database, either(numbered, defaultText(c), ""))
 				}
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
@@ -30,7 +31,7 @@ func init() {
 		},
 		changed: func(st *statement, o, old *catalog.Object) error {
 			if (o.Properties["URL"] == "") != (old.Properties["URL"] == "") {
-				return plan.Errorf("a stage cannot be changed from internal to external, or back")
+				return fault.Compilation("a stage cannot be changed from internal to external, or back")
 			}
 			return settleStage(st, o, old)
 		},
@@ -50,7 +51,7 @@ func stageLocation(o *catalog.Object) (pipe.Location, error) {
 // settleStage checks a new or changed stage, and gives it the directory table that it asks for.
 func settleStage(st *statement, o, old *catalog.Object) error {
 	if o.Properties["URL"] == "" && o.Properties["CREDENTIALS"] != "" {
-		return plan.Errorf("an internal stage takes no CREDENTIALS")
+		return fault.Compilation("an internal stage takes no CREDENTIALS")
 	}
 	from, err := stageLocation(o)
 	if err == nil {
@@ -110,7 +111,7 @@ func dropStage(st *statement, o *catalog.Object) error {
 // directoryOf returns a stage's directory table.
 func directoryOf(b *plan.Binder, o *catalog.Object) (pipe.Listing, error) {
 	if directory, _ := checkedList(b, "DIRECTORY", directoryOptions, o.Properties["DIRECTORY"]); directory["ENABLE"] != "TRUE" {
-		return 0, plan.Errorf("DIRECTORY not enabled for the stage %s. Set DIRECTORY = (ENABLE = TRUE).", o.Name).WithCode(93550, "42601")
+		return 0, fault.NoDirectory.Errorf("DIRECTORY not enabled for the stage %s. Set DIRECTORY = (ENABLE = TRUE).", o.Name)
 	}
 	return pipe.Listing(o.Source), mayUse(b, o, "READ")
 }

@@ -83,7 +83,7 @@ func (s *Session) Files(b *plan.Binder, from ast.From) (plan.Source, error) {
 	}
 	given, err := checked(b, "a stage in FROM", recorded("FILE_FORMAT PATTERN"), scan.Options)
 	if err == nil && strings.HasPrefix(given["FILE_FORMAT"], "(") {
-		err = plan.Errorf("FILE_FORMAT in a query on a stage must be the name of a file format")
+		err = fault.Compilation("FILE_FORMAT in a query on a stage must be the name of a file format")
 	}
 	if err != nil {
 		return plan.Source{}, err
@@ -102,7 +102,7 @@ func (s *Session) Files(b *plan.Binder, from ast.From) (plan.Source, error) {
 
 func directoryRows(b *plan.Binder, d *ast.Directory) (source plan.Source, err error) {
 	if d.Stage.IsZero() || d.Table || d.Path != "" {
-		return source, plan.Errorf("DIRECTORY takes a named stage, with no path")
+		return source, fault.Compilation("DIRECTORY takes a named stage, with no path")
 	}
 	stage, err := b.Find(catalog.Stage, d.Stage)
 	if err != nil {
@@ -149,10 +149,10 @@ func planTransform(b *plan.Binder, l *ast.Load, c *pipe.Copy) (err error) {
 		ast.Walk(item.Expr, func(e ast.Expr) bool {
 			switch e := e.(type) {
 			case *ast.Subquery:
-				err = plan.At(e, plan.Errorf("COPY statement only supports simple SELECT from stage statements for import.").WithCode(2098, "0A000"))
+				err = plan.At(e, fault.InvalidCopyQuery.Errorf("COPY statement only supports simple SELECT from stage statements for import."))
 			case *ast.Call:
 				if !allowedInTransform(e) {
-					err = plan.At(e, plan.Errorf("Function '%s' not supported within a COPY", e.Name).WithCode(2300, "0A000"))
+					err = plan.At(e, fault.InvalidCopyFunction.Errorf("Function '%s' not supported within a COPY", e.Name))
 				}
 			}
 			return err == nil
@@ -177,7 +177,7 @@ func planTransform(b *plan.Binder, l *ast.Load, c *pipe.Copy) (err error) {
 	}
 	targets, err := b.ColumnIndexes(info.Columns, l.Columns)
 	if err == nil && len(targets) != len(exprs) {
-		err = plan.Errorf("Insert value list does not match column list expecting %d but got %d", len(targets), len(exprs)).WithCode(2020, "21S01")
+		err = fault.InsertWidth.Errorf("Insert value list does not match column list expecting %d but got %d", len(targets), len(exprs))
 	}
 	c.Transform = f.computing(&binder, exprs)
 	return err

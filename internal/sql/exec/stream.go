@@ -41,8 +41,8 @@ func init() {
 func streamNamed(scope catalog.Scope, tx *storage.Tx, name string) (*catalog.Object, error) {
 	o, err := named(scope, tx, catalog.Stream, name)
 	if err != nil {
-		return nil, fault.New(fault.ErrNotFound, "Invalid value ['%s'] for function 'SYSTEM$STREAM_HAS_DATA', parameter 1: must be a valid stream name. %s",
-			name, strings.TrimPrefix(fault.From(err).Message, "SQL compilation error: ")).WithCode(2139, "22023")
+		return nil, fault.InvalidStreamName.Errorf("Invalid value ['%s'] for function 'SYSTEM$STREAM_HAS_DATA', parameter 1: must be a valid stream name. %s",
+			name, strings.TrimPrefix(fault.From(err).Message, "SQL compilation error: "))
 	}
 	if _, err = o.Stream().Offset(tx); err == nil && catalog.Live(tx, o.Source) == nil {
 		err = plan.SourceDropped(catalog.FullName(tx, o))
@@ -59,16 +59,16 @@ func createStream(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 	options := stream.Options{InitialRows: is("SHOW_INITIAL_ROWS")}
 	switch external := on.Kind == catalog.ExternalTable; {
 	case is("INSERT_ONLY") && !external:
-		return plan.Errorf("Streams of type INSERT_ONLY can only be created on external tables or Iceberg tables.").WithCode(91938, "42601")
+		return fault.InvalidInsertOnly.Errorf("Streams of type INSERT_ONLY can only be created on external tables or Iceberg tables.")
 	case external && (!is("INSERT_ONLY") || is("APPEND_ONLY")):
-		return plan.Errorf("Streams on external tables must have INSERT_ONLY set to true.")
+		return fault.Compilation("Streams on external tables must have INSERT_ONLY set to true.")
 	case is("APPEND_ONLY") && (on.Kind == catalog.DynamicTable || on.Kind == catalog.Stage):
-		return plan.Errorf("Change tracking of type APPEND_ONLY is not supported on a %s.", strings.ToLower(string(on.Kind)))
+		return fault.Compilation("Change tracking of type APPEND_ONLY is not supported on a %s.", strings.ToLower(string(on.Kind)))
 	case is("APPEND_ONLY") || is("INSERT_ONLY"):
 		options.Mode = stream.AppendOnly
 	}
 	if on.Kind == catalog.DynamicTable && on.Properties["REFRESH_MODE"] == "FULL" {
-		return plan.Errorf("Change tracking is not supported on dynamic tables with 'FULL' REFRESH_MODE.")
+		return fault.Compilation("Change tracking is not supported on dynamic tables with 'FULL' REFRESH_MODE.")
 	}
 	if c.At != nil {
 		if options.At, err = st.Point(c.At); err != nil {
@@ -100,11 +100,11 @@ func (st *statement) trackable(on *catalog.Object) ([]storage.Table, error) {
 		table := catalog.Get(st.Tx, store.ID(t))
 		switch info, _ := st.Tx.Info(t); {
 		case on.Kind == catalog.View && table != nil && table.Kind == catalog.ExternalTable:
-			return nil, plan.Errorf("Change tracking is not supported on queries with external tables.")
+			return nil, fault.Compilation("Change tracking is not supported on queries with external tables.")
 		case on.Kind == catalog.View && pipe.IsDirectory(st.Tx, t):
-			return nil, plan.Errorf("Change tracking is not supported on queries with directory tables.")
+			return nil, fault.Compilation("Change tracking is not supported on queries with directory tables.")
 		case !info.Tracked && (on.Imported || table != nil && !st.Scope.Can(st.Tx, table, catalog.Ownership)):
-			return nil, fault.New(fault.ErrDenied, "Insufficient privileges to operate on stream source without CHANGE_TRACKING enabled '%s'", info.Name).WithCode(3001, "42501")
+			return nil, fault.InsufficientPrivileges.Errorf("Insufficient privileges to operate on stream source without CHANGE_TRACKING enabled '%s'", info.Name)
 		}
 	}
 	return tables, err

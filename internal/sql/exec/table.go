@@ -7,12 +7,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
@@ -44,11 +46,11 @@ func init() {
 
 func createTable(st *statement, c *ast.Create, o, _ *catalog.Object) (err error) {
 	if o.Properties["COPY GRANTS"] != "" && !c.OrReplace && c.Like.IsZero() {
-		return plan.Errorf("Invalid operation COPY GRANTS without specifying source object: it needs OR REPLACE, LIKE or CLONE.")
+		return fault.Compilation("Invalid operation COPY GRANTS without specifying source object: it needs OR REPLACE, LIKE or CLONE.")
 	}
 	var (
 		columns []storage.Column
-		rules   plan.Rules
+		rules   spec.Rules
 		rows    rel.Relation
 	)
 	switch {
@@ -64,14 +66,14 @@ func createTable(st *statement, c *ast.Create, o, _ *catalog.Object) (err error)
 		if columns, err = columnsOf(st.Binder, from); err != nil {
 			return err
 		}
-		rules = plan.RulesOf(from)
+		rules = spec.RulesOf(from)
 		if key := from.Properties["CLUSTER BY"]; key != "" && c.Options.Get("CLUSTER BY") == nil {
 			o.Set("CLUSTER BY", key)
 		}
 		copyGrants(o, from)
 	case c.Query != nil:
 		st.Streams = plan.ConsumeStreams
-		if rows, err = st.Query(c.Query); err != nil {
+		if rows, err = st.AcquireQuery(c.Query); err != nil {
 			return err
 		}
 		fallthrough
@@ -84,7 +86,9 @@ func createTable(st *statement, c *ast.Create, o, _ *catalog.Object) (err error)
 		return err
 	}
 	t, err := st.Tx.CreateTable(catalog.FullName(st.Tx, o), columns...)
-	if o.ID, o.Spec = store.ID(t), &rules; err != nil || c.Query == nil {
+	o.ID = store.ID(t)
+	o.Spec = &spec.Table{Rules: rules}
+	if err != nil || c.Query == nil {
 		return err
 	}
 	if o.Properties["CHANGE_TRACKING"] == "TRUE" {
@@ -108,7 +112,7 @@ func (st *statement) tableColumns(c *ast.Create, rows rel.Relation) (columns []s
 		}
 	}
 	if c.Columns != nil && len(c.Columns) != len(columns) {
-		return nil, plan.Errorf("Invalid column definition list: it has %d column(s), and the query %d", len(c.Columns), len(columns)).WithCode(2026, "42601")
+		return nil, fault.InvalidColumnList.Errorf("Invalid column definition list: it has %d column(s), and the query %d", len(c.Columns), len(columns))
 	}
 	for i, def := range c.Columns {
 		if columns[i], err = st.column(def, columns[i].Type); err != nil {
@@ -195,7 +199,7 @@ func reconcileTable(st *statement, c *ast.Create, o *catalog.Object) error {
 	if err = cmp.Or(err, badColumns, store.CheckNames(columns)); err != nil {
 		return err
 	}
-	err = st.editRules(o, func(rules *plan.Rules) error {
+	err = st.editRules(o, func(rules *spec.Rules) error {
 		rules.Constraints, rules.Comments = nil, nil
 		return st.declareRules(rules, c, columns)
 	})
@@ -206,7 +210,7 @@ func reconcileTable(st *statement, c *ast.Create, o *catalog.Object) error {
 		case at < 0:
 			err, added = st.appendColumn(o, want), true
 		case added || at < last:
-			err = plan.Errorf("CREATE OR ALTER TABLE cannot reorder columns, and adds new ones only at the end: see '%s'", want.Name)
+			err = fault.Compilation("CREATE OR ALTER TABLE cannot reorder columns, and adds new ones only at the end: see '%s'", want.Name)
 		default:
 			last, err = at, st.alterColumn(o, want.Name, func(c *storage.Column) error {
 				if c.Type, c.Required = want.Type, want.Required; defaultText(want) == defaultText(*c) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
@@ -37,9 +38,9 @@ func checkTags(b *plan.Binder, tags ast.Options) error {
 		case err != nil:
 			return err
 		case utf8.RuneCountInString(text) > maxTagValue:
-			return plan.At(written, plan.Errorf("the value of tag '%s' has more than %d characters", tag.Name, maxTagValue))
+			return plan.At(written, fault.Compilation("the value of tag '%s' has more than %d characters", tag.Name, maxTagValue))
 		case len(allowed) > 0 && !slices.Contains(allowed, text):
-			return plan.At(written, plan.Errorf("Value '%s' is not allowed by the specified allowed_values for tag '%s'.", text, tag.Name))
+			return plan.At(written, fault.Compilation("Value '%s' is not allowed by the specified allowed_values for tag '%s'.", text, tag.Name))
 		}
 	}
 	return nil

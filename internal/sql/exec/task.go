@@ -150,7 +150,7 @@ func (st *statement) configure(spec *task.Spec, o *catalog.Object, names []strin
 // checkTaskSizes fails unless the sizes that a task asks for are in order, and it is serverless if it asks for a first one.
 func checkTaskSizes(properties map[string]string) error {
 	if properties["WAREHOUSE"] != "" && properties[initialSize] != "" {
-		return plan.Errorf("a task with a WAREHOUSE cannot have %s", initialSize)
+		return fault.Compilation("a task with a WAREHOUSE cannot have %s", initialSize)
 	}
 	var sizes []int
 	for _, name := range []string{"SERVERLESS_TASK_MIN_STATEMENT_SIZE", initialSize, "SERVERLESS_TASK_MAX_STATEMENT_SIZE"} {
@@ -159,7 +159,7 @@ func checkTaskSizes(properties map[string]string) error {
 		}
 	}
 	if !slices.IsSorted(sizes) {
-		return plan.Errorf("SERVERLESS_TASK_MIN_STATEMENT_SIZE, %s and SERVERLESS_TASK_MAX_STATEMENT_SIZE must go from small to large", initialSize)
+		return fault.Compilation("SERVERLESS_TASK_MIN_STATEMENT_SIZE, %s and SERVERLESS_TASK_MAX_STATEMENT_SIZE must go from small to large", initialSize)
 	}
 	return nil
 }
@@ -193,7 +193,7 @@ func (st *statement) predecessors(o *catalog.Object, names []ast.Name) (tasks []
 		case err != nil:
 			err = fault.InvalidPredecessor(strings.Join(name, "."))
 		case parent.Owner != o.Owner:
-			err = fault.New(fault.ErrDenied, "Task %s must have the same owner as its predecessor %s, which is %s.", o.Name, parent.Name, parent.Owner).WithCode(91089, "42601")
+			err = fault.TaskOwnerMismatch.Errorf("Task %s must have the same owner as its predecessor %s, which is %s.", o.Name, parent.Name, parent.Owner)
 		}
 		if err != nil {
 			return nil, plan.At(written, err)
@@ -210,7 +210,7 @@ func alterTask(st *statement, o *catalog.Object, a ast.Action) error {
 	case "SUSPEND":
 		return st.engine.Tasks.Suspend(st.Tx, o.Task())
 	case "RENAME TO":
-		return plan.Errorf("a task cannot be renamed")
+		return fault.Compilation("a task cannot be renamed")
 	}
 	return o.Task().Alter(st.Tx, func(spec *task.Spec) error {
 		switch a.Verb {

@@ -44,8 +44,8 @@ func setCondition(spec *task.Spec, when *ast.Source) (err error) {
 			}
 		}
 		if !ok && err == nil {
-			err = plan.At(e, fault.Invalid("Invalid expression for task condition expression. It may use SYSTEM$STREAM_HAS_DATA, "+
-				"SYSTEM$GET_PREDECESSOR_RETURN_VALUE, comparisons, casts, AND, OR and NOT.").WithCode(91467, "42601"))
+			err = plan.At(e, fault.InvalidTaskCondition.Errorf("Invalid expression for task condition expression. It may use SYSTEM$STREAM_HAS_DATA, "+
+				"SYSTEM$GET_PREDECESSOR_RETURN_VALUE, comparisons, casts, AND, OR and NOT."))
 		}
 		return ok
 	})

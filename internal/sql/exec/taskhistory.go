@@ -3,6 +3,7 @@ package exec
 import (
 	"encoding/json"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
@@ -86,7 +87,7 @@ func historyFilter(b *plan.Binder, args arguments) (f task.Filter, err error) {
 		return f, err
 	}
 	if f.Limit = int(limit.Int()); f.Limit < 1 {
-		return f, plan.Errorf("RESULT_LIMIT must be from 1 to 10000")
+		return f, fault.Compilation("RESULT_LIMIT must be from 1 to 10000")
 	}
 	errorOnly, err := args.as(b, "ERROR_ONLY", storage.Boolean, value.Value{})
 	f.ErrorOnly = errorOnly.Bool()

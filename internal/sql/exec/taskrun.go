@@ -45,8 +45,8 @@ func runTask(r *task.Run) (err error) {
 	s := TaskSession(r)
 	defer func() { err = cmp.Or(err, s.Close(r.Context())) }()
 	if _, err = s.Execute(r.Context(), sqlOf(&r.Definition().Spec).body, plan.Frame{}); err == nil && s.tx != nil {
-		return fault.Invalid("The task ended with a transaction open, which was rolled back.%s",
-			onlyIf(s.param("AUTOCOMMIT") == "FALSE", " The account has AUTOCOMMIT = FALSE: set it to TRUE for the task.")).WithCode(90237, "25000")
+		return fault.UnfinishedTransaction.Errorf("The task ended with a transaction open, which was rolled back.%s",
+			onlyIf(s.param("AUTOCOMMIT") == "FALSE", " The account has AUTOCOMMIT = FALSE: set it to TRUE for the task."))
 	}
 	return err
 }
@@ -78,7 +78,7 @@ func warehouseTimeout(tx *storage.Tx, def *task.Definition) time.Duration {
 func authorizeTask(tx *storage.Tx, def *task.Definition) error {
 	owner, account := taskScope(tx, def), catalog.Root(tx)
 	lacks := func(privilege string) error {
-		return fault.New(fault.ErrDenied, "Cannot execute task %s: %s privilege must be granted to owner role %s.", def.Name, privilege, owner.Role).WithCode(91089, "23001")
+		return fault.TaskNotPermitted.Errorf("Cannot execute task %s: %s privilege must be granted to owner role %s.", def.Name, privilege, owner.Role)
 	}
 	switch name := sqlOf(&def.Spec).properties["WAREHOUSE"]; {
 	case !owner.Can(tx, account, "EXECUTE TASK"):
@@ -106,7 +106,7 @@ func inTask(name string, params, optional int, call func(r *task.Run, arg string
 }
 
 func errOutsideTask(function string) error {
-	return fault.Invalid("%s must be called from within a task.", function).WithCode(91426, "42601")
+	return fault.OutsideTask.Errorf("%s must be called from within a task.", function)
 }
 
 func init() {

@@ -36,7 +36,7 @@ func (s *Session) begin(ctx context.Context) {
 // mayEnd fails if the open transaction belongs to a caller of the running procedure.
 func (s *Session) mayEnd() error {
 	if s.tx != nil && s.level < s.calls {
-		return fault.Invalid("Modifying a transaction that has started at a different scope is not allowed.").WithCode(90232, "25000")
+		return fault.ForeignTransaction.Errorf("Modifying a transaction that has started at a different scope is not allowed.")
 	}
 	return nil
 }
@@ -61,7 +61,7 @@ func (s *Session) commit() error {
 	case s.tx == nil:
 		return nil
 	case s.aborted:
-		return fault.Invalid("COMMIT failed. Your transaction was already aborted.").WithCode(670, "57014")
+		return fault.TransactionAborted.Errorf("COMMIT failed. Your transaction was already aborted.")
 	case len(s.writes) > 0:
 		private.Of(s.engine.Store).Clock().Tick() // so that no one's CURRENT_TIMESTAMP so far includes the commit
 	}
@@ -155,7 +155,7 @@ func (st *statement) alone(tx *storage.Tx, streams plan.StreamUse, fn func() (*R
 // within runs fn as a statement of tx, with st ready to plan.
 func (st *statement) within(tx *storage.Tx, as func(*storage.Tx, context.Context, func() error) error, streams plan.StreamUse, fn func() (*Result, error)) (result *Result, err error) {
 	if st.aborted {
-		return nil, fault.Invalid("Your transaction was aborted by an earlier error. End it with ROLLBACK.").WithCode(670, "57014")
+		return nil, fault.TransactionAborted.Errorf("Your transaction was aborted by an earlier error. End it with ROLLBACK.")
 	}
 	err = as(tx, st.ctx, func() error {
 		st.Binder = st.binder(tx)

@@ -66,7 +66,7 @@ func (r *Routine) binder(b *plan.Binder, o *catalog.Object, args []rel.Expr) (*p
 // declared casts a function's result to its declared type, which must be of the same family.
 func declared(e rel.Expr, t value.Type) (rel.Expr, error) {
 	if k := e.Type().Kind; k != value.Null && k != t.Kind && (!k.IsNumeric() || !t.Kind.IsNumeric()) && (!k.IsSemiStructured() || t.Kind != value.Variant) {
-		return nil, plan.Errorf("Declared return type '%s' is incompatible with actual return type '%s'", t, e.Type()).WithCode(2084, "42601")
+		return nil, fault.ReturnTypeMismatch.Errorf("Declared return type '%s' is incompatible with actual return type '%s'", t, e.Type())
 	}
 	if e.Type().Kind == value.Number && t.Kind == value.Number { // a NUMBER keeps the scale that the body gives it
 		return e, nil
@@ -89,13 +89,13 @@ func (r *Routine) bindScalar(b *plan.Binder, o *catalog.Object, params []*rel.Co
 func (r *Routine) bindTable(b *plan.Binder, o *catalog.Object, args []rel.Expr) (rows rel.Relation, err error) {
 	inner, err := r.binder(b, o, args)
 	if err == nil && r.query == nil {
-		err = plan.Errorf("the body of a table function must be a query")
+		err = fault.Compilation("the body of a table function must be a query")
 	}
 	if err == nil {
 		rows, err = inner.Query(r.query)
 	}
 	if err == nil && len(rows.Columns) != len(r.Columns) {
-		err = plan.Errorf("Mismatch between declared return signature column count (%d) and actual column count (%d)", len(r.Columns), len(rows.Columns))
+		err = fault.Compilation("Mismatch between declared return signature column count (%d) and actual column count (%d)", len(r.Columns), len(rows.Columns))
 	}
 	if err != nil {
 		return rows, err
@@ -127,7 +127,7 @@ func (s *Session) userFunction(b *plan.Binder, call *ast.Call, args []rel.Expr) 
 		return nil, err
 	}
 	if r.IsTable {
-		return nil, plan.Errorf("%s is a table function: use it in FROM TABLE(...)", r.Name)
+		return nil, fault.Compilation("%s is a table function: use it in FROM TABLE(...)", r.Name)
 	}
 	bound := &rel.Call{Name: "UDF " + r.Name, Detail: r.object, Result: r.Result, Args: r.args, Volatility: rel.Volatile, Opaque: "user-defined functions"}
 	if r.foreign != nil {
@@ -163,7 +163,7 @@ func (s *Session) userTableFunction(b *plan.Binder, call *ast.Call, args []rel.E
 	case r == nil:
 		return rows, function.NotFound(strings.Join(append(slices.Clip(call.Qualifier), call.Name), "."))
 	case !r.IsTable:
-		return rows, plan.Errorf("%s is not a table function", r.Name)
+		return rows, fault.Compilation("%s is not a table function", r.Name)
 	case r.foreign == nil:
 		rows, err = r.bindTable(b, r.object, r.args)
 		return rows, inBody(r.Name, err)

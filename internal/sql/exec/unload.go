@@ -67,7 +67,7 @@ func (st *statement) unload(u *ast.Unload) (*Result, error) {
 
 // unloadedRows runs the query, adding each row's folder if there is a PARTITION BY.
 func (st *statement) unloadedRows(u *ast.Unload) ([]storage.Column, []storage.Columns, error) {
-	r, err := st.Query(u.Query)
+	r, err := st.AcquireQuery(u.Query)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -43,14 +43,14 @@ func (st *statement) set(set *ast.Set) (*Result, error) {
 		return nil, err
 	}
 	if len(row.Columns) != len(set.Names) || row.Len() != 1 {
-		return nil, plan.Errorf("SET needs one row of %d value(s), and got %d of %d", len(set.Names), row.Len(), len(row.Columns))
+		return nil, fault.Compilation("SET needs one row of %d value(s), and got %d of %d", len(set.Names), row.Len(), len(row.Columns))
 	}
 	variables, values := map[string]*rel.Const{}, row.first()
 	maps.Copy(variables, st.variables)
 	for i, name := range set.Names {
 		v := values[i]
 		if v.Kind().IsSemiStructured() {
-			return nil, plan.Errorf("Unsupported feature 'assignment from non-constant source expression': variable '%s' cannot hold %s.", name, v.Kind())
+			return nil, fault.Compilation("Unsupported feature 'assignment from non-constant source expression': variable '%s' cannot hold %s.", name, v.Kind())
 		}
 		if len(v.Text()) > maxVariable {
 			return nil, fault.New(fault.ErrLimit, "Assignment to '%s' not done because value exceeds size limit for variables. Its size is %d; the limit is %d.", name, len(v.Text()), maxVariable)
@@ -80,8 +80,8 @@ func (s *Session) Variable(name string) (rel.Expr, error) {
 	if v, ok := s.variables[name]; ok {
 		return v, nil
 	}
-	return nil, fault.New(fault.ErrNotFound, "SQL compilation error: Session variable '$%s' does not exist.%s",
-		name, fault.Suggest(name, slices.Sorted(maps.Keys(s.variables)))).WithCode(2211, "02000")
+	return nil, fault.UnknownSessionVariable.Errorf("Session variable '$%s' does not exist.%s",
+		name, fault.Suggest(name, slices.Sorted(maps.Keys(s.variables))))
 }
 
 func (st *statement) showVariables(show *ast.Show) (*Result, error) {

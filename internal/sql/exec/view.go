@@ -9,6 +9,7 @@ import (
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"
 )
@@ -41,14 +42,14 @@ func viewText(b *plan.Binder, o *catalog.Object) string {
 	if o.Secure && !b.Scope.Has(b.Tx, o.Owner) {
 		return ""
 	}
-	return o.Spec.(*plan.View).Text
+	return o.Spec.(*spec.View).Text
 }
 
 func createView(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 	var names []string
 	for _, def := range c.Columns {
 		if def.NotNull || def.Default != nil || def.Identity || def.Computed != nil {
-			return plan.At(def, plan.Errorf("a column of a view cannot have NOT NULL, a default or an expression"))
+			return plan.At(def, fault.Compilation("a column of a view cannot have NOT NULL, a default or an expression"))
 		}
 		if def.Type.Name != "" {
 			return plan.At(def, fault.Unsupported("a data type on a column of a view"))
@@ -56,7 +57,7 @@ func createView(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 		names = append(names, def.Name)
 	}
 	if c.Constraints != nil {
-		return plan.Errorf("a view cannot have constraints")
+		return fault.Compilation("a view cannot have constraints")
 	}
 	query := c.Query
 	if c.Recursive {
@@ -70,7 +71,7 @@ func createView(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 	if slices.ContainsFunc(st.Named, func(read *catalog.Object) bool {
 		return read.Parent == o.Parent && read.Name == o.Name && read.Session == o.Session
 	}) {
-		return plan.Errorf("View definition refers to view being defined: %s.", o.Name)
+		return fault.Compilation("View definition refers to view being defined: %s.", o.Name)
 	}
 	o.Spec = view
 	return st.declareRules(&view.Rules, c, view.Columns)
@@ -111,11 +112,11 @@ func (s *Session) Unnamed(tx *storage.Tx, text string) (stream.View, error) {
 		query, _ = statements[0].Stmt.(*ast.Query)
 	}
 	if query == nil {
-		return stream.View{}, plan.Errorf("a view is one query")
+		return stream.View{}, fault.Compilation("a view is one query")
 	}
 	first := s.binder(tx)
 	scope, settings := first.Scope, first.Settings
-	_, err = first.Query(query)
+	_, err = first.AcquireQuery(query)
 	return plan.AsView(0, func(tx *storage.Tx) (rel.Relation, error) {
 		b := sessionOf(tx).binder(tx)
 		b.Scope, b.Settings = scope, settings

@@ -9,7 +9,6 @@ import (
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/store"
 )
 
@@ -41,13 +40,13 @@ func checkWarehouse(o *catalog.Object) error {
 	generation, hardware := o.Properties["GENERATION"], o.Properties["RESOURCE_CONSTRAINT"]
 	switch {
 	case intProperty(o, "MIN_CLUSTER_COUNT", 1) > intProperty(o, "MAX_CLUSTER_COUNT", 1):
-		return plan.Errorf("MIN_CLUSTER_COUNT cannot be more than MAX_CLUSTER_COUNT, which is 1 by default")
+		return fault.Compilation("MIN_CLUSTER_COUNT cannot be more than MAX_CLUSTER_COUNT, which is 1 by default")
 	case isSnowpark(o) && generation != "" || hardware != "" && isSnowpark(o) != strings.HasPrefix(hardware, "MEMORY_"):
-		return plan.Errorf("a standard warehouse has a GENERATION, and only a Snowpark-optimized one a RESOURCE_CONSTRAINT of memory")
+		return fault.Compilation("a standard warehouse has a GENERATION, and only a Snowpark-optimized one a RESOURCE_CONSTRAINT of memory")
 	case generation != "" && hardware != "" && hardware != "STANDARD_GEN_"+generation:
-		return plan.Errorf("GENERATION = '%s' contradicts RESOURCE_CONSTRAINT = %s", generation, hardware)
+		return fault.Compilation("GENERATION = '%s' contradicts RESOURCE_CONSTRAINT = %s", generation, hardware)
 	case (generation == "2" || hardware == "STANDARD_GEN_2") && sizeRate(sizeOf(o)) > sizeRate("4X-Large"):
-		return plan.Errorf("a warehouse of the second generation is at most 4X-Large")
+		return fault.Compilation("a warehouse of the second generation is at most 4X-Large")
 	}
 	return nil
 }
@@ -109,7 +108,7 @@ func alterWarehouse(st *statement, o *catalog.Object, a ast.Action) error {
 	meter := st.engine.meter
 	switch started := meter.Started(uint64(o.ID)); {
 	case a.Verb == "SUSPEND" && !started:
-		return fault.Invalid("Invalid state. Warehouse '%s' cannot be suspended.", o.Name).WithCode(90064, "22000")
+		return fault.WarehouseNotRunning.Errorf("Invalid state. Warehouse '%s' cannot be suspended.", o.Name)
 	case a.Verb == "SUSPEND":
 		return stopWarehouse(st, o)
 	case a.Verb == "RENAME TO":
@@ -117,7 +116,7 @@ func alterWarehouse(st *statement, o *catalog.Object, a ast.Action) error {
 	case a.Verb != "RESUME":
 		return errUnknownAction
 	case started && a.Options.Get("IF SUSPENDED") == nil:
-		return fault.Invalid("Invalid state. Warehouse '%s' cannot be resumed since it is not suspended.", o.Name).WithCode(90063, "22000")
+		return fault.WarehouseNotSuspended.Errorf("Invalid state. Warehouse '%s' cannot be resumed since it is not suspended.", o.Name)
 	}
 	st.Tx.OnCommit(func() { meter.Resume(metered(o)) })
 	return nil

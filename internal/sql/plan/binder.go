@@ -4,6 +4,10 @@
 // A [Binder] plans one statement. What only a session knows, such as variables,
 // context functions and histories, it asks of its [Host]. Every kind of DML
 // becomes a [Write]: one query, and what to do with each of its rows.
+//
+// Binding changes nothing: it takes no lock and moves no stream. It lists what the
+// statement will need as its [Needs], and whoever runs the plan binds it inside
+// [Binder.Acquire], which takes them.
 package plan
 
 import (
@@ -38,37 +42,45 @@ type Host interface {
 	StatementPoint(id string, before bool) (storage.Point, error)
 }
 
-// StreamUse says what reading a stream does to it.
-type StreamUse uint8
-
-// The uses of a stream.
-const (
-	PeekStreams    StreamUse = iota
-	LockStreams              // a query inside a transaction
-	ConsumeStreams           // DML
-)
-
 // A Statement is what all the binders of one statement share.
 type Statement struct {
 	Tx       *storage.Tx
-	Host     Host
 	Settings *value.Settings
 	Streams  StreamUse
+	// Warehouse is the name of the session's warehouse.
+	Warehouse string
 	// NullsLow makes NULL sort before other values: DEFAULT_NULL_ORDERING = FIRST.
 	NullsLow bool
 
 	// Named lists the tables, views and streams that the statement names, inside views too.
 	Named []*catalog.Object
+	// Needs are the locks and streams of all that has been bound.
+	Needs Needs
 
+	host     Host          // reached through askSession, but for what cannot change a plan
 	at       storage.Point // set while a view is being read in the past
-	selects  int
-	tracking int    // how many streams are being expanded
-	views    uint64 // a hash of the views expanded so far
-	// once says that the plan holds something of this run, and so cannot serve another. Else steps are what another must do first.
-	once     bool
-	steps    []step
-	personal bool // something was bound that differs from session to session
+	selects  int           // how many SELECTs have been bound
+	tracking int           // how many streams are being expanded
+	views    uint64        // a hash of the views expanded so far
+
+	singleUse        bool // the plan holds a value of this run, so it must not be cached
+	sessionDependent bool // something was bound that differs from session to session
 }
+
+// NewBinder starts to plan a statement of the session host, whose names are read in scope.
+func NewBinder(tx *storage.Tx, host Host, settings *value.Settings, scope catalog.Scope) *Binder {
+	return &Binder{Statement: &Statement{Tx: tx, Settings: settings, host: host}, Scope: scope}
+}
+
+// askSession returns the host, for an answer that holds for this session and this run only.
+func (s *Statement) askSession() Host {
+	s.sessionDependent = true
+	s.singleUse = true
+	return s.host
+}
+
+// preventReuse notes that the plan holds something that the next run could find changed.
+func (s *Statement) preventReuse() { s.singleUse = true }
 
 // Limits on a statement once its views and CTEs are expanded.
 const (
@@ -124,8 +136,10 @@ func (b *Binder) Constant(e ast.Expr) (value.Value, error) {
 	if err != nil {
 		return value.Value{}, err
 	}
-	_, known := bound.(*rel.Const)
-	b.once = b.once || !known
+	if constant, ok := bound.(*rel.Const); ok {
+		return constant.Value, nil
+	}
+	b.preventReuse()
 	return rel.Evaluate(b.Exec(), bound)
 }
 
@@ -139,11 +153,11 @@ func (b *Binder) Name(name ast.Name) ([]string, error) {
 		return nil, err
 	}
 	if v.Kind() != value.Text {
-		return nil, At(name, Errorf("IDENTIFIER() needs a string, not %s", v))
+		return nil, At(name, fault.Compilation("IDENTIFIER() needs a string, not %s", v))
 	}
 	parsed, err := parse.Name(v.Text())
 	if err != nil {
-		return nil, At(name, Errorf("invalid identifier '%s'", v.Text()).WithCode(904, "42000"))
+		return nil, At(name, fault.MalformedIdentifier.Errorf("invalid identifier '%s'", v.Text()))
 	}
 	return parsed, nil
 }
@@ -156,11 +170,6 @@ func (b *Binder) Find(kind catalog.Kind, name ast.Name) (*catalog.Object, error)
 	}
 	o, err := b.Scope.Find(b.Tx, kind, parts)
 	return o, At(name, err)
-}
-
-// Errorf returns the error for SQL that Snowflake would not compile.
-func Errorf(format string, args ...any) *fault.Error {
-	return fault.Invalid("SQL compilation error: "+format, args...)
 }
 
 // Catchable reports whether a procedure's handler may see err. What firn lacks must

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 )
@@ -11,7 +12,7 @@ import (
 // cannot turn. firn could run them all, and refuses those that the documentation rules out.
 
 func errSubqueryType(why string) error {
-	return Errorf("Unsupported subquery type cannot be evaluated: %s", why).WithCode(2031, "42601")
+	return fault.UnsupportedSubquery.Errorf("Unsupported subquery type cannot be evaluated: %s", why)
 }
 
 // correlates reports whether n uses a column of s, or of a scope around it. A function's parameter is neither.
@@ -25,8 +26,8 @@ func (s *scope) correlates(n rel.Node) bool {
 	return false
 }
 
-// inner plans a query inside s, whose columns it may use.
-func (b *Binder) inner(q *ast.Query, s *scope) (rel.Relation, error) {
+// nestedQuery plans a query inside s, whose columns it may use.
+func (b *Binder) nestedQuery(q *ast.Query, s *scope) (rel.Relation, error) {
 	r, err := b.query(q, s.nested())
 	if err == nil && s.limitsCorrelated(r.Node) {
 		err = errSubqueryType("a correlated subquery cannot have LIMIT, FETCH or TOP; use MIN_BY or MAX_BY, or a join with QUALIFY")

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
@@ -22,14 +23,14 @@ type cte struct {
 func (s *scope) declare(with []ast.CTE) (*scope, error) {
 	for i := range with {
 		if slices.ContainsFunc(with[:i], func(c ast.CTE) bool { return c.Name == with[i].Name }) {
-			return nil, At(with[i], Errorf("duplicate alias '%s'", with[i].Name).WithCode(2027, "42601"))
+			return nil, At(with[i], fault.DuplicateAlias.Errorf("duplicate alias '%s'", with[i].Name))
 		}
-		s = s.knowing(&cte{CTE: &with[i], earlier: s.ctes, home: s})
+		s = s.withCTE(&cte{CTE: &with[i], earlier: s.ctes, home: s})
 	}
 	return s, nil
 }
 
-func (s *scope) knowing(c *cte) *scope {
+func (s *scope) withCTE(c *cte) *scope {
 	inner := *s
 	inner.ctes = c
 	return &inner
@@ -50,8 +51,11 @@ func (b *Binder) useCTE(c *cte) (r rel.Relation, err error) {
 	named := len(b.Named)
 	if op, ok := c.Query.Body.(*ast.SetOp); ok && op.Op == "UNION" && op.All && !op.ByName {
 		r, err = b.recursive(c, op)
-	} else if r, err = b.query(c.Query, c.home); err == nil {
-		r, err = renamed(r, c.Columns, c.Name)
+	} else {
+		r, err = b.query(c.Query, c.home)
+		if err == nil {
+			r, err = renamed(r, c.Columns, c.Name)
+		}
 	}
 	if err != nil || b.tracking > 0 {
 		return r, At(c, err)
@@ -62,7 +66,8 @@ func (b *Binder) useCTE(c *cte) (r rel.Relation, err error) {
 	if !small && rel.Repeatable(r.Node) || len(rel.Free(r.Node)) > 0 {
 		return r, nil
 	}
-	shared, reads := rel.Shared(r), slices.Clip(b.Named[named:])
+	shared := rel.Shared(r)
+	reads := slices.Clip(b.Named[named:])
 	c.rows = func() rel.Relation {
 		b.Named = append(b.Named, reads...)
 		return shared()
@@ -75,7 +80,7 @@ func renamed(r rel.Relation, names []string, owner string) (rel.Relation, error)
 		return r, nil
 	}
 	if len(names) != len(r.Columns) {
-		return r, Errorf("'%s' declared %d column(s), but its query produces %d column(s).", owner, len(names), len(r.Columns)).WithCode(2057, "42601")
+		return r, fault.DeclaredColumnCount.Errorf("'%s' declared %d column(s), but its query produces %d column(s).", owner, len(names), len(r.Columns))
 	}
 	r.Names = names
 	return r, nil

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/base/value"
@@ -14,26 +15,52 @@ import (
 	"github.com/firnlib/firn/storage"
 )
 
+// write plans any kind of DML.
+func (b *Binder) write(stmt ast.Stmt, options WriteOptions) (w *Write, err error) {
+	strict := options.StrictUpdate
+	switch n := stmt.(type) {
+	case *ast.Insert:
+		w, err = b.insert(n)
+	case *ast.MultiInsert:
+		w, err = b.multiInsert(n)
+	case *ast.Delete:
+		w, err = b.delete(n)
+	case *ast.Update:
+		w, err = b.update(n)
+	case *ast.Merge:
+		strict = options.StrictMerge
+		w, err = b.merge(n)
+	}
+	if err != nil {
+		return nil, err
+	}
+	w.strict = strict
+	return w, nil
+}
+
 // Writable finds the table that a statement changes, and checks the privileges.
-// Any but INSERT also locks it, so that what the statement then reads is the newest.
+// With any but INSERT, the statement needs the table's lock.
 func (b *Binder) Writable(name ast.Name, privileges ...string) (*catalog.Object, error) {
 	parts, err := b.Name(name)
 	if err != nil {
 		return nil, err
 	}
 	o, err := b.Scope.FindAny(b.Tx, catalog.Table, parts, "")
-	if err == nil && o.Kind != catalog.Table {
-		err = Errorf("%s statement's target must be a table, and '%s' is a %s.", privileges[0], o.Name, o.Kind)
+	if err != nil {
+		return nil, At(name, err)
+	}
+	if o.Kind != catalog.Table {
+		return nil, At(name, fault.Compilation("%s statement's target must be a table, and '%s' is a %s.", privileges[0], o.Name, o.Kind))
 	}
 	for _, privilege := range privileges {
-		if err == nil {
-			err = b.Scope.Require(b.Tx, o, privilege)
+		if err := b.Scope.Require(b.Tx, o, privilege); err != nil {
+			return nil, At(name, err)
 		}
-		if err == nil && privilege != "INSERT" {
-			err = b.lock(o.Table())
+		if privilege != "INSERT" {
+			b.needLock(o.Table())
 		}
 	}
-	return o, At(name, err)
+	return o, nil
 }
 
 func (b *Binder) target(name ast.Name, privileges ...string) (*target, error) {
@@ -52,8 +79,9 @@ func (b *Binder) ColumnIndexes(columns []storage.Column, names []ast.Name) (inde
 			indexes = append(indexes, i)
 		}
 	}
-	places, seen := map[string]int{}, make([]bool, len(columns))
-	for i := 0; len(names) >= wide && i < len(columns); i++ {
+	places := map[string]int{}
+	seen := make([]bool, len(columns))
+	for i := 0; len(names) >= wideScope && i < len(columns); i++ {
 		places[columns[i].Name] = i
 	}
 	for _, name := range names {
@@ -67,12 +95,13 @@ func (b *Binder) ColumnIndexes(columns []storage.Column, names []ast.Name) (inde
 			i, err = store.ColumnIndex(columns, ident.Quote(last))
 		}
 		if err == nil && seen[i] {
-			err = Errorf("duplicate column name '%s'", last).WithCode(2025, "42S21")
+			err = fault.DuplicateTargetColumn.Errorf("duplicate column name '%s'", last)
 		}
 		if err != nil {
 			return nil, At(name, err)
 		}
-		indexes, seen[i] = append(indexes, i), true
+		indexes = append(indexes, i)
+		seen[i] = true
 	}
 	return indexes, nil
 }
@@ -85,10 +114,11 @@ func (b *Binder) assign(verb string, t *target, names []ast.Name, values []rel.E
 		return a, err
 	}
 	if len(indexes) != len(values) {
-		return a, Errorf("Insert value list does not match column list expecting %d but got %d", len(indexes), len(values)).WithCode(2020, "21S01")
+		return a, fault.InsertWidth.Errorf("Insert value list does not match column list expecting %d but got %d", len(indexes), len(values))
 	}
 	for i, c := range indexes {
-		if a.values[c] = values[i]; values[i] == nil {
+		a.values[c] = values[i]
+		if values[i] == nil {
 			a.values[c] = defaultOf(t.Columns[c])
 		} else if err := function.CheckAssign(values[i].Type(), t.Columns[c].Type, t.Columns[c].Name); err != nil {
 			return a, err
@@ -115,7 +145,8 @@ func (b *Binder) assignExprs(verb string, t *target, names []ast.Name, values []
 	bound := make([]rel.Expr, len(values))
 	for i, e := range values {
 		if !isDefault(e) {
-			if bound[i], err = b.expr(e, s); err != nil {
+			bound[i], err = b.expr(e, s)
+			if err != nil {
 				return action{}, err
 			}
 		}
@@ -124,7 +155,8 @@ func (b *Binder) assignExprs(verb string, t *target, names []ast.Name, values []
 }
 
 func (b *Binder) set(t *target, set []ast.Assignment, s *scope) (action, error) {
-	names, values := make([]ast.Name, len(set)), make([]ast.Expr, len(set))
+	names := make([]ast.Name, len(set))
+	values := make([]ast.Expr, len(set))
 	for i, a := range set {
 		names[i], values[i] = a.Column, a.Value
 	}
@@ -224,7 +256,8 @@ func (b *Binder) rewrite(table ast.Target, privileges ...string) (*Write, input,
 		return nil, input{}, err
 	}
 	scan.Position = rel.NewColumn("POSITION", rel.Word)
-	if source, err = b.protect(t.Object, source); err != nil {
+	source, err = b.applyPolicies(t.Object, source)
+	if err != nil {
 		return nil, input{}, err
 	}
 	name := []string{table.Alias}
@@ -241,7 +274,8 @@ func (b *Binder) matching(w *Write, rows input, from ast.From, where ast.Expr) (
 		if err != nil {
 			return nil, err
 		}
-		rows, w.joined = input{&rel.Join{Left: rows.node, Right: other.node}, slices.Concat(rows.fields, other.fields)}, true
+		rows = input{&rel.Join{Left: rows.node, Right: other.node}, slices.Concat(rows.fields, other.fields)}
+		w.joined = true
 	}
 	s := &scope{fields: rows.fields, clause: clause{name: "WHERE"}}
 	conditions, err := b.conditions(where, s)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
@@ -16,7 +17,7 @@ func (b *Binder) expr(e ast.Expr, s *scope) (bound rel.Expr, err error) {
 	switch e := e.(type) {
 	case *ast.Literal:
 		if e.Kind == ast.Default {
-			err = Errorf("DEFAULT can only be the whole value of a column in INSERT or UPDATE")
+			err = fault.Compilation("DEFAULT can only be the whole value of a column in INSERT or UPDATE")
 		} else {
 			bound, err = function.Literal(e)
 		}
@@ -25,13 +26,12 @@ func (b *Binder) expr(e ast.Expr, s *scope) (bound rel.Expr, err error) {
 	case *ast.Positional:
 		bound, err = s.positional(e)
 	case *ast.Variable:
-		b.personal, b.once = true, true
-		bound, err = b.Host.Variable(e.Name)
+		bound, err = b.askSession().Variable(e.Name)
 	case *ast.Bind:
 		if b.Binds == nil {
 			return nil, At(e, UnsetBind(e))
 		}
-		b.once = true
+		b.preventReuse()
 		bound, err = b.Binds(e)
 	case *ast.Cast:
 		bound, err = b.cast(e, s)
@@ -42,9 +42,9 @@ func (b *Binder) expr(e ast.Expr, s *scope) (bound rel.Expr, err error) {
 	case *ast.Quantified:
 		bound, err = b.quantified(e, s, rel.In)
 	case *ast.Star:
-		err = Errorf("Use of * is only allowed in a select list or as a function's argument.")
+		err = fault.Compilation("Use of * is only allowed in a select list or as a function's argument.")
 	default:
-		err = Errorf("a lambda can only be an argument of FILTER, TRANSFORM or REDUCE")
+		err = fault.Compilation("a lambda can only be an argument of FILTER, TRANSFORM or REDUCE")
 	}
 	return bound, At(e, err)
 }
@@ -55,13 +55,14 @@ func UnsetBind(e *ast.Bind) error {
 	if e.Name != "" {
 		name = ":" + e.Name
 	}
-	return Errorf("Bind variable %s not set.", name).WithCode(2049, "42601")
+	return fault.UnsetBind.Errorf("Bind variable %s not set.", name)
 }
 
 func (b *Binder) exprs(list []ast.Expr, s *scope) (bound []rel.Expr, err error) {
 	bound = make([]rel.Expr, len(list))
 	for i, e := range list {
-		if bound[i], err = b.expr(e, s); err != nil {
+		bound[i], err = b.expr(e, s)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -139,9 +140,9 @@ func (b *Binder) call(call *ast.Call, s *scope) (rel.Expr, error) {
 		windowed.Over = s.clause.over
 		return b.windowCall(&windowed, s)
 	case class == function.Window:
-		return nil, Errorf("Missing window specification for function [%s].", call.Name)
+		return nil, fault.Compilation("Missing window specification for function [%s].", call.Name)
 	case call.Distinct || call.WithinGroup != nil || call.Nulls != "":
-		return nil, Errorf("invalid use of DISTINCT, WITHIN GROUP or NULLS for function '%s'", call.Name)
+		return nil, fault.Compilation("invalid use of DISTINCT, WITHIN GROUP or NULLS for function '%s'", call.Name)
 	case class == function.Scalar && len(call.Args) > 1 && isLambda(call.Args[len(call.Args)-1]):
 		return b.lambdaCall(call, s)
 	}
@@ -152,8 +153,7 @@ func (b *Binder) call(call *ast.Call, s *scope) (rel.Expr, error) {
 	if class != function.Unknown {
 		return function.BindNamed(b.Env(), call.Name, args, call.ArgNames)
 	}
-	b.personal, b.once = true, true
-	return b.Host.Function(b, call, args)
+	return b.askSession().Function(b, call, args)
 }
 
 func isLambda(e ast.Expr) bool {
@@ -191,7 +191,7 @@ func (b *Binder) arguments(call *ast.Call, s *scope) (args []rel.Expr, err error
 			continue
 		}
 		if call.ArgNames != nil {
-			return nil, At(star, Errorf("* cannot be an argument of a call that has named arguments"))
+			return nil, At(star, fault.Compilation("* cannot be an argument of a call that has named arguments"))
 		}
 		fields, err := b.star(star, s)
 		if err != nil {

@@ -17,7 +17,8 @@ const ExternalMetadata = 3
 
 func hideFileColumns(s Source) Source {
 	n := len(s.Columns) - ExternalMetadata
-	s.Hidden, s.HiddenNames = s.Columns[n:n+2], s.Names[n:n+2]
+	s.Hidden = s.Columns[n : n+2]
+	s.HiddenNames = s.Names[n : n+2]
 	s.Columns, s.Names = s.Columns[:n:n], s.Names[:n:n]
 	return s
 }

@@ -18,7 +18,7 @@ func inputOf(s Source, table []string) input { return input{s.Node, s.fields(tab
 
 // from plans a FROM clause in s, whose own fields it cannot see.
 func (b *Binder) from(from ast.From, s *scope) (input, error) {
-	return b.beside(input{node: oneRow}, from, s)
+	return b.fromItem(input{node: oneRow}, from, s)
 }
 
 // isLateral reports whether from may use the tables on its left.
@@ -34,20 +34,22 @@ func isLateral(from ast.From) bool {
 	return false
 }
 
-// beside plans from. If it is lateral, the node has left's rows joined to it already; the fields are from's alone.
-func (b *Binder) beside(left input, from ast.From, s *scope) (in input, err error) {
+// fromItem plans from. If it is lateral, the node has left's rows joined to it already; the fields are from's alone.
+func (b *Binder) fromItem(left input, from ast.From, s *scope) (in input, err error) {
 	switch from := from.(type) {
 	case *ast.Table:
 		in, err = b.table(from, s)
 	case *ast.Join:
 		in, err = b.join(from, s)
 	case *ast.Alias:
-		if in, err = b.beside(left, from.Source, s); err == nil {
+		in, err = b.fromItem(left, from.Source, s)
+		if err == nil {
 			err = in.rename(from)
 		}
 	case *ast.Derived:
 		var r rel.Relation
-		if r, err = b.inner(from.Query, s.over(left.fields)); err == nil {
+		r, err = b.nestedQuery(from.Query, s.over(left.fields))
+		if err == nil {
 			in = inputOf(Source{Relation: lateral(left.node, r)}, nil)
 		}
 	case *ast.TableFunc:
@@ -59,9 +61,9 @@ func (b *Binder) beside(left input, from ast.From, s *scope) (in input, err erro
 	case *ast.Sample:
 		in, err = b.sample(from, s)
 	default:
-		b.once = true
 		var files Source
-		if files, err = b.Host.Files(b, from); err == nil {
+		files, err = b.askSession().Files(b, from)
+		if err == nil {
 			in = inputOf(files, nil)
 		}
 	}
@@ -86,16 +88,18 @@ func lateral(left rel.Node, r rel.Relation) rel.Relation {
 }
 
 func (in *input) rename(alias *ast.Alias) error {
-	names, table := alias.Columns, []string{alias.Name}
+	names := alias.Columns
+	table := []string{alias.Name}
 	in.fields = slices.DeleteFunc(in.fields, func(f field) bool { return f.shadowed })
 	for i := range in.fields {
 		f := &in.fields[i]
-		if f.table = table; len(names) > 0 && !f.hidden {
+		f.table = table
+		if len(names) > 0 && !f.hidden {
 			f.name, names = names[0], names[1:]
 		}
 	}
 	if len(names) > 0 {
-		return Errorf("alias '%s' names %d more column(s) than its table has", alias.Name, len(names))
+		return fault.Compilation("alias '%s' names %d more column(s) than its table has", alias.Name, len(names))
 	}
 	return nil
 }
@@ -106,7 +110,7 @@ func (b *Binder) join(j *ast.Join, s *scope) (input, error) {
 		return left, err
 	}
 	if isLateral(j.Right) && (j.Kind == "CROSS" || j.Kind == "INNER") && !j.Natural && j.Using == nil {
-		right, err := b.beside(left, j.Right, s)
+		right, err := b.fromItem(left, j.Right, s)
 		if err != nil {
 			return right, err
 		}
@@ -124,7 +128,7 @@ func (b *Binder) join(j *ast.Join, s *scope) (input, error) {
 	}
 	if len(right.fields) > 0 && right.fields[0].table != nil {
 		if table := right.fields[0].table; slices.ContainsFunc(left.fields, func(f field) bool { return slices.Equal(f.table, table) }) {
-			return right, Errorf("duplicate alias '%s'", table[len(table)-1]).WithCode(2027, "42601")
+			return right, fault.DuplicateAlias.Errorf("duplicate alias '%s'", table[len(table)-1])
 		}
 	}
 	node := &rel.Join{Left: left.node, Right: right.node, Name: j.Kind + "_OUTER_JOIN"}
@@ -138,7 +142,8 @@ func (b *Binder) join(j *ast.Join, s *scope) (input, error) {
 	case "LEFT":
 		node.Kind = rel.LeftJoin
 	case "RIGHT":
-		node.Kind, node.Left, node.Right = rel.LeftJoin, node.Right, node.Left
+		node.Kind = rel.LeftJoin
+		node.Left, node.Right = node.Right, node.Left
 	case "FULL":
 		node.Kind = rel.FullJoin
 	case "ASOF":
@@ -155,7 +160,8 @@ func (b *Binder) outerLateral(left input, j *ast.Join, s *scope) (input, error) 
 	if err != nil {
 		return right, err
 	}
-	fields, correlated := slices.Concat(left.fields, right.fields), usesAnyOf(right.node, left.node)
+	fields := slices.Concat(left.fields, right.fields)
+	correlated := usesAnyOf(right.node, left.node)
 	if _, isFunction := right.node.(*rel.Expand); isFunction && correlated {
 		return right, fault.Unsupported("a LEFT JOIN to a table function of the left table; use a comma, and for FLATTEN, OUTER => TRUE")
 	}
@@ -173,7 +179,8 @@ func usesAnyOf(n, outer rel.Node) bool {
 
 // using returns the fields and conditions of a NATURAL or USING join. Each shared column comes first, once.
 func (b *Binder) using(j *ast.Join, left, right []field) (fields []field, on []rel.Expr, err error) {
-	names, sides := j.Using, [2]*scope{{fields: left}, {fields: right}}
+	names := j.Using
+	sides := [2]*scope{{fields: left}, {fields: right}}
 	for _, f := range left {
 		if e, _ := sides[1].lookup(nil, f.name); j.Natural && e != nil && !f.hidden && !f.shadowed {
 			names = append(names, f.name)
@@ -182,7 +189,8 @@ func (b *Binder) using(j *ast.Join, left, right []field) (fields []field, on []r
 	for _, name := range names {
 		var pair [2]rel.Expr
 		for i, side := range sides {
-			if pair[i], err = side.lookup(nil, name); err == nil && pair[i] == nil {
+			pair[i], err = side.lookup(nil, name)
+			if err == nil && pair[i] == nil {
 				err = errIdentifier(name, "")
 			}
 			if err != nil {
@@ -199,7 +207,8 @@ func (b *Binder) using(j *ast.Join, left, right []field) (fields []field, on []r
 		if err != nil {
 			return nil, nil, err
 		}
-		fields, on = append(fields, field{name: name, expr: shared}), append(on, equal)
+		fields = append(fields, field{name: name, expr: shared})
+		on = append(on, equal)
 	}
 	for _, f := range slices.Concat(left, right) {
 		f.shadowed = f.shadowed || slices.Contains(names, f.name)
@@ -212,7 +221,7 @@ func (b *Binder) using(j *ast.Join, left, right []field) (fields []field, on []r
 func (b *Binder) asOf(node *rel.Join, match ast.Expr, s *scope) error {
 	for _, e := range node.On {
 		if call, ok := e.(*rel.Call); !ok || call.Name != "=" {
-			return Errorf("ON clause for ASOF JOIN must contain conjunctions of equality conditions only.")
+			return fault.Compilation("ON clause for ASOF JOIN must contain conjunctions of equality conditions only.")
 		}
 	}
 	condition, err := b.expr(match, s)
@@ -221,12 +230,14 @@ func (b *Binder) asOf(node *rel.Join, match ast.Expr, s *scope) error {
 	}
 	call, ok := condition.(*rel.Call)
 	if !ok || !slices.Contains([]string{"<", "<=", ">", ">="}, call.Name) {
-		return At(match, Errorf("MATCH_CONDITION clause is invalid: Only comparison operators '>=', '>', '<=' and '<' are allowed."))
+		return At(match, fault.Compilation("MATCH_CONDITION clause is invalid: Only comparison operators '>=', '>', '<=' and '<' are allowed."))
 	}
 	if strayColumn(call.Args[0], node.Right.Columns(), nil) != nil || strayColumn(call.Args[1], node.Left.Columns(), nil) != nil {
-		return At(match, Errorf("MATCH_CONDITION clause is invalid: The left side must contain only column references from the left table, and the right side from the right table."))
+		return At(match, fault.Compilation("MATCH_CONDITION clause is invalid: The left side must contain only column references from the left table, and the right side from the right table."))
 	}
-	node.Kind, node.Name, node.On = rel.LeftJoin, "ASOF_JOIN", append(node.On, condition)
+	node.Kind = rel.LeftJoin
+	node.Name = "ASOF_JOIN"
+	node.On = append(node.On, condition)
 	node.Closest = &rel.SortKey{Expr: call.Args[1], Desc: call.Name[0] == '>'}
 	return nil
 }

@@ -56,7 +56,8 @@ func (g *grouping) addKey(e rel.Expr) int {
 	if !plain {
 		out = rel.NewColumn("", e.Type())
 	}
-	g.keys, g.keyOut = append(g.keys, e), append(g.keyOut, out)
+	g.keys = append(g.keys, e)
+	g.keyOut = append(g.keyOut, out)
 	return len(g.keys) - 1
 }
 
@@ -65,12 +66,11 @@ func (b *Binder) groupBy(sel *ast.Select, k *block) error {
 		return nil
 	}
 	k.sets = [][]int{nil}
-	for _, it := range k.items {
-		if !sel.GroupAll {
-			break
-		}
-		if e := k.inline(it.expr); !k.usesAggregate(e) && !k.usesWindow(e) {
-			k.sets[0] = append(k.sets[0], k.addKey(e))
+	if sel.GroupAll {
+		for _, it := range k.items {
+			if e := k.inline(it.expr); !k.usesAggregate(e) && !k.usesWindow(e) {
+				k.sets[0] = append(k.sets[0], k.addKey(e))
+			}
 		}
 	}
 	for _, group := range sel.GroupBy {
@@ -116,7 +116,7 @@ func (b *Binder) groupKey(e ast.Expr, k *block) (rel.Expr, error) {
 // aggregateCall binds a call of an aggregate function, and returns the column that stands for its result.
 func (b *Binder) aggregateCall(call *ast.Call, s *scope) (rel.Expr, error) {
 	if s.block == nil || !s.clause.aggregates {
-		return nil, Errorf("Invalid aggregate function in %s [%s]", s.where(), call.Name).WithCode(2035, "42601")
+		return nil, fault.MisplacedAggregate.Errorf("Invalid aggregate function in %s [%s]", s.where(), call.Name)
 	}
 	k := s.block
 	c, err := b.setCall(call, s.with(clause{name: "aggregate function"}))
@@ -138,7 +138,8 @@ func (b *Binder) aggregateCall(call *ast.Call, s *scope) (rel.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	k.calls, k.callOut = append(k.calls, a), append(k.callOut, rel.NewColumn(call.Name, a.Result))
+	k.calls = append(k.calls, a)
+	k.callOut = append(k.callOut, rel.NewColumn(call.Name, a.Result))
 	return k.callOut[len(k.callOut)-1], nil
 }
 
@@ -152,7 +153,8 @@ type setCall struct {
 func (b *Binder) setCall(call *ast.Call, s *scope) (c setCall, err error) {
 	c.Call = call
 	if !isCountAll(call) {
-		if c.args, err = b.arguments(call, s); err != nil {
+		c.args, err = b.arguments(call, s)
+		if err != nil {
 			return c, err
 		}
 	}
@@ -176,7 +178,7 @@ func (k *block) regroup(input []*rel.Column, having, qualify []rel.Expr, order [
 	fix := func(e *rel.Expr) {
 		*e = replaceSame(*e, func(i int) rel.Expr { return k.keys[i] }, k.keyOut)
 		if c := strayColumn(*e, input, k.keyOut); c != nil && err == nil {
-			err = Errorf("[%s] is not a valid group by expression: it is neither an aggregate nor in the group by clause", c.Name).WithCode(979, "42601")
+			err = fault.NotGrouped.Errorf("[%s] is not a valid group by expression: it is neither an aggregate nor in the group by clause", c.Name)
 		}
 	}
 	for _, it := range k.items {
@@ -201,7 +203,7 @@ func (k *block) regroup(input []*rel.Column, having, qualify []rel.Expr, order [
 	}
 	for _, l := range k.levels {
 		if slices.ContainsFunc(l.args, func(e rel.Expr) bool { return k.keyIndex(e) < 0 }) {
-			return Errorf("the arguments of GROUPING must be in the group by clause")
+			return fault.Compilation("the arguments of GROUPING must be in the group by clause")
 		}
 	}
 	return err
@@ -225,7 +227,9 @@ func (g *grouping) aggregate(input rel.Node) rel.Node {
 		p := &rel.Project{Input: a, Out: slices.Concat(g.callOut, g.keyOut), Exprs: rel.Exprs(g.callOut)}
 		for i, out := range g.keyOut {
 			if slices.Contains(set, i) {
-				a.Keys, a.KeyOut, p.Exprs = append(a.Keys, g.keys[i]), append(a.KeyOut, out), append(p.Exprs, out)
+				a.Keys = append(a.Keys, g.keys[i])
+				a.KeyOut = append(a.KeyOut, out)
+				p.Exprs = append(p.Exprs, out)
 			} else {
 				p.Exprs = append(p.Exprs, rel.NewConst(value.Value{}, out.Type()))
 			}
@@ -233,11 +237,13 @@ func (g *grouping) aggregate(input rel.Node) rel.Node {
 		for _, l := range g.levels {
 			bits := int64(0)
 			for _, arg := range l.args {
-				if bits *= 2; !slices.Contains(set, g.keyIndex(arg)) {
+				bits *= 2
+				if !slices.Contains(set, g.keyIndex(arg)) {
 					bits++
 				}
 			}
-			p.Out, p.Exprs = append(p.Out, l.out), append(p.Exprs, rel.NewConst(value.NewInt(bits), rel.Word))
+			p.Out = append(p.Out, l.out)
+			p.Exprs = append(p.Exprs, rel.NewConst(value.NewInt(bits), rel.Word))
 		}
 		branches = append(branches, p)
 	}

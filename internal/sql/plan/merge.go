@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 )
@@ -14,19 +15,18 @@ func (b *Binder) merge(stmt *ast.Merge) (*Write, error) {
 		privileges = append(privileges, c.Action)
 	}
 	w, rows, err := b.rewrite(stmt.Table, privileges...)
-	if err == nil {
-		err = b.lock(w.changed.Table())
-	}
 	if err != nil {
 		return nil, err
 	}
+	b.needLock(w.changed.Table()) // even if it only inserts
 	source, err := b.from(stmt.Using, &scope{})
 	if err != nil {
 		return nil, err
 	}
 	both := &scope{fields: slices.Concat(rows.fields, source.fields), clause: clause{name: "MERGE"}}
 	join := &rel.Join{Left: source.node, Right: rows.node}
-	if join.On, err = b.conditions(stmt.On, both); err != nil {
+	join.On, err = b.conditions(stmt.On, both)
+	if err != nil {
 		return nil, err
 	}
 	unmatched, err := b.op("IS NULL", w.position)
@@ -34,18 +34,19 @@ func (b *Binder) merge(stmt *ast.Merge) (*Write, error) {
 		return nil, err
 	}
 	w.source, w.joined = join, true
-	closed := map[bool]bool{} // by whether the clause is NOT MATCHED
+	hasCatchAll := map[bool]bool{} // a clause with no AND, by whether it is NOT MATCHED
 	for _, c := range stmt.Clauses {
-		s, side := both, rel.Not(unmatched)
+		s := both
+		side := rel.Not(unmatched)
 		if c.Action == "INSERT" {
 			// Here the target has no row, so a bare name is the source's.
 			join.Kind, side = rel.LeftJoin, unmatched
 			s = &scope{parent: &scope{fields: rows.fields}, fields: source.fields, clause: both.clause}
 		}
-		if closed[c.Action == "INSERT"] {
-			return nil, At(c, Errorf("Unreachable merge case: a clause with no AND must be the last of its kind.").WithCode(2318, "42601"))
+		if hasCatchAll[c.Action == "INSERT"] {
+			return nil, At(c, fault.UnreachableMergeCase.Errorf("Unreachable merge case: a clause with no AND must be the last of its kind."))
 		}
-		closed[c.Action == "INSERT"] = c.Condition == nil
+		hasCatchAll[c.Action == "INSERT"] = c.Condition == nil
 		conditions, err := b.conditions(c.Condition, s)
 		if err != nil {
 			return nil, err
@@ -66,11 +67,12 @@ func (b *Binder) mergeAction(c ast.MergeClause, t *target, source []field, s *sc
 		var values []rel.Expr
 		for _, f := range source {
 			if !f.hidden && !f.shadowed {
-				names, values = append(names, ast.Name{Pos: c.Pos, Parts: []string{f.name}}), append(values, f.expr)
+				names = append(names, ast.Name{Pos: c.Pos, Parts: []string{f.name}})
+				values = append(values, f.expr)
 			}
 		}
 		if len(names) != len(t.Columns) {
-			return action{}, Errorf("ALL BY NAME needs the same columns in source and target, which have %d and %d", len(names), len(t.Columns))
+			return action{}, fault.Compilation("ALL BY NAME needs the same columns in source and target, which have %d and %d", len(names), len(t.Columns))
 		}
 		return b.assign(c.Action, t, names, values)
 	case c.Action == "UPDATE":

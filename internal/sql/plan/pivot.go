@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/ident"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
@@ -26,9 +27,12 @@ func (b *Binder) pivot(p *ast.Pivot, outer *scope) (input, error) {
 	if err != nil {
 		return in, err
 	}
-	measure, plain := append(slices.Clip(p.Aggregate.Args), nil)[0].(*ast.Column)
-	if !plain || len(args) != 1 || !slices.Contains([]string{"AVG", "COUNT", "MAX", "MIN", "SUM"}, p.Aggregate.Name) {
-		return in, Errorf("PIVOT takes AVG, COUNT, MAX, MIN or SUM of one column")
+	var measure *ast.Column
+	if len(p.Aggregate.Args) > 0 {
+		measure, _ = p.Aggregate.Args[0].(*ast.Column)
+	}
+	if measure == nil || len(args) != 1 || !slices.Contains([]string{"AVG", "COUNT", "MAX", "MIN", "SUM"}, p.Aggregate.Name) {
+		return in, fault.Compilation("PIVOT takes AVG, COUNT, MAX, MIN or SUM of one column")
 	}
 	values, labels, err := b.pivotValues(p, in.node, key, s)
 	if err != nil {
@@ -38,7 +42,8 @@ func (b *Binder) pivot(p *ast.Pivot, outer *scope) (input, error) {
 	var names []string
 	for _, f := range in.fields {
 		if !f.hidden && !f.shadowed && !f.isNamedBy(p.Column) && !f.isNamedBy(measure.Name) {
-			groups.Keys, groups.KeyOut = append(groups.Keys, f.expr), append(groups.KeyOut, rel.NewColumn(f.name, f.expr.Type()))
+			groups.Keys = append(groups.Keys, f.expr)
+			groups.KeyOut = append(groups.KeyOut, rel.NewColumn(f.name, f.expr.Type()))
 			names = append(names, f.name)
 		}
 	}
@@ -48,7 +53,8 @@ func (b *Binder) pivot(p *ast.Pivot, outer *scope) (input, error) {
 		if err != nil {
 			return in, err
 		}
-		names, exprs = append(names, labels[i]), append(exprs, cell)
+		names = append(names, labels[i])
+		exprs = append(exprs, cell)
 	}
 	return inputOf(Source{Relation: project(groups, names, exprs)}, nil), nil
 }
@@ -68,7 +74,9 @@ func (b *Binder) pivotCell(p *ast.Pivot, groups *rel.Aggregate, key, v, arg rel.
 		return nil, err
 	}
 	cell := rel.NewColumn(p.Aggregate.Name, a.Result)
-	if groups.Calls, groups.CallOut = append(groups.Calls, a), append(groups.CallOut, cell); p.Default == nil {
+	groups.Calls = append(groups.Calls, a)
+	groups.CallOut = append(groups.CallOut, cell)
+	if p.Default == nil {
 		return cell, nil
 	}
 	otherwise, err := b.Expr(p.Default)
@@ -84,7 +92,8 @@ func (b *Binder) pivotValues(p *ast.Pivot, rows rel.Node, key rel.Expr, s *scope
 		if p.Suffix != "" {
 			label += "_" + p.Suffix
 		}
-		values, labels = append(values, e), append(labels, cmp.Or(alias, label))
+		values = append(values, e)
+		labels = append(labels, cmp.Or(alias, label))
 	}
 	for _, it := range p.Values {
 		e, err := b.Expr(it.Expr)
@@ -96,18 +105,19 @@ func (b *Binder) pivotValues(p *ast.Pivot, rows rel.Node, key rel.Expr, s *scope
 	if p.Values != nil {
 		return values, labels, nil
 	}
-	b.once = true
+	b.preventReuse()
 	var r rel.Relation
 	if p.Query != nil {
 		r, err = b.query(p.Query, s.over(nil))
 	} else {
 		sort := &rel.Sort{Input: rows, Keys: []rel.SortKey{{Expr: key}}}
-		if r = project(sort, []string{""}, []rel.Expr{key}); p.OrderBy != nil {
+		r = project(sort, []string{""}, []rel.Expr{key})
+		if p.OrderBy != nil {
 			sort.Keys, err = b.sortKeys(p.OrderBy, s)
 		}
 	}
 	if err == nil && len(r.Columns) != 1 {
-		err = Errorf("the subquery of PIVOT must have one column")
+		err = fault.Compilation("the subquery of PIVOT must have one column")
 	}
 	if err != nil {
 		return nil, nil, err
@@ -137,11 +147,12 @@ func (b *Binder) unpivot(u *ast.Unpivot, outer *scope) (input, error) {
 	}
 	cells := make([]rel.Expr, len(u.Columns))
 	for i, c := range u.Columns {
-		if cells[i], err = b.column(ast.Name{Parts: []string{c.From}}, outer.over(in.fields)); err != nil {
+		cells[i], err = b.column(ast.Name{Parts: []string{c.From}}, outer.over(in.fields))
+		if err != nil {
 			return in, err
 		}
 		if first := cells[0].Type().Kind; cells[i].Type().Kind != first {
-			return in, Errorf("The type of column '%s' conflicts with the type of other columns in the UNPIVOT list.", c.From)
+			return in, fault.Compilation("The type of column '%s' conflicts with the type of other columns in the UNPIVOT list.", c.From)
 		}
 	}
 	kept := slices.DeleteFunc(slices.Clone(in.fields), func(f field) bool {

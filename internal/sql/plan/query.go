@@ -3,6 +3,7 @@ package plan
 import (
 	"math"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
@@ -10,13 +11,17 @@ import (
 
 // query plans q in s, a scope with no fields of its own.
 func (b *Binder) query(q *ast.Query, s *scope) (r rel.Relation, err error) {
-	if s, err = s.declare(q.With); err != nil {
+	s, err = s.declare(q.With)
+	if err != nil {
 		return r, err
 	}
 	if sel, ok := q.Body.(*ast.Select); ok {
 		r, err = b.selection(sel, q.OrderBy, s)
-	} else if r, err = b.body(q.Body, s); err == nil && len(q.OrderBy) > 0 {
-		r, err = b.orderResult(r, q.OrderBy, s)
+	} else {
+		r, err = b.body(q.Body, s)
+		if err == nil && len(q.OrderBy) > 0 {
+			r, err = b.orderResult(r, q.OrderBy, s)
+		}
 	}
 	if err != nil {
 		return r, err
@@ -44,7 +49,8 @@ func (b *Binder) body(body ast.Body, s *scope) (rel.Relation, error) {
 func (b *Binder) bodies(bodies []ast.Body, s *scope) (inputs []rel.Relation, err error) {
 	inputs = make([]rel.Relation, len(bodies))
 	for i, body := range bodies {
-		if inputs[i], err = b.body(body, s); err != nil {
+		inputs[i], err = b.body(body, s)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -62,10 +68,12 @@ func (b *Binder) limit(r rel.Relation, count, offset ast.Expr) (_ rel.Relation, 
 		return r, nil
 	}
 	limit := &rel.Limit{Input: r.Node}
-	if limit.Count, err = b.rowCount(count); err == nil {
+	limit.Count, err = b.rowCount(count)
+	if err == nil {
 		limit.Offset, err = b.rowCount(offset)
 	}
-	limit.Offset, r.Node = max(limit.Offset, 0), limit
+	limit.Offset = max(limit.Offset, 0)
+	r.Node = limit
 	return r, err
 }
 
@@ -80,7 +88,7 @@ func (b *Binder) rowCount(e ast.Expr) (int, error) {
 	}
 	n, err := value.Cast(v, rel.Word, b.Settings)
 	if err != nil || n.Sign() < 0 || !n.IsNarrow() {
-		return 0, At(e, Errorf("Invalid row count '%s'", v).WithCode(2010, "2201W"))
+		return 0, At(e, fault.InvalidRowCount.Errorf("Invalid row count '%s'", v))
 	}
 	return int(min(n.Int(), math.MaxInt)), nil
 }

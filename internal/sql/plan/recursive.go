@@ -23,16 +23,19 @@ func (b *Binder) recursive(c *cte, op *ast.SetOp) (r rel.Relation, err error) {
 	if err != nil {
 		return r, err
 	}
-	round, uses := &rel.Round{Name: c.Name}, []rel.Node(nil)
-	s = s.knowing(&cte{CTE: c.CTE, earlier: s.ctes, rows: func() rel.Relation {
+	round := &rel.Round{Name: c.Name}
+	uses := []rel.Node(nil)
+	s = s.withCTE(&cte{CTE: c.CTE, earlier: s.ctes, rows: func() rel.Relation {
 		out := widened(anchor)
 		uses = append(uses, round.Source(out))
 		return rel.Relation{Node: uses[len(uses)-1], Columns: out, Names: anchor.Names}
 	}})
-	anchors, steps := []rel.Relation{anchor}, []rel.Relation(nil)
+	anchors := []rel.Relation{anchor}
+	steps := []rel.Relation(nil)
 	for _, body := range op.Inputs[1:] {
 		uses = nil
-		if r, err = b.body(body, s); err == nil {
+		r, err = b.body(body, s)
+		if err == nil {
 			err = At(body, checkStep(r.Node, uses))
 		}
 		if err != nil {
@@ -47,7 +50,8 @@ func (b *Binder) recursive(c *cte, op *ast.SetOp) (r rel.Relation, err error) {
 		r, err = b.unionAll(anchors)
 	} else {
 		node := &rel.Recursive{Out: widened(anchor), Round: round}
-		if node.Anchor, err = b.castAll(anchors, node.Out); err == nil {
+		node.Anchor, err = b.castAll(anchors, node.Out)
+		if err == nil {
 			node.Step, err = b.castAll(steps, node.Out)
 		}
 		r = rel.Relation{Node: node, Columns: node.Out, Names: anchor.Names}
@@ -70,7 +74,8 @@ func checkStep(n rel.Node, uses []rel.Node) error {
 	if slices.Contains(uses, n) || !reads(n) {
 		return nil
 	}
-	construct, inputs := "", rel.Inputs(n)
+	construct := ""
+	inputs := rel.Inputs(n)
 	switch n := n.(type) {
 	case *rel.Aggregate:
 		construct = n.Name
@@ -86,7 +91,7 @@ func checkStep(n rel.Node, uses []rel.Node) error {
 		}
 	}
 	if construct != "" {
-		return Errorf("the recursive clause of a CTE cannot have %s", construct)
+		return fault.Compilation("the recursive clause of a CTE cannot have %s", construct)
 	}
 	if reads(&rel.Project{Input: oneRow, Exprs: rel.Expressions(n)}) {
 		return fault.Unsupported("a recursive CTE that reads itself in a subquery outside FROM")
@@ -119,11 +124,12 @@ func widened(anchor rel.Relation) []*rel.Column {
 func (b *Binder) castAll(inputs []rel.Relation, out []*rel.Column) (_ rel.Node, err error) {
 	for i, r := range inputs {
 		if len(r.Columns) != len(out) {
-			return nil, Errorf("the branches of a recursive query have %d and %d columns", len(out), len(r.Columns))
+			return nil, fault.Compilation("the branches of a recursive query have %d and %d columns", len(out), len(r.Columns))
 		}
 		exprs := make([]rel.Expr, len(out))
 		for c := range out {
-			if exprs[c], err = function.Cast(b.Env(), r.Columns[c], out[c].Type()); err != nil {
+			exprs[c], err = function.Cast(b.Env(), r.Columns[c], out[c].Type())
+			if err != nil {
 				return nil, err
 			}
 		}

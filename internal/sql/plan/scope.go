@@ -80,8 +80,8 @@ func (s *scope) with(c clause) *scope {
 	return &inner
 }
 
-// wide is how many columns it takes for a map of their names to pay.
-const wide = 32
+// wideScope is how many columns it takes for a map of their names to pay.
+const wideScope = 32
 
 // lookup returns the field of s itself that has a name, or nil.
 func (s *scope) lookup(table []string, name string) (found rel.Expr, err error) {
@@ -98,7 +98,7 @@ func (s *scope) lookup(table []string, name string) (found rel.Expr, err error) 
 }
 
 func (s *scope) named(name string) iter.Seq[*field] {
-	if s.byName == nil && len(s.fields) >= wide {
+	if s.byName == nil && len(s.fields) >= wideScope {
 		s.byName = make(map[string][]int, len(s.fields))
 		for i, f := range s.fields {
 			s.byName[f.name] = append(s.byName[f.name], i)
@@ -119,7 +119,7 @@ func (s *scope) named(name string) iter.Seq[*field] {
 }
 
 func errAmbiguous(name string) error {
-	return Errorf("ambiguous column name '%s'", name).WithCode(2028, "42601")
+	return fault.AmbiguousColumn.Errorf("ambiguous column name '%s'", name)
 }
 
 // column resolves a name: in the nearest scope that has it, as a column and then as a select alias.
@@ -128,7 +128,8 @@ func (b *Binder) column(name ast.Name, s *scope) (rel.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	table, last := parts[:len(parts)-1], parts[len(parts)-1]
+	table := parts[:len(parts)-1]
+	last := parts[len(parts)-1]
 	for level := s; level != nil; level = level.parent {
 		e, err := level.lookup(table, last)
 		if len(table) == 0 && level.block != nil {
@@ -142,7 +143,7 @@ func (b *Binder) column(name ast.Name, s *scope) (rel.Expr, error) {
 	}
 	if b.Names != nil {
 		if e := b.Names(parts, s.block != nil); e != nil {
-			b.once = true
+			b.preventReuse()
 			return e, nil
 		}
 	}
@@ -159,7 +160,7 @@ func (b *Binder) column(name ast.Name, s *scope) (rel.Expr, error) {
 }
 
 func errIdentifier(name, hint string) error {
-	return fault.New(fault.ErrNotFound, "SQL compilation error: invalid identifier '%s'.%s", name, hint).WithCode(904, "42000")
+	return fault.InvalidIdentifier.Errorf("invalid identifier '%s'.%s", name, hint)
 }
 
 // positional resolves $n: the nth column of the table named, or of the only one.

@@ -39,16 +39,19 @@ var (
 )
 
 func (b *Binder) selection(sel *ast.Select, order []ast.Order, s *scope) (r rel.Relation, err error) {
-	if b.selects++; b.selects > maxSelects {
+	b.selects++
+	if b.selects > maxSelects {
 		return r, fault.New(fault.ErrLimit, "SQL compilation error: the statement expands to more than %d SELECTs.", maxSelects)
 	}
 	from := input{node: oneRow}
 	if sel.From != nil {
-		if from, err = b.from(sel.From, s); err != nil {
+		from, err = b.from(sel.From, s)
+		if err != nil {
 			return r, err
 		}
 	}
-	if r, err = b.selectFrom(sel, order, from, s); err != nil {
+	r, err = b.selectFrom(sel, order, from, s)
+	if err != nil {
 		return r, At(sel, err)
 	}
 	return b.limit(r, sel.Top, nil)
@@ -76,7 +79,7 @@ func (b *Binder) selectFrom(sel *ast.Select, order []ast.Order, from input, oute
 		return r, err
 	}
 	if sel.Qualify != nil && len(k.windows) == 0 {
-		return r, At(sel.Qualify, Errorf("found QUALIFY clause but no window function."))
+		return r, At(sel.Qualify, fault.Compilation("found QUALIFY clause but no window function."))
 	}
 	keys, err := b.orderBy(order, k)
 	if err != nil {
@@ -117,7 +120,7 @@ func (b *Binder) selectList(items []ast.Item, k *block) error {
 		}
 	}
 	if len(k.items) == 0 {
-		return Errorf("SELECT with no columns")
+		return fault.Compilation("SELECT with no columns")
 	}
 	for _, it := range k.items {
 		if it.expr != nil {
@@ -172,12 +175,14 @@ func (b *Binder) useAlias(it *item, s *scope, fromSubquery bool) (rel.Expr, erro
 	e := k.inline(it.expr)
 	switch aggregates, windows := k.usesAggregate(e), k.usesWindow(e); {
 	case aggregates && !c.aggregates:
-		return nil, Errorf("aggregate function alias '%s' cannot be used in the %s clause", it.name, c.name).WithCode(2035, "42601")
+		return nil, fault.MisplacedAggregate.Errorf("aggregate function alias '%s' cannot be used in the %s clause", it.name, c.name)
 	case windows && !c.windows:
-		return nil, Errorf("window function alias '%s' cannot be used in the %s clause", it.name, c.name).WithCode(2036, "42601")
+		return nil, fault.MisplacedWindow.Errorf("window function alias '%s' cannot be used in the %s clause", it.name, c.name)
 	case rel.HasEffects(e) && !aggregates && !windows && !k.grouped():
 		out := rel.NewColumn(it.name, e.Type())
-		k.early.Out, k.early.Exprs, it.expr = append(k.early.Out, out), append(k.early.Exprs, e), out
+		k.early.Out = append(k.early.Out, out)
+		k.early.Exprs = append(k.early.Exprs, e)
+		it.expr = out
 		return out, nil
 	}
 	return e, nil
@@ -208,7 +213,7 @@ func (k *block) ordinal(e ast.Expr, clause string) (*item, error) {
 	}
 	n, err := strconv.Atoi(literal.Text)
 	if err != nil || n < 1 || n > len(k.items) {
-		return nil, At(e, Errorf("[%s] is not a valid %s expression", literal.Text, clause).WithCode(2024, "42601"))
+		return nil, At(e, fault.InvalidOrderBy.Errorf("[%s] is not a valid %s expression", literal.Text, clause))
 	}
 	return k.items[n-1], nil
 }
@@ -228,14 +233,16 @@ func (b *Binder) orderBy(order []ast.Order, k *block) (keys []orderKey, err erro
 			continue
 		}
 		key := orderKey{SortKey: b.sortKey(nil, o)}
-		if key.item, err = k.ordinal(o.Expr, "order by"); err != nil {
+		key.item, err = k.ordinal(o.Expr, "order by")
+		if err != nil {
 			return nil, err
 		}
 		if c, ok := o.Expr.(*ast.Column); ok && len(c.Parts) == 1 {
 			key.item = k.alias(c.Parts[0], false, orderClause)
 		}
 		if key.item == nil {
-			if key.Expr, err = b.expr(o.Expr, k.scope.with(orderClause)); err != nil {
+			key.Expr, err = b.expr(o.Expr, k.scope.with(orderClause))
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -248,8 +255,11 @@ func (b *Binder) orderBy(order []ast.Order, k *block) (keys []orderKey, err erro
 func (k *block) finish(node rel.Node, distinct bool, order []orderKey) (r rel.Relation, err error) {
 	exprs := make([]rel.Expr, len(k.items))
 	for i, it := range k.items {
-		if exprs[i], r.Names = it.expr, append(r.Names, it.name); it.shared != nil {
-			node, exprs[i] = rel.Extend(node, []*rel.Column{it.shared}, []rel.Expr{it.expr}), it.shared
+		exprs[i] = it.expr
+		r.Names = append(r.Names, it.name)
+		if it.shared != nil {
+			node = rel.Extend(node, []*rel.Column{it.shared}, []rel.Expr{it.expr})
+			exprs[i] = it.shared
 		}
 	}
 	r = project(node, r.Names, exprs)
@@ -270,7 +280,7 @@ func (k *block) finish(node rel.Node, distinct bool, order []orderKey) (r rel.Re
 		default:
 			key.Expr = replaceSame(key.Expr, func(i int) rel.Expr { return k.inline(k.items[i].expr) }, r.Columns)
 			if c := strayColumn(key.Expr, node.Columns(), r.Columns); c != nil {
-				return r, Errorf("[%s] is not a valid order by expression", c.Name).WithCode(2024, "42601")
+				return r, fault.InvalidOrderBy.Errorf("[%s] is not a valid order by expression", c.Name)
 			}
 		}
 		sort.Keys = append(sort.Keys, key.SortKey)

@@ -6,16 +6,14 @@ import (
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
 
-// A Sequence is the Spec of a sequence. Its next value is Start, plus all that was drawn from the counter of its id.
-type Sequence struct{ Start, Step int64 }
-
 // Next returns the next n values of the sequence o. They leave no gaps, which Snowflake does not promise.
 func Next(tx *storage.Tx, o *catalog.Object, n int) (*value.Vector, error) {
-	s := o.Spec.(*Sequence)
+	s := o.Spec.(*spec.Sequence)
 	numbers, err := store.Progression(s.Start, private.Of(tx).Draw(o.ID, s.Step*int64(n)), 1, s.Step, n)
 	if err != nil {
 		private.Of(tx).Draw(o.ID, -s.Step*int64(n)) // or the counter would wrap round to numbers that fit

@@ -13,7 +13,7 @@ import (
 // combine applies a set operation. NULLs count as equal.
 func (b *Binder) combine(op *ast.SetOp, inputs []rel.Relation) (rel.Relation, error) {
 	if op.All && op.Op != "UNION" {
-		return rel.Relation{}, Errorf("Unsupported feature '%s ALL'.", op.Op)
+		return rel.Relation{}, fault.Compilation("Unsupported feature '%s ALL'.", op.Op)
 	}
 	if op.ByName {
 		alignByName(inputs)
@@ -36,13 +36,15 @@ func (b *Binder) combine(op *ast.SetOp, inputs []rel.Relation) (rel.Relation, er
 	last := len(r.Columns) - 1
 	name, want := "MAX", 0
 	if op.Op == "INTERSECT" {
-		name, want = "COUNT", len(inputs)
+		name = "COUNT"
+		want = len(inputs)
 	}
 	marks, err := function.BindAggregate(b.Env(), &ast.Call{Name: name, Distinct: true}, []rel.Expr{r.Columns[last]}, nil)
 	if err != nil {
 		return r, err
 	}
-	keys, mark := r.Columns[:last:last], rel.NewColumn("", marks.Result)
+	keys := r.Columns[:last:last]
+	mark := rel.NewColumn("", marks.Result)
 	groups := &rel.Aggregate{Input: r.Node, Keys: rel.Exprs(keys), KeyOut: keys, Calls: []*rel.Aggregator{marks}, CallOut: []*rel.Column{mark}, Name: op.Op}
 	return rel.Relation{Node: rel.Where(groups, rel.Equal(mark, rel.Literal(value.NewInt(int64(want))))), Columns: keys, Names: r.Names[:last]}, nil
 }
@@ -69,7 +71,8 @@ func alignByName(inputs []rel.Relation) {
 	for i, r := range inputs {
 		exprs := make([]rel.Expr, len(names))
 		for c, name := range names {
-			if exprs[c] = null; slices.Contains(r.Names, name) {
+			exprs[c] = null
+			if slices.Contains(r.Names, name) {
 				exprs[c] = r.Columns[slices.Index(r.Names, name)]
 			}
 		}
@@ -83,8 +86,8 @@ func (b *Binder) unionAll(inputs []rel.Relation) (rel.Relation, error) {
 	rows := make([][]rel.Expr, len(inputs))
 	for i, r := range inputs {
 		if len(r.Columns) != width {
-			return r, Errorf("invalid number of result columns for set operator input branches, expected %d, got %d in branch %d",
-				width, len(r.Columns), i+1).WithCode(1789, "42601")
+			return r, fault.UnevenSetOperands.Errorf("invalid number of result columns for set operator input branches, expected %d, got %d in branch %d",
+				width, len(r.Columns), i+1)
 		}
 		rows[i] = rel.Exprs(r.Columns)
 	}
@@ -100,7 +103,8 @@ func (b *Binder) unionAll(inputs []rel.Relation) (rel.Relation, error) {
 
 // unify casts each column of rows, in place, to its common type, and returns new columns of those types.
 func (b *Binder) unify(rows [][]rel.Expr, names []string) ([]*rel.Column, error) {
-	out, column := make([]*rel.Column, len(names)), make([]rel.Expr, len(rows))
+	out := make([]*rel.Column, len(names))
+	column := make([]rel.Expr, len(rows))
 	for c, name := range names {
 		for i, row := range rows {
 			column[i] = row[c]

@@ -20,7 +20,7 @@ func (b *Binder) star(star *ast.Star, s *scope) (fields []field, err error) {
 		}
 	}
 	if !known {
-		return nil, At(star, Errorf("Object '%s' does not exist or not authorized.", strings.Join(star.Table, ".")))
+		return nil, At(star, fault.Compilation("Object '%s' does not exist or not authorized.", strings.Join(star.Table, ".")))
 	}
 	if star.ILike != nil {
 		fields = slices.DeleteFunc(fields, func(f field) bool { return !function.Like(value.Upper(f.name), value.Upper(*star.ILike), "") })

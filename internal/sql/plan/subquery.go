@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
@@ -28,18 +29,18 @@ func (b *Binder) compareTuples(op string, left, right []rel.Expr) (rel.Expr, err
 }
 
 func errWidths(left, right int) error {
-	return Errorf("Invalid argument types: a row of %d value(s) is compared with one of %d", left, right).WithCode(1044, "42P13")
+	return fault.InvalidArgumentTypes.Errorf("Invalid argument types: a row of %d value(s) is compared with one of %d", left, right)
 }
 
 func (b *Binder) subquery(e *ast.Subquery, s *scope) (rel.Expr, error) {
-	r, err := b.inner(e.Query, s)
+	r, err := b.nestedQuery(e.Query, s)
 	switch {
 	case err != nil:
 		return nil, err
 	case e.Exists:
 		return rel.Exists(r.Node), nil
 	case len(r.Columns) != 1:
-		return nil, Errorf("Unsupported: Scalar subquery with multi-column SELECT clause.")
+		return nil, fault.Compilation("Unsupported: Scalar subquery with multi-column SELECT clause.")
 	}
 	return rel.Scalar(r.Node, r.Columns[0]), s.checkScalar(r.Node)
 }
@@ -50,7 +51,7 @@ func (b *Binder) quantified(e *ast.Quantified, s *scope, in func([]rel.Expr, rel
 	if err != nil {
 		return nil, err
 	}
-	r, err := b.inner(e.Query, s)
+	r, err := b.nestedQuery(e.Query, s)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/firnlib/firn/internal/query/capture"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"
 )
@@ -26,8 +27,8 @@ func (b *Binder) table(t *ast.Table, s *scope) (input, error) {
 		r, err := b.useCTE(c)
 		return inputOf(Source{Relation: r}, name), err
 	}
-	if r, err := b.Host.SystemView(b, name); r.Node != nil || err != nil {
-		b.once = true
+	if r, err := b.host.SystemView(b, name); r.Node != nil || err != nil {
+		b.preventReuse()
 		return inputOf(Source{Relation: r}, name), err
 	}
 	o, err := b.relation(name)
@@ -42,7 +43,7 @@ func (b *Binder) table(t *ast.Table, s *scope) (input, error) {
 	case t.Changes != "":
 		source.Relation, err = b.changes(o, t)
 	case t.At != nil:
-		source, err = b.past(o, t.At)
+		source, err = b.timeTravel(o, t.At)
 	default:
 		source, err = b.Read(o)
 	}
@@ -65,10 +66,13 @@ func (b *Binder) Read(o *catalog.Object) (source Source, err error) {
 	if err := b.Scope.Require(b.Tx, o, "SELECT"); err != nil {
 		return source, err
 	}
-	if err := b.Host.Ready(b, o); err != nil {
+	if err := b.host.Ready(b, o); err != nil {
 		return source, err
 	}
-	b.Named, b.once = append(b.Named, o), b.once || o.Kind == catalog.DynamicTable || o.Kind == catalog.ExternalTable
+	b.Named = append(b.Named, o)
+	if o.Kind == catalog.DynamicTable || o.Kind == catalog.ExternalTable {
+		b.preventReuse()
+	}
 	if o.Kind == catalog.Stream {
 		source.Relation, err = b.stream(o)
 		return source, err
@@ -78,7 +82,7 @@ func (b *Binder) Read(o *catalog.Object) (source Source, err error) {
 
 // contents plans a table or view, with its policies, asking for no privilege on it.
 func (b *Binder) contents(o *catalog.Object) (source Source, err error) {
-	if view, ok := o.Spec.(*View); ok {
+	if view, ok := o.Spec.(*spec.View); ok {
 		source.Relation, err = b.view(o, view)
 	} else {
 		source, _, err = b.scan(o)
@@ -89,7 +93,7 @@ func (b *Binder) contents(o *catalog.Object) (source Source, err error) {
 	if o.Kind == catalog.ExternalTable && b.tracking == 0 {
 		source = hideFileColumns(source)
 	}
-	return b.protect(o, source)
+	return b.applyPolicies(o, source)
 }
 
 func (b *Binder) scan(o *catalog.Object) (source Source, scan *rel.Scan, err error) {
@@ -106,10 +110,10 @@ func (b *Binder) scan(o *catalog.Object) (source Source, scan *rel.Scan, err err
 	return source, scan, err
 }
 
-// past plans a table, or every table under a view, as it was.
-func (b *Binder) past(o *catalog.Object, at *ast.Travel) (source Source, err error) {
+// timeTravel plans a table, or every table under a view, as it was.
+func (b *Binder) timeTravel(o *catalog.Object, at *ast.Travel) (source Source, err error) {
 	if o.Kind == catalog.Stream || at.Kind == "STREAM" {
-		return source, Errorf("a stream cannot be read AT a point, and AT (STREAM => ...) needs CHANGES")
+		return source, fault.Compilation("a stream cannot be read AT a point, and AT (STREAM => ...) needs CHANGES")
 	}
 	point, err := b.Point(at)
 	if err != nil {
@@ -123,10 +127,10 @@ func (b *Binder) past(o *catalog.Object, at *ast.Travel) (source Source, err err
 
 // Point evaluates AT or BEFORE.
 func (b *Binder) Point(at *ast.Travel) (p storage.Point, err error) {
-	b.once = true
+	b.preventReuse()
 	v, err := b.Constant(at.Value)
 	if err == nil && v.IsNull() {
-		err = Errorf("the %s of AT or BEFORE is NULL", at.Kind)
+		err = fault.Compilation("the %s of AT or BEFORE is NULL", at.Kind)
 	}
 	if err != nil {
 		return p, At(at, err)
@@ -134,7 +138,7 @@ func (b *Binder) Point(at *ast.Travel) (p storage.Point, err error) {
 	moment := b.Tx.Now()
 	switch at.Kind {
 	case "STATEMENT":
-		p, err = b.Host.StatementPoint(v.Text(), at.Before)
+		p, err = b.askSession().StatementPoint(v.Text(), at.Before)
 		return p, At(at, err)
 	case "STREAM":
 		o, err := b.Find(catalog.Stream, ast.Name{Pos: at.Pos, Dynamic: at.Value})
@@ -157,12 +161,15 @@ func (b *Binder) Point(at *ast.Travel) (p storage.Point, err error) {
 
 // tracked plans the table or view whose changes are to be read.
 func (b *Binder) tracked(o *catalog.Object) (rel.Relation, error) {
-	views, personal := b.views, b.personal
-	b.views, b.personal = 0, false
+	views, sessionDependent := b.views, b.sessionDependent
+	b.views, b.sessionDependent = 0, false
 	b.tracking++
-	defer func() { b.views, b.personal, b.tracking = views, personal, b.tracking-1 }()
+	defer func() {
+		b.views, b.sessionDependent = views, sessionDependent
+		b.tracking--
+	}()
 	source, err := b.contents(o)
-	if err == nil && b.views != 0 && !b.personal {
+	if err == nil && b.views != 0 && !b.sessionDependent {
 		type key struct {
 			views    uint64
 			settings *value.Settings
@@ -173,8 +180,9 @@ func (b *Binder) tracked(o *catalog.Object) (rel.Relation, error) {
 }
 
 func (b *Binder) stream(o *catalog.Object) (r rel.Relation, err error) {
-	s, on := o.Stream(), catalog.Live(b.Tx, o.Source)
-	err = b.useStream(s)
+	s := o.Stream()
+	on := catalog.Live(b.Tx, o.Source)
+	err = b.needStream(capture.Stream(s))
 	switch {
 	case err != nil:
 		return r, err
@@ -185,9 +193,10 @@ func (b *Binder) stream(o *catalog.Object) (r rel.Relation, err error) {
 			r, err = b.tracked(on)
 		}
 	default:
-		b.once = true
+		b.preventReuse()
 		var info stream.Info
-		if info, err = s.Info(b.Tx); err == nil {
+		info, err = s.Info(b.Tx)
+		if err == nil {
 			r, err = private.Of(&info.Source).Plan(b.Tx)
 		}
 	}
@@ -195,7 +204,7 @@ func (b *Binder) stream(o *catalog.Object) (r rel.Relation, err error) {
 		r, err = capture.Stream(s).Plan(b.Tx, r)
 	}
 	if err == nil && on.Kind == catalog.ExternalTable {
-		b.once = true
+		b.preventReuse()
 		return stillRegistered(r, on), nil
 	}
 	return orderMetadata(r, on), err
@@ -203,7 +212,7 @@ func (b *Binder) stream(o *catalog.Object) (r rel.Relation, err error) {
 
 // SourceDropped is the error of a stream whose view is gone.
 func SourceDropped(stream string) error {
-	return fault.New(fault.ErrStale, "The view under stream '%s' was dropped or replaced, so the stream cannot be read. Recreate it.", stream).WithCode(91901, "01000")
+	return fault.StreamSourceDropped.Errorf("The view under stream '%s' was dropped or replaced, so the stream cannot be read. Recreate it.", stream)
 }
 
 // orderMetadata puts METADATA$ROW_ID first among the metadata of a view's changes, as Snowflake does.
@@ -217,7 +226,7 @@ func orderMetadata(r rel.Relation, source *catalog.Object) rel.Relation {
 
 func (b *Binder) changes(o *catalog.Object, t *ast.Table) (r rel.Relation, err error) {
 	if t.At == nil || o.Kind == catalog.Stream {
-		return r, Errorf("CHANGES needs a table or view, and AT or BEFORE")
+		return r, fault.Compilation("CHANGES needs a table or view, and AT or BEFORE")
 	}
 	var points [2]storage.Point
 	for i, at := range [...]*ast.Travel{t.At, t.End} {
@@ -225,9 +234,10 @@ func (b *Binder) changes(o *catalog.Object, t *ast.Table) (r rel.Relation, err e
 			continue
 		}
 		if e, err := b.Expr(at.Value); err == nil && rel.Contains(e, isCurrentTime) {
-			return r, At(at, Errorf("argument %s of CHANGES needs to be constant: put CURRENT_TIMESTAMP in a session variable", at.Kind))
+			return r, At(at, fault.Compilation("argument %s of CHANGES needs to be constant: put CURRENT_TIMESTAMP in a session variable", at.Kind))
 		}
-		if points[i], err = b.Point(at); err != nil {
+		points[i], err = b.Point(at)
+		if err != nil {
 			return r, err
 		}
 	}

@@ -29,7 +29,8 @@ func (b *Binder) tableFunction(left input, call *ast.Call, s *scope) (input, err
 		if err != nil {
 			return input{}, err
 		}
-		expand.Input, r = left.node, rel.Relation{Node: expand, Columns: expand.Out}
+		expand.Input = left.node
+		r = rel.Relation{Node: expand, Columns: expand.Out}
 		for _, c := range expand.Out {
 			r.Names = append(r.Names, c.Name)
 		}
@@ -37,8 +38,7 @@ func (b *Binder) tableFunction(left input, call *ast.Call, s *scope) (input, err
 	case builtin && call.Name == "GENERATOR":
 		r, err = b.generator(call)
 	default:
-		b.once = true
-		r, err = b.Host.TableFunction(b, call, args)
+		r, err = b.askSession().TableFunction(b, call, args)
 	}
 	if err != nil {
 		return input{}, err
@@ -54,9 +54,10 @@ func (b *Binder) generator(call *ast.Call) (r rel.Relation, err error) {
 		case call.ArgNames != nil && call.ArgNames[i] == "TIMELIMIT":
 			return r, fault.Unsupported("GENERATOR's TIMELIMIT, whose number of rows depends on the warehouse")
 		case call.ArgNames == nil || call.ArgNames[i] != "ROWCOUNT":
-			return r, Errorf("GENERATOR takes ROWCOUNT => n")
+			return r, fault.Compilation("GENERATOR takes ROWCOUNT => n")
 		}
-		if count, err = b.rowCount(arg); err != nil {
+		count, err = b.rowCount(arg)
+		if err != nil {
 			return r, err
 		}
 	}
@@ -73,11 +74,12 @@ func (b *Binder) sample(sample *ast.Sample, s *scope) (input, error) {
 		return in, err
 	}
 	if sample.Rows && (sample.Block || sample.Seed != nil) {
-		return in, Errorf("Sampling with a fixed number of rows takes neither SYSTEM nor SEED.")
+		return in, fault.Compilation("Sampling with a fixed number of rows takes neither SYSTEM nor SEED.")
 	}
 	var seed []rel.Expr
 	if sample.Seed != nil {
-		if seed, err = b.exprs([]ast.Expr{sample.Seed}, &scope{}); err != nil {
+		seed, err = b.exprs([]ast.Expr{sample.Seed}, &scope{})
+		if err != nil {
 			return in, err
 		}
 	}
@@ -95,7 +97,7 @@ func (b *Binder) sample(sample *ast.Sample, s *scope) (input, error) {
 		return in, err
 	}
 	if !size.Kind().IsNumeric() || size.ToFloat() < 0 || size.ToFloat() > 100 {
-		return in, Errorf("a sample's percentage is from 0 to 100, not %s", size)
+		return in, fault.Compilation("a sample's percentage is from 0 to 100, not %s", size)
 	}
 	keep, err := b.op("<", random, rel.Literal(value.NewFloat((size.ToFloat()/50-1)*math.MaxInt64*(1+1e-12))))
 	in.node = rel.Where(in.node, keep)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 )
@@ -13,21 +14,29 @@ func (b *Binder) values(v *ast.Values, s *scope, defaults func(column int) rel.E
 	for c := range v.Rows[0] {
 		r.Names = append(r.Names, "COLUMN"+strconv.Itoa(c+1))
 	}
-	b.once = b.once || len(v.Rows) > 100 // too large to keep
-	rows, s := make([][]rel.Expr, len(v.Rows)), s.with(clause{name: "VALUES"})
+	if len(v.Rows) > maxCachedRows {
+		b.preventReuse()
+	}
+	rows := make([][]rel.Expr, len(v.Rows))
+	s = s.with(clause{name: "VALUES"})
 	for i, row := range v.Rows {
 		rows[i] = make([]rel.Expr, len(row))
 		for c, e := range row {
 			if isDefault(e) && defaults != nil {
 				rows[i][c] = defaults(c)
-			} else if rows[i][c], err = b.expr(e, s); err != nil {
+				continue
+			}
+			rows[i][c], err = b.expr(e, s)
+			if err != nil {
 				return r, err
-			} else if defaults != nil && !fitsValues(rows[i][c]) {
-				return r, At(e, Errorf("Invalid expression in VALUES clause: use INSERT ... SELECT for semi-structured values and UUID_STRING").WithCode(2014, "22000"))
+			}
+			if defaults != nil && !fitsValues(rows[i][c]) {
+				return r, At(e, fault.InvalidValuesClause.Errorf("Invalid expression in VALUES clause: use INSERT ... SELECT for semi-structured values and UUID_STRING"))
 			}
 		}
 	}
-	if r.Columns, err = b.unify(rows, r.Names); err != nil {
+	r.Columns, err = b.unify(rows, r.Names)
+	if err != nil {
 		return r, At(v, err)
 	}
 	out := r.Columns

@@ -10,35 +10,25 @@ import (
 	"github.com/firnlib/firn/internal/query/capture"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"
 )
 
-// A View is the Spec of a view in the catalog.
-type View struct {
-	Text    string           // the CREATE statement, or "" for a view made of Go functions
-	Columns []storage.Column // as they were at creation
-	Rules
-
-	query  *ast.Query
-	native stream.View
-	serial uint64 // unlike any other view's, in any fork
-}
-
 var viewSerial atomic.Uint64
 
 // NativeView returns the spec of a view that was built in Go.
-func NativeView(tx *storage.Tx, v stream.View) (*View, error) {
+func NativeView(tx *storage.Tx, v stream.View) (*spec.View, error) {
 	r, err := private.Of(&v).Plan(tx)
 	if err != nil {
 		return nil, err
 	}
-	return &View{Text: private.Of(&v).Text, Columns: r.Schema(), native: v, serial: viewSerial.Add(1)}, store.CheckNames(r.Schema())
+	return &spec.View{Text: private.Of(&v).Text, Columns: r.Schema(), Native: v, Serial: viewSerial.Add(1)}, store.CheckNames(r.Schema())
 }
 
 // DefineView checks the query of the drafted view o, and returns its spec. names, if any, rename its columns.
-func (b *Binder) DefineView(o *catalog.Object, text string, query *ast.Query, names []string) (*View, error) {
+func (b *Binder) DefineView(o *catalog.Object, text string, query *ast.Query, names []string) (*spec.View, error) {
 	scope := catalog.OwnerScope(b.Tx, o)
 	scope.Session = o.Session
 	inner, err := b.Nested(scope)
@@ -53,7 +43,7 @@ func (b *Binder) DefineView(o *catalog.Object, text string, query *ast.Query, na
 		return nil, err
 	}
 	columns, err := Storable(r, query, names != nil)
-	return &View{Text: text, Columns: columns, query: query, serial: viewSerial.Add(1)}, err
+	return &spec.View{Text: text, Columns: columns, Query: query, Serial: viewSerial.Add(1)}, err
 }
 
 // Storable returns the columns of a table or view that is defined by a query.
@@ -76,7 +66,7 @@ func Storable(r rel.Relation, query *ast.Query, named bool) ([]storage.Column, e
 				switch it.Expr.(type) {
 				case *ast.Call, *ast.Cast, *ast.Literal, *ast.Subquery:
 					if it.Alias == "" {
-						return nil, At(it.Expr, Errorf("Missing column specification: give %s an alias", it.Text).WithCode(2022, "42601"))
+						return nil, At(it.Expr, fault.UnnamedColumn.Errorf("Missing column specification: give %s an alias", it.Text))
 					}
 				}
 			}
@@ -89,22 +79,23 @@ func Storable(r rel.Relation, query *ast.Query, named bool) ([]storage.Column, e
 }
 
 // view plans a view's query, beside the view and with its owner's privileges.
-func (b *Binder) view(o *catalog.Object, v *View) (r rel.Relation, err error) {
-	if v.query == nil {
-		b.once = true
+func (b *Binder) view(o *catalog.Object, v *spec.View) (r rel.Relation, err error) {
+	if v.Query == nil {
+		b.preventReuse()
 		if !b.at.IsZero() {
 			return r, fault.Unsupported("time travel on a view that was built in Go")
 		}
-		return private.Of(&v.native).Plan(b.Tx)
+		return private.Of(&v.Native).Plan(b.Tx)
 	}
-	b.views = value.Mix(b.views, v.serial)
+	b.views = value.Mix(b.views, v.Serial)
 	scope := catalog.OwnerScope(b.Tx, o)
 	scope.Session = b.Scope.Session
 	inner, err := b.Nested(scope)
 	if err != nil {
 		return r, err
 	}
-	if r, err = inner.Query(v.query); err == nil {
+	r, err = inner.Query(v.Query)
+	if err == nil {
 		names := make([]string, len(v.Columns))
 		for i, c := range v.Columns {
 			names[i] = c.Name
@@ -127,7 +118,12 @@ func (b *Binder) Tracked(id store.ID) (rel.Relation, error) {
 }
 
 // AsView returns the view that build plans, afresh for each read. id is the view's in the catalog, or zero.
-func AsView(id store.ID, build func(*storage.Tx) (rel.Relation, error)) (v stream.View) {
-	*private.Of(&v) = capture.View{ID: id, Build: build}
+func AsView(id store.ID, build func(*storage.Tx) (rel.Relation, error)) stream.View {
+	return ViewOf(id, capture.PlanFunc(build))
+}
+
+// ViewOf is [AsView] for any planner.
+func ViewOf(id store.ID, planner capture.Planner) (v stream.View) {
+	*private.Of(&v) = capture.View{ID: id, Planner: planner}
 	return v
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
@@ -15,9 +16,10 @@ func (k *block) usesWindow(e rel.Expr) bool {
 // windowCall binds a call with OVER, and returns the column that stands for its result.
 func (b *Binder) windowCall(call *ast.Call, s *scope) (rel.Expr, error) {
 	if s.block == nil || !s.clause.windows {
-		return nil, Errorf("Window function [%s] appears outside of SELECT, QUALIFY, and ORDER BY clauses, or inside another.", call.Name).WithCode(2036, "42601")
+		return nil, fault.MisplacedWindow.Errorf("Window function [%s] appears outside of SELECT, QUALIFY, and ORDER BY clauses, or inside another.", call.Name)
 	}
-	k, inner := s.block, s.with(clause{name: "window function", aggregates: true})
+	k := s.block
+	inner := s.with(clause{name: "window function", aggregates: true})
 	inArgs := inner
 	if call.Name == "CONDITIONAL_TRUE_EVENT" { // whose condition may look at neighbouring rows
 		inArgs = s.with(clause{name: "window function", aggregates: true, windows: true, over: call.Over})
@@ -27,10 +29,12 @@ func (b *Binder) windowCall(call *ast.Call, s *scope) (rel.Expr, error) {
 		return nil, err
 	}
 	w := &rel.Window{}
-	if w.PartitionBy, err = b.exprs(call.Over.PartitionBy, inner); err != nil {
+	w.PartitionBy, err = b.exprs(call.Over.PartitionBy, inner)
+	if err != nil {
 		return nil, err
 	}
-	if w.OrderBy, err = b.sortKeys(call.Over.OrderBy, inner); err != nil {
+	w.OrderBy, err = b.sortKeys(call.Over.OrderBy, inner)
+	if err != nil {
 		return nil, err
 	}
 	f, err := function.BindWindow(b.Env(), call, c.args, c.within, w.OrderBy)
@@ -42,7 +46,8 @@ func (b *Binder) windowCall(call *ast.Call, s *scope) (rel.Expr, error) {
 	} else {
 		k.windows = append(k.windows, w)
 	}
-	w.Funcs, w.Out = append(w.Funcs, f), append(w.Out, rel.NewColumn(call.Name, f.Result))
+	w.Funcs = append(w.Funcs, f)
+	w.Out = append(w.Out, rel.NewColumn(call.Name, f.Result))
 	return w.Out[len(w.Out)-1], nil
 }
 

@@ -94,7 +94,8 @@ func (w *Write) Run(x *rel.Exec) (counts Counts, err error) {
 			taken, err := w.take(x, br.when, b, every, &open)
 			for i := 0; i < len(br.actions) && len(taken) > 0 && err == nil; i++ {
 				var e effect
-				if e, err = w.apply(x, &br.actions[i], b, taken); err == nil {
+				e, err = w.apply(x, &br.actions[i], b, taken)
+				if err == nil {
 					effects = append(effects, e)
 					err = held.Spend(len(taken), e.rows.Vectors)
 				}
@@ -162,7 +163,8 @@ func (w *Write) apply(x *rel.Exec, a *action, b *rel.Batch, rows []int32) (effec
 			return e, err
 		}
 		column := a.target.Columns[i]
-		if e.rows.Vectors[i], err = value.CastVector(v, column.Type, x.Settings); err != nil {
+		e.rows.Vectors[i], err = value.CastVector(v, column.Type, x.Settings)
+		if err != nil {
 			return e, fault.In(err, a.target.TableInfo.Name, column.Name, 0)
 		}
 	}
@@ -197,7 +199,7 @@ func (w *Write) change(tx *storage.Tx, effects []effect, counts *Counts) error {
 			if w.joined {
 				twice := e.keepUnclaimed(claimed)
 				if verb == "UPDATE" && twice > 0 && w.strict {
-					return fault.In(fault.Value("Duplicate row detected during DML action: several source rows match one row of the target").WithCode(100090, "42P18"), w.changed.TableInfo.Name, "", 0)
+					return fault.In(fault.DuplicateMergeRow.Errorf("Duplicate row detected during DML action: several source rows match one row of the target"), w.changed.TableInfo.Name, "", 0)
 				}
 				counts.MultiJoined += twice
 			}
@@ -210,7 +212,8 @@ func (w *Write) change(tx *storage.Tx, effects []effect, counts *Counts) error {
 			}
 			counts.Updated += len(e.positions)
 		}
-		if counts.Deleted += len(positions); len(positions) > 0 {
+		counts.Deleted += len(positions)
+		if len(positions) > 0 {
 			if err := private.Of(tx).DeleteAt(table, positions); err != nil {
 				return err
 			}
@@ -222,16 +225,20 @@ func (w *Write) change(tx *storage.Tx, effects []effect, counts *Counts) error {
 // keepUnclaimed claims e's positions, drops the rows whose position was claimed
 // before, and returns how many positions now have exactly two claims.
 func (e *effect) keepUnclaimed(claimed map[store.Position]int) (twice int) {
-	kept, positions := make([]int32, 0, len(e.positions)), e.positions[:0]
+	kept := make([]int32, 0, len(e.positions))
+	positions := e.positions[:0]
 	for i, p := range e.positions {
-		switch claimed[p]++; {
+		claimed[p]++
+		switch {
 		case claimed[p] == 1:
-			kept, positions = append(kept, int32(i)), append(positions, p)
+			kept = append(kept, int32(i))
+			positions = append(positions, p)
 		case claimed[p] == 2 || e.verb == "UPDATE" && twice == 0:
 			twice++
 		}
 	}
-	if e.positions = positions; len(kept) < e.rows.Len {
+	e.positions = positions
+	if len(kept) < e.rows.Len {
 		for c, v := range e.rows.Vectors {
 			if v != nil {
 				e.rows.Vectors[c] = v.Gather(kept)
@@ -250,7 +257,8 @@ func (w *Write) insert(tx *storage.Tx, effects []effect, counts *Counts) error {
 		n := 0
 		for _, e := range effects {
 			if e.verb == "INSERT" && e.target.ID == o.ID {
-				batches, n = append(batches, e.rows), n+e.rows.Len
+				batches = append(batches, e.rows)
+				n = n + e.rows.Len
 			}
 		}
 		if w.overwrite {
@@ -261,7 +269,8 @@ func (w *Write) insert(tx *storage.Tx, effects []effect, counts *Counts) error {
 		if err := private.Of(tx).InsertColumns(o.Table(), batches...); err != nil {
 			return err
 		}
-		counts.Inserted, counts.ByTable = counts.Inserted+n, append(counts.ByTable, n)
+		counts.Inserted = counts.Inserted + n
+		counts.ByTable = append(counts.ByTable, n)
 	}
 	return nil
 }

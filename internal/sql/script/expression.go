@@ -103,7 +103,7 @@ func (in *interpreter) builtIn(name string) rel.Expr {
 // evaluate returns the value of e, cast to t unless that is nil, with using as its question marks.
 func (in *interpreter) evaluate(e ast.Expr, t *value.Type, using ...rel.Expr) (result *rel.Const, err error) {
 	err = in.host.Bind(in.ctx, in.frame(using), func(b *plan.Binder) error {
-		bound, err := b.Expr(e)
+		bound, err := b.AcquireExpr(e)
 		if err != nil && !bindsLate(e) && errors.Is(err, fault.ErrNotFound) {
 			return mistake{err}
 		}

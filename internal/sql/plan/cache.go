@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/store"
+)
+
+// A Cache keeps the plans of DML that runs again and again, such as a task's. An account and its forks share one.
+type Cache struct {
+	mu    sync.Mutex
+	plans map[ast.Stmt]*cachedPlan
+}
+
+const (
+	maxCachedPlans = 4096
+	maxCachedRows  = 100 // of a VALUES in a cached plan
+)
+
+type cachedPlan struct {
+	key   cacheKey
+	write *Write
+	needs Needs
+	named []*catalog.Object
+}
+
+// A cacheKey is all that a cached plan depends on, besides the shapes of its streams.
+type cacheKey struct {
+	stamp                  catalog.Stamp
+	database, schema, role string
+	allSecondary, nullsLow bool
+	settings               *value.Settings
+	options                WriteOptions
+}
+
+// WriteOptions are what a session adds to the meaning of DML.
+type WriteOptions struct {
+	StrictMerge, StrictUpdate bool // the ERROR_ON_NONDETERMINISTIC parameters
+	// Temporaries is the session's id if it has temporary objects, and else zero.
+	Temporaries store.ID
+}
+
+func (b *Binder) cacheKey(options WriteOptions) cacheKey {
+	return cacheKey{
+		stamp:        catalog.StampOf(b.Tx),
+		database:     b.Scope.Database,
+		schema:       b.Scope.Schema,
+		role:         b.Scope.Role,
+		allSecondary: b.Scope.AllSecondary,
+		nullsLow:     b.NullsLow,
+		settings:     b.Settings,
+		options:      options,
+	}
+}
+
+// Write plans DML, or takes its plan from cache if nothing that the plan depends on has changed.
+func (b *Binder) Write(stmt ast.Stmt, options WriteOptions, cache *Cache) (*Write, error) {
+	if b.Scope.Secondary != nil { // a list of roles cannot be part of the key
+		return b.write(stmt, options)
+	}
+	key := b.cacheKey(options)
+	if cached := cache.get(stmt); cached != nil && cached.key == key && cached.needs.shapesHold(b.Tx) {
+		// Clipped, so that binding more does not write into the cache.
+		b.Named = slices.Clip(cached.named)
+		b.Needs = Needs{slices.Clip(cached.needs.Locks), slices.Clip(cached.needs.Streams)}
+		return cached.write, nil
+	}
+	w, err := b.write(stmt, options)
+	if err == nil && !b.singleUse {
+		cache.put(stmt, &cachedPlan{key, w, b.Needs, b.Named})
+	}
+	return w, err
+}
+
+func (c *Cache) get(stmt ast.Stmt) *cachedPlan {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.plans[stmt]
+}
+
+func (c *Cache) put(stmt ast.Stmt, p *cachedPlan) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.plans == nil || len(c.plans) >= maxCachedPlans {
+		c.plans = map[ast.Stmt]*cachedPlan{}
+	}
+	c.plans[stmt] = p
+}

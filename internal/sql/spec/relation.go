@@ -1,0 +1,73 @@
+package spec
+
+import (
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/store"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/stream"
+)
+
+// A Table is the Spec of a table that has any [Rules]. Its columns are the store's.
+type Table struct{ Rules }
+
+// A View is the Spec of a view.
+type View struct {
+	Text    string           // the CREATE statement, or "" for a view made of Go functions
+	Columns []storage.Column // as they were at creation
+	Rules
+
+	Query  *ast.Query  // nil for a view that was built in Go
+	Native stream.View // the view that was built in Go
+	// Serial differs from every other view's, in any fork. Forks share cached results under it.
+	Serial uint64
+}
+
+// Rules are what SQL records about a table or view besides its columns' names
+// and types. Columns are known by name.
+type Rules struct {
+	Constraints []ast.Constraint // recorded, and as on Snowflake not enforced
+	Comments    map[string]string
+	Masks       map[string]Attachment
+	RowPolicy   *Attachment
+}
+
+// An Attachment applies a policy to some columns.
+type Attachment struct {
+	Policy  store.ID
+	Columns []string
+}
+
+// A Policy is the Spec of a masking or row access policy.
+type Policy struct {
+	Params []storage.Column
+	Result value.Type
+	Body   ast.Source
+}
+
+// A Sequence is the Spec of a sequence. Its next value is Start, plus all that was drawn from the counter of its id.
+type Sequence struct{ Start, Step int64 }
+
+// RulesOf returns the rules of a table or view. The caller must not change them.
+func RulesOf(o *catalog.Object) Rules {
+	switch record := o.Spec.(type) {
+	case *Table:
+		return record.Rules
+	case *View:
+		return record.Rules
+	}
+	return Rules{}
+}
+
+// SetRules gives a table or view other rules, inside [catalog.Edit] or before [catalog.Add].
+func SetRules(o *catalog.Object, rules Rules) {
+	switch record := o.Spec.(type) {
+	case *View:
+		changed := *record
+		changed.Rules = rules
+		o.Spec = &changed
+	default:
+		o.Spec = &Table{rules}
+	}
+}
