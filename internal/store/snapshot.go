@@ -54,6 +54,17 @@ func (s *Snapshot) Blocks() (n int) {
 	return n
 }
 
+// Row returns the values of the row at a position that s has given.
+func (s *Snapshot) Row(position Position) []value.Value {
+	a := address(position)
+	b := s.parts[indexOf(s.parts, uint32(position>>32))].blocks[a.block()]
+	row := make([]value.Value, len(s.def.Columns))
+	for c := range row {
+		row[c] = b.vector(&s.def.Columns[c]).Get(int(a.row()))
+	}
+	return row
+}
+
 // Batches yields the rows in the order that they were written. It skips the
 // blocks that can hold no row within all of ranges, but does not filter the rest.
 func (s *Snapshot) Batches(ranges ...Range) iter.Seq[*Batch] {

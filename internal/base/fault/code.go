@@ -121,6 +121,7 @@ var (
 	InvalidConversion       = Code{1038, "22023", ErrInvalid, compilation}
 	InvalidArgumentTypes    = Code{1044, "42P13", ErrInvalid, compilation}
 	UnevenSetOperands       = Code{1789, "42601", ErrInvalid, compilation}
+	InconsistentSetOperands = Code{1790, "42601", ErrInvalid, compilation}
 	InvalidRowCount         = Code{2010, "2201W", ErrInvalid, compilation}
 	InvalidValuesClause     = Code{2014, "22000", ErrInvalid, compilation}
 	InsertWidth             = Code{2020, "21S01", ErrInvalid, compilation}

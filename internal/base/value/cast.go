@@ -9,6 +9,10 @@ import (
 
 // CanCast reports whether CAST accepts a value of one kind for a type of the other.
 func CanCast(from, to Kind) bool {
+	if from != to && from != Null && (IsInterval(from) || IsInterval(to)) {
+		other := min(from, to)
+		return other == Text || other == Number
+	}
 	if from == to || from == Null || from == Variant {
 		return to != Null || from == Null
 	}
@@ -57,6 +61,8 @@ func Cast(v Value, to Type, s *Settings) (Value, error) {
 		return castToText(v, to, s)
 	case Binary:
 		return castToBinary(v, to, s)
+	case YearMonth, DayTime:
+		return castToInterval(v, to)
 	case Variant:
 		return Wrap(v), nil
 	case Object:
@@ -77,6 +83,8 @@ func castToNumber(v Value, to Type) (Value, error) {
 	switch v.kind {
 	case Text:
 		return parseNumberAs(v.bytes, to)
+	case YearMonth, DayTime:
+		return intervalToNumber(v, to)
 	case Float:
 		n, err = FromFloat(v.Float(), to.Scale)
 	case Boolean:
@@ -239,6 +247,8 @@ func (v *Vector) fits(to Type) bool {
 		stored = 1
 	}
 	switch {
+	case IsInterval(to.Kind):
+		return to == v.typ
 	case to.Kind == Number && to.Precision < v.typ.Precision:
 		for i := range stored {
 			if !v.Get(i).Fits(to.Precision) {

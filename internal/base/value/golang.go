@@ -15,7 +15,7 @@ import (
 
 // Go returns v as a plain Go value: nil, int64 for a whole NUMBER that fits and
 // a decimal string for any other, float64, bool, string, []byte, time.Time, or
-// json.RawMessage. FromGo turns it back.
+// json.RawMessage. An interval is a string. FromGo turns it back.
 func (v Value) Go(s *Settings) any {
 	switch v.kind {
 	case Null:
@@ -31,6 +31,8 @@ func (v Value) Go(s *Settings) any {
 		return v.Bool()
 	case Text:
 		return strings.Clone(v.bytes) // so that it does not keep a whole column alive
+	case YearMonth, DayTime:
+		return v.String()
 	case Binary:
 		return []byte(v.bytes)
 	case Variant, Object, Array:

@@ -28,7 +28,7 @@ func Hash(v Value) uint64 {
 		return 0
 	case k == Float && math.IsNaN(v.Float()):
 		return 1
-	case k == Number:
+	case k == Number || IsInterval(k):
 		return uint64(v.lo) + 31*uint64(v.hi)
 	default:
 		return uint64(v.lo) + 31*uint64(v.hi>>16)
@@ -85,6 +85,9 @@ func Fingerprint(v Value) uint64 {
 		return Mix(0, uint64(ranks[Variant])) // as undefined, and unlike JSON's null
 	}
 	v = v.Unwrap()
+	if IsInterval(v.kind) {
+		v = v.IntervalLength()
+	}
 	if v.kind == Float {
 		v = asNumberIfExact(v)
 	}

@@ -171,8 +171,11 @@ func (p *jsonParser) field(depth int) error {
 		}
 	} else if isDigit(c) {
 		return p.fail("object attribute name cannot be a number")
-	} else if p.out = append(p.out, p.word()...); len(p.out) == start {
-		return p.expected("invalid character in place of an attribute name", "incomplete object value")
+	} else {
+		p.out = append(p.out, p.word()...)
+		if len(p.out) == start {
+			return p.expected("invalid character in place of an attribute name", "incomplete object value")
+		}
 	}
 	p.endItem()
 	if p.peek() != ':' {

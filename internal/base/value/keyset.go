@@ -10,6 +10,7 @@ type KeySet struct {
 	slots  []uint64 // the top half of a key's hash, over its number plus one
 	n      int
 	hashes []uint64
+	exact  bool // only identical rows are one key
 }
 
 // NewKeySet returns an empty set with room for capacity keys.
@@ -19,6 +20,14 @@ func NewKeySet(capacity int) *KeySet {
 		size *= 2
 	}
 	return &KeySet{slots: make([]uint64, size)}
+}
+
+// NewExactKeySet returns a set that tells rows apart unless they are [IdenticalRows].
+// It is for remembering a result by its inputs, and for finding the rows that did not change.
+func NewExactKeySet(capacity int) *KeySet {
+	s := NewKeySet(capacity)
+	s.exact = true
+	return s
 }
 
 // Len returns the number of distinct keys.
@@ -101,7 +110,11 @@ func (s *KeySet) seek(h uint64, columns []*Vector, i int) int {
 	mask := len(s.slots) - 1
 	for at := int(h>>32) & mask; ; at = (at + 1) & mask {
 		slot := s.slots[at]
-		if slot == 0 || slot>>32 == h>>32 && EqualRows(s.keys, int(uint32(slot))-1, columns, i) {
+		if slot == 0 {
+			return at
+		}
+		key := int(uint32(slot)) - 1
+		if slot>>32 == h>>32 && EqualRows(s.keys, key, columns, i) && (!s.exact || IdenticalRows(s.keys, key, columns, i)) {
 			return at
 		}
 	}

@@ -17,13 +17,14 @@ func Compare(a, b Value) int {
 	case k.IsBytes():
 		return strings.Compare(a.bytes, b.bytes)
 	case k == Float:
-		if x, y := a.Float(), b.Float(); !math.IsNaN(x) && !math.IsNaN(y) {
+		x, y := a.Float(), b.Float()
+		if !math.IsNaN(x) && !math.IsNaN(y) {
 			return cmp.Compare(x, y)
 		}
 		return compareNulls(math.IsNaN(a.Float()), math.IsNaN(b.Float()))
 	case k == Number && a.scale != b.scale:
 		return compareScaled(a, b)
-	case k == Number:
+	case k == Number || IsInterval(k):
 		return cmp.Or(cmp.Compare(a.hi, b.hi), cmp.Compare(a.lo, b.lo))
 	default:
 		return cmp.Or(cmp.Compare(a.lo, b.lo), cmp.Compare(a.hi>>16, b.hi>>16))
@@ -63,6 +64,18 @@ func EqualRows(a []*Vector, i int, b []*Vector, j int) bool {
 				return false
 			}
 		} else if CompareRows(v, i, w, j) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// IdenticalRows is [EqualRows] for rows that no query can tell apart. Equal values may still differ:
+// one instant at two offsets, a VARIANT's 1 and 1e0, or a FLOAT's 0 and -0.
+func IdenticalRows(a []*Vector, i int, b []*Vector, j int) bool {
+	for c, v := range a {
+		x, y := v.Get(i), b[c].Get(j)
+		if x.IsNull() != y.IsNull() || x.lo != y.lo || x.hi != y.hi || x.bytes != y.bytes {
 			return false
 		}
 	}

@@ -31,6 +31,8 @@ func AppendText(dst []byte, v Value, s *Settings) []byte {
 		return AppendBinary(dst, v.bytes, s.OrDefault().BinaryOutput)
 	case Object, Array:
 		return AppendJSON(dst, v, s)
+	case YearMonth, DayTime:
+		return appendInterval(dst, v)
 	}
 	return AppendTime(dst, v, s.OutputFormat(v.kind), s)
 }

@@ -33,11 +33,13 @@ const (
 	Variant
 	Object
 	Array
+	YearMonth // an INTERVAL of months
+	DayTime   // an INTERVAL of nanoseconds
 )
 
 var kindNames = [...]string{
 	"NULL", "NUMBER", "FLOAT", "BOOLEAN", "DATE", "TIME", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "TIMESTAMP_TZ",
-	"VARCHAR", "BINARY", "VARIANT", "OBJECT", "ARRAY",
+	"VARCHAR", "BINARY", "VARIANT", "OBJECT", "ARRAY", "INTERVAL_YEAR_MONTH", "INTERVAL_DAY_TIME",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -49,10 +51,10 @@ func (k Kind) IsNumeric() bool { return k == Number || k == Float }
 func (k Kind) IsTimestamp() bool { return k >= TimestampNTZ && k <= TimestampTZ }
 
 // IsSemiStructured reports whether k is VARIANT, OBJECT or ARRAY.
-func (k Kind) IsSemiStructured() bool { return k >= Variant }
+func (k Kind) IsSemiStructured() bool { return k >= Variant && k <= Array }
 
 // IsBytes reports whether values of k are strings of bytes, not words.
-func (k Kind) IsBytes() bool { return k >= Text }
+func (k Kind) IsBytes() bool { return k >= Text && k <= Array }
 
 // Snowflake's limits, and the sizes that a declaration gets when it names none.
 const (
@@ -68,9 +70,11 @@ const (
 // A Type is a kind with its sizes.
 type Type struct {
 	Kind      Kind
-	Precision int // NUMBER: digits in all
-	Scale     int // NUMBER, TIME and timestamps: digits after the point
-	Length    int // VARCHAR: characters; BINARY: bytes
+	qualifier uint8      // INTERVAL: an index of qualifiers
+	Precision int        // NUMBER: digits in all; INTERVAL: digits of the first field
+	Scale     int        // NUMBER, TIME, timestamps and INTERVAL: digits after the point
+	Length    int        // VARCHAR: characters; BINARY: bytes
+	collation *Collation // VARCHAR
 }
 
 // Type returns the type that a bare declaration of k has.
@@ -84,6 +88,10 @@ func (k Kind) Type() Type {
 		return Type{Kind: Binary, Length: DefaultBinaryLength}
 	case Time, TimestampNTZ, TimestampLTZ, TimestampTZ:
 		return Type{Kind: k, Scale: MaxTimeScale}
+	case YearMonth:
+		return intervalType(yearToMonth)
+	case DayTime:
+		return intervalType(dayToSecond)
 	}
 	return Type{Kind: k}
 }
@@ -102,7 +110,12 @@ func (t Type) String() string {
 	case Number:
 		return fmt.Sprintf("NUMBER(%d,%d)", t.Precision, t.Scale)
 	case Text, Binary:
+		if t.collation != nil {
+			return fmt.Sprintf("%s(%d) COLLATE '%s'", t.Kind, t.Length, t.collation)
+		}
 		return fmt.Sprintf("%s(%d)", t.Kind, t.Length)
+	case YearMonth, DayTime:
+		return intervalTypeName(t)
 	case Time, TimestampNTZ, TimestampLTZ, TimestampTZ:
 		return fmt.Sprintf("%s(%d)", t.Kind, t.Scale)
 	}
@@ -134,6 +147,10 @@ func (t Type) Check() error {
 		return within("binary length", t.Length, 1, MaxBinaryLength)
 	case Time, TimestampNTZ, TimestampLTZ, TimestampTZ:
 		return within("timestamp scale", t.Scale, 0, MaxTimeScale)
+	case YearMonth, DayTime:
+		return cmp.Or(
+			within("interval precision", t.Precision, 1, maxIntervalPrecision),
+			within("interval scale", t.Scale, 0, intervalType(int(t.qualifier)).Scale))
 	}
 	return within("data type", int(t.Kind), int(Null), int(Array))
 }
@@ -148,6 +165,8 @@ func (v Value) Type() Type {
 		return TextType(max(utf8.RuneCountInString(v.bytes), 1))
 	case Binary:
 		return Type{Kind: Binary, Length: max(len(v.bytes), 1)}
+	case YearMonth, DayTime:
+		return v.intervalType()
 	}
 	return v.kind.Type()
 }

@@ -14,6 +14,7 @@ import (
 //	TIME        lo is nanoseconds since midnight
 //	timestamps  lo is microseconds since 1970; hi is the further nanoseconds<<16,
 //	            plus, for TIMESTAMP_TZ, the offset in minutes as 16 bits
+//	intervals   months or nanoseconds, as a whole NUMBER; scale says which fields to print
 //	the rest    bytes
 type Value struct {
 	kind   Kind

@@ -45,6 +45,8 @@ func appendEncoded(dst []byte, v Value) []byte {
 		return append(dst, undefinedEncoding...)
 	case v.kind.IsSemiStructured():
 		return append(dst, v.bytes...)
+	case IsInterval(v.kind): // SQL refuses this when it binds; JavaScript and Go get the text
+		return appendInterval(append(dst, byte(Text)), v)
 	case v.kind.IsBytes():
 		return append(append(dst, byte(v.kind)), v.bytes...)
 	case v.scale > 0:

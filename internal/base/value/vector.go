@@ -106,6 +106,8 @@ func (v *Vector) Get(i int) Value {
 		return Value{kind: k, bytes: v.Text(i)}
 	case k == Number:
 		return Value{kind: k, scale: uint8(v.typ.Scale), lo: v.Int(i), hi: v.high(i)}
+	case IsInterval(k):
+		return Value{kind: k, scale: intervalStyle(v.typ), lo: v.Int(i), hi: v.high(i)}
 	default:
 		return Value{kind: k, lo: v.Int(i), hi: v.high(i)}
 	}

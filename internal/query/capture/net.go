@@ -112,7 +112,7 @@ func (m images) differing(other images, action string, out []*rel.Column) *rel.B
 		if int(number) < len(other.first) {
 			twin = int(other.first[number]) - 1
 		}
-		if int(m.first[number])-1 == row && (twin < 0 || !value.EqualRows(m.Vectors, row, other.Vectors, twin)) {
+		if int(m.first[number])-1 == row && (twin < 0 || !value.IdenticalRows(m.Vectors, row, other.Vectors, twin)) {
 			rows = append(rows, int32(row))
 			isUpdate.Append(value.NewBool(twin >= 0))
 		}

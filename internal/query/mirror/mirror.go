@@ -83,9 +83,9 @@ func open(tx *storage.Tx, t storage.Table, batches []store.Columns, extra ...sto
 	return table, rel.Merged(columns, cast), nil
 }
 
-// pair returns, for each of the n rows of a, an equal row among the m of b that no other has, or -1.
+// pair returns, for each of the n rows of a, an identical row among the m of b that no other has, or -1.
 func pair(a []*value.Vector, n int, b []*value.Vector, m int) []int32 {
-	keys := value.NewKeySet(m)
+	keys := value.NewExactKeySet(m)
 	numbers := keys.Add(b, m, nil)
 	starts, order := rel.GroupRows(numbers, keys.Len())
 	next := slices.Clone(starts)

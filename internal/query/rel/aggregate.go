@@ -33,11 +33,12 @@ func (a *Aggregator) exprs() []Expr { return append(keyExprs(a.OrderBy), a.Args.
 type feeder struct {
 	Accumulator
 	seen *value.KeySet
+	args []Expr
 }
 
 func (a *Aggregator) start(x *Exec) feeder {
 	if a.Distinct {
-		return feeder{a.New(x), value.NewKeySet(0)}
+		return feeder{a.New(x), value.NewKeySet(0), a.Args}
 	}
 	return feeder{Accumulator: a.New(x)}
 }
@@ -52,7 +53,8 @@ func (f feeder) feed(groups []int32, args []*value.Vector) error {
 	}
 	var rows []int32
 	next := int32(f.seen.Len())
-	for i, number := range f.seen.Add(append([]*value.Vector{value.FromWords(Word, words, nil)}, args...), len(groups), nil) {
+	keys := append([]*value.Vector{value.FromWords(Word, words, nil)}, asKeys(f.args, args)...)
+	for i, number := range f.seen.Add(keys, len(groups), nil) {
 		if number == next {
 			rows, next = append(rows, int32(i)), next+1
 		}
@@ -101,6 +103,9 @@ func (a *Aggregate) Run(x *Exec, hint Hint, emit Emit) error {
 	input := a.Input
 	hint = hint.through(a.KeyOut, a.Keys)
 	run := aggregateRun{Aggregate: a, groups: value.NewKeySet(0), feeders: make([]feeder, len(a.Calls))}
+	if slices.ContainsFunc(a.Keys, isCollated) {
+		run.shown = NewVectors(a.KeyOut, 0)
+	}
 	for i, call := range a.Calls {
 		run.feeders[i] = call.start(x)
 	}
@@ -118,6 +123,9 @@ func (a *Aggregate) Run(x *Exec, hint Hint, emit Emit) error {
 		return err
 	}
 	out := &Batch{Len: run.count(), Columns: a.Columns(), Vectors: slices.Clone(run.groups.Keys())}
+	if run.shown != nil {
+		out.Vectors = run.shown
+	}
 	for i, f := range run.feeders {
 		f.Grow(out.Len)
 		results := value.NewVector(a.Calls[i].Result, out.Len)
@@ -138,6 +146,19 @@ type aggregateRun struct {
 	groups  *value.KeySet
 	feeders []feeder
 	numbers []int32
+	// shown is the first value of each group's keys. It is set only if one is collated, since groups then holds sort keys.
+	shown []*value.Vector
+}
+
+// keepFirsts adds to shown the keys of the groups that the last batch began.
+func (r *aggregateRun) keepFirsts(keys []*value.Vector) {
+	for row, group := range r.numbers {
+		if int(group) == r.shown[0].Len() {
+			for k, v := range keys {
+				r.shown[k].AppendRow(v, row)
+			}
+		}
+	}
 }
 
 func (r *aggregateRun) count() int {
@@ -155,7 +176,10 @@ func (r *aggregateRun) add(x *Exec, b *Batch) error {
 		if err != nil {
 			return err
 		}
-		r.numbers = r.groups.Add(keys, b.Len, r.numbers)
+		r.numbers = r.groups.Add(asKeys(r.Keys, keys), b.Len, r.numbers)
+		if r.shown != nil {
+			r.keepFirsts(keys)
+		}
 		if err := new(Budget).Spend(8*r.count(), r.groups.Keys()); err != nil {
 			return err
 		}

@@ -44,6 +44,11 @@ func (x *Exec) Err() error {
 	return context.Cause(x.ctx)
 }
 
+// Snapshot returns a table as it was when the run first read it.
+func (x *Exec) Snapshot(t storage.Table) (*store.Snapshot, error) {
+	return Remember(x, t, func() (*store.Snapshot, error) { return private.Of(x.Tx).Read(t) })
+}
+
 // randomDraws is the counter that makes each statement's random numbers differ.
 const randomDraws = store.ID(0)
 

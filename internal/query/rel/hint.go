@@ -78,6 +78,9 @@ func plain(e Expr) *Column {
 }
 
 func widens(from, to value.Type) bool {
+	if value.IsInterval(from.Kind) || value.CollationOf(from) != value.CollationOf(to) {
+		return false
+	}
 	return from.Alike(to) && from.Scale <= to.Scale && from.Precision <= to.Precision && from.Length <= to.Length
 }
 

@@ -34,7 +34,7 @@ func (f *Filter) latestOnly() *latestOnly {
 	}
 	for _, k := range w.OrderBy {
 		c, _ := k.Expr.(*Column)
-		if !k.Desc || k.NullsFirst || !slices.Contains(scan.Out, c) {
+		if !k.Desc || k.NullsFirst || !slices.Contains(scan.Out, c) || isCollated(c) {
 			return nil
 		}
 		l.order = append(l.order, c)

@@ -3,7 +3,6 @@ package rel
 import (
 	"slices"
 
-	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
@@ -64,7 +63,7 @@ func (s *Scan) open(x *Exec) (Rowset, error) {
 	if s.Rows != nil {
 		return s.Rows.Load(x)
 	}
-	snapshot, err := Remember(x, s.Table, func() (*store.Snapshot, error) { return private.Of(x.Tx).Read(s.Table) })
+	snapshot, err := x.Snapshot(s.Table)
 	return Rowset{Snapshot: snapshot}, err
 }
 

@@ -38,7 +38,7 @@ type ordering struct {
 }
 
 func newOrdering(x *Exec, keys []SortKey, b *Batch) (ordering, error) {
-	vectors, err := EvalAll(x, keyExprs(keys), b)
+	vectors, err := evalKeys(x, keyExprs(keys), b)
 	return ordering{keys, vectors, x.disorder()}, err
 }
 

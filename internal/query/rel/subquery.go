@@ -113,7 +113,7 @@ func (s *Subquery) Eval(x *Exec, b *Batch) (*value.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	numbers := value.NewKeySet(b.Len).Add(inputs, b.Len, nil)
+	numbers := value.NewExactKeySet(b.Len).Add(inputs, b.Len, nil)
 	answers := value.NewVector(s.Type(), 0)
 	for i, number := range numbers {
 		if int(number) < answers.Len() {
@@ -181,7 +181,7 @@ candidates:
 		if !value.AnyNull(left, i) && !value.AnyNull(rows.Vectors, j) {
 			return value.NewBool(true), nil
 		}
-		v = (value.Value{})
+		v = value.Value{}
 		if value.AnyNull(left, i) {
 			break
 		}

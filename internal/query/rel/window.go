@@ -185,7 +185,7 @@ func (w *Window) partition(x *Exec, hint Hint) (all partitioned, err error) {
 	if err != nil || all.Len == 0 {
 		return all, err
 	}
-	keys, err := EvalAll(x, w.PartitionBy, all.Batch)
+	keys, err := evalKeys(x, w.PartitionBy, all.Batch)
 	if err != nil {
 		return all, err
 	}
@@ -245,7 +245,7 @@ func (f *WindowFunc) prepare(x *Exec, all *Batch, rows []int32, order ordering) 
 		return nil, err
 	}
 	vectors = gatherAll(vectors, rows)
-	p := &WindowRows{frame: f.Frame, within: ordering{keys: f.OrderBy, vectors: vectors[:len(f.OrderBy)]}}
+	p := &WindowRows{frame: f.Frame, within: ordering{keys: f.OrderBy, vectors: asKeys(keyExprs(f.OrderBy), vectors[:len(f.OrderBy)])}}
 	p.Args, vectors = vectors[len(f.OrderBy):][:len(f.Args)], vectors[len(f.OrderBy)+len(f.Args):]
 	if len(vectors) > 0 {
 		p.key = &order.keys[0]

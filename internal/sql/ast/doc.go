@@ -45,7 +45,8 @@ func (n Name) Last() string {
 func (n Name) String() string { return strings.Join(n.Parts, ".") }
 
 // A Type is a data type as written. Spellings of several words are reduced to
-// one: DOUBLE, VARCHAR, TIMESTAMP_LTZ, TIMESTAMP_NTZ, TIMESTAMP_TZ.
+// one: DOUBLE, VARCHAR, TIMESTAMP_LTZ, TIMESTAMP_NTZ, TIMESTAMP_TZ. An interval type is
+// named as in "INTERVAL DAY TO SECOND", and its Args are the precision and the digits of a second.
 type Type struct {
 	Pos
 	Name string

@@ -70,6 +70,7 @@ type Bind struct {
 //	INTERVAL                          a string such as '1 day, 2 hours'
 //	ARRAY_CONSTRUCT, OBJECT_CONSTRUCT [...] and {...}
 //	COLLATE                           x, specification
+//	PRIOR, CONNECT_BY_ROOT            x, in a query with CONNECT BY
 //
 // Negated forms (NOT IN, IS NOT NULL ...) are NOT around the plain form. EXTRACT
 // is DATE_PART, and POSITION(a IN b) is POSITION(a, b). A bare date part, as in

@@ -32,11 +32,13 @@ type Select struct {
 	Top      Expr
 	Items    []Item
 	From     From // nil when there is none; commas are CROSS joins
-	Where    Expr
-	GroupBy  []Group
-	GroupAll bool // GROUP BY ALL
-	Having   Expr
-	Qualify  Expr
+	// StartWith and ConnectBy make the rows of From a hierarchy. See PRIOR in [Call].
+	StartWith, ConnectBy Expr
+	Where                Expr
+	GroupBy              []Group
+	GroupAll             bool // GROUP BY ALL
+	Having               Expr
+	Qualify              Expr
 }
 
 // An Item is one entry of a select list.

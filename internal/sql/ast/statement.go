@@ -21,6 +21,11 @@ type Insert struct {
 	Table     Name
 	Columns   []Name
 	Query     *Query
+
+	// Deleting limits OVERWRITE to some rows. It may name the table by Alias, and both it and Query may read Using.
+	Deleting Expr
+	Alias    string
+	Using    *CTE
 }
 
 // MultiInsert is INSERT ALL or INSERT FIRST.

@@ -51,7 +51,7 @@ COPY INTO, LIST, REMOVE: create stage s; copy into @s from t; list @s; copy into
 EXECUTE TASK: create task k as select 1; execute task k
 CALL, EXECUTE IMMEDIATE, Snowflake Scripting: execute immediate 'begin call system$wait(1); end'
 MATCH_RECOGNIZE: select * from t match_recognize (order by n pattern (x) define x as true)
-CONNECT BY: select n from t start with n = 1 connect by n = prior n
+CONNECT BY: select n from t start with n = 1 connect by n = prior n + 1
 the (+) join operator: select 1 from t a, t b where a.n = b.n(+)
 the ->> operator: show tables ->> select * from $1
 collations: select 'a' collate 'en-ci'

@@ -18,8 +18,8 @@ var aggregateFunctions = []entry{
 	aggregate("COUNT_IF", "condition!", func(c *call) *rel.Aggregator {
 		return tallying(func(t truths) value.Value { return integer(t.yes) }).bind(c, value.NumberType(13, 0))
 	}).having(noDistinct | takesRange),
-	aggregate("SUM", "numeric", func(c *call) *rel.Aggregator { return summing.bind(c, totalType(c.args[0].Type())) }).having(takesRange),
-	aggregate("AVG", "numeric", average).having(takesRange),
+	aggregate("SUM", "numeric", orIntervals(sum)).having(takesRange),
+	aggregate("AVG", "numeric", orIntervals(average)).having(takesRange),
 	aggregate("MIN", "any", extremeAggregate(-1)).having(takesRange),
 	aggregate("MAX", "any", extremeAggregate(1)).having(takesRange),
 	aggregate("ANY_VALUE", "any", func(c *call) *rel.Aggregator {
@@ -132,6 +132,8 @@ var summing = fold[total]{
 	},
 }
 
+func sum(c *call) *rel.Aggregator { return summing.bind(c, totalType(c.args[0].Type())) }
+
 func average(c *call) *rel.Aggregator {
 	of, f := c.args[0].Type(), summing
 	t := of
@@ -142,6 +144,7 @@ func average(c *call) *rel.Aggregator {
 			t = numberType(leading(t), min(of.Scale+3, value.MaxScale))
 		}
 	}
+	truncates := c.syntax.Over != nil && hasRangeOffset(c.syntax.Over.Frame)
 	f.result = func(s *total, r *row) value.Value {
 		sum := r.check(s.value(of))
 		switch sum.Kind() {
@@ -149,6 +152,10 @@ func average(c *call) *rel.Aggregator {
 			return null
 		case value.Float:
 			return value.NewFloat(sum.Float() / float64(s.count))
+		}
+		if truncates { // in this kind of frame Snowflake cuts the digits off, and does not round
+			scaled := new(big.Int).Mul(sum.Big(), powerOfTen(t.Scale-of.Scale))
+			return r.check(value.FromBig(scaled.Quo(scaled, big.NewInt(s.count)), t.Scale))
 		}
 		return r.check(value.Div(sum, integer(s.count), t.Scale))
 	}
@@ -176,6 +183,14 @@ func extremeAggregate(sign int) func(*call) *rel.Aggregator {
 	return func(c *call) *rel.Aggregator {
 		if k := c.kind(0); k == value.Object || k == value.Array {
 			c.failCompile(fault.UnsupportedArgumentType, "Function %s does not support %s argument type", c.name, k)
+		}
+		if t := c.args[0].Type(); !value.CollationOf(t).IsBinary() {
+			return reducing(func(r *row, best, next value.Value) value.Value {
+				if sign*value.CollationOf(t).Compare(next, best) > 0 {
+					return next
+				}
+				return best
+			}).bind(c, t)
 		}
 		return f.bind(c, c.args[0].Type())
 	}

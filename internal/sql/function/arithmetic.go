@@ -3,7 +3,6 @@ package function
 import (
 	"math"
 
-	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
 )
@@ -11,8 +10,8 @@ import (
 var arithmeticOperators = []entry{
 	operator("+", "any, any", func(c *call) rel.Expr { return c.sum(addition, 1) }),
 	operator("-", "any, any", func(c *call) rel.Expr { return c.sum(subtraction, -1) }),
-	operator("*", "any, any", func(c *call) rel.Expr { return c.arithmetic(multiplication) }),
-	operator("/", "any, any", func(c *call) rel.Expr { return c.arithmetic(division) }),
+	operator("*", "any, any", func(c *call) rel.Expr { return c.product(multiplication) }),
+	operator("/", "any, any", func(c *call) rel.Expr { return c.product(division) }),
 	operator("%", "any, any", func(c *call) rel.Expr { return c.arithmetic(remainder) }),
 	operator("||", "string...", func(c *call) rel.Expr { return c.concatenation(false) }),
 	operator("UNARY PLUS", "numeric", func(c *call) rel.Expr { return c.args[0] }),
@@ -20,7 +19,7 @@ var arithmeticOperators = []entry{
 		if r.result.Kind == value.Float {
 			return value.NewFloat(-r.float(0))
 		}
-		return value.Neg(r.args[0])
+		return r.negate(r.args[0])
 	}),
 	custom("MOD", "any, any", func(c *call) rel.Expr { return c.bind("%", c.args...) }),
 }
@@ -93,10 +92,18 @@ func (c *call) arithmetic(op operation) rel.Expr {
 	return made
 }
 
+// product is * or /, which also scale intervals.
+func (c *call) product(op operation) rel.Expr {
+	if value.IsInterval(c.kind(0)) || value.IsInterval(c.kind(1)) {
+		return c.scaleInterval()
+	}
+	return c.arithmetic(op)
+}
+
 // sum is + or -, which also take dates and intervals.
 func (c *call) sum(op operation, sign int) rel.Expr {
 	a, b := c.args[0], c.args[1]
-	if sign > 0 && (asOperand(a, "INTERVAL") != nil || c.kind(1) == value.Date) {
+	if sign > 0 && (asOperand(a, "INTERVAL") != nil || c.kind(1) == value.Date || value.IsInterval(c.kind(0))) {
 		a, b = b, a
 	}
 	if interval := asOperand(b, "INTERVAL"); interval != nil {
@@ -105,7 +112,9 @@ func (c *call) sum(op operation, sign int) rel.Expr {
 	days := rel.Literal(value.NewText("DAY"))
 	switch k := b.Type().Kind; {
 	case a.Type().Kind.IsTimestamp() && k.IsTimestamp() && sign < 0:
-		return c.note(fault.Unsupported("subtracting timestamps, which gives the INTERVAL data type; use DATEDIFF"))
+		return c.elapsed()
+	case value.IsInterval(k):
+		return c.addInterval(a, b, op, sign)
 	case a.Type().Kind != value.Date:
 		return c.arithmetic(op)
 	case k == value.Date && sign < 0:

@@ -11,6 +11,9 @@ import (
 // Cast is CAST and the :: operator.
 func Cast(env Env, e rel.Expr, t value.Type) (rel.Expr, error) {
 	c := newCall(env, "CAST")
+	if t.Kind == value.Text && value.CollationOf(t) == nil {
+		t = value.Collated(t, value.CollationOf(e.Type()))
+	}
 	return c.finish(c.explicit(e, t))
 }
 
@@ -32,10 +35,14 @@ func Coerce(env Env, e rel.Expr, t value.Type) (rel.Expr, error) {
 // CheckAssign fails unless a value of one type can be written to a column of another.
 func CheckAssign(from, to value.Type, column string) error {
 	if k := from.Kind; (!coercible(k, to.Kind) || k == value.Number && to.Kind.IsTimestamp()) && (k != value.Text || to.Kind != value.Binary) {
-		return fault.ColumnTypeMismatch.Errorf("Expression type does not match column data type, expecting %s but got %s for column %s",
-			to, from, column)
+		return ColumnMismatch(from, to, column)
 	}
 	return nil
+}
+
+// ColumnMismatch is the error of [CheckAssign].
+func ColumnMismatch(from, to value.Type, column string) error {
+	return fault.ColumnTypeMismatch.Errorf("Expression type does not match column data type, expecting %s but got %s for column %s", to, from, column)
 }
 
 // Unify returns exprs converted to their common type, as in CASE, UNION and VALUES.
@@ -65,6 +72,8 @@ func coercible(from, to value.Kind) bool {
 		return true
 	case !value.CanCast(from, to) || to == value.Binary:
 		return false
+	case value.IsInterval(from) || value.IsInterval(to):
+		return from == value.Text || to == value.Text
 	case from == value.Variant:
 		return true
 	case to == value.Text:
@@ -131,6 +140,8 @@ func commonKind(a, b value.Kind) (value.Kind, bool) {
 	switch {
 	case a == b, a == value.Null:
 		return b, true
+	case value.IsInterval(b):
+		return b, a == value.Text
 	case b == value.Text:
 		return a, true
 	case b == value.Variant && coercible(a, b), a == value.Variant:
@@ -152,6 +163,12 @@ func (c *call) commonType(exprs []rel.Expr) value.Type {
 			return t.Kind.Type()
 		}
 		t.Kind = k
+	}
+	if value.IsInterval(t.Kind) {
+		return commonInterval(t.Kind, exprs)
+	}
+	if t.Kind == value.Text {
+		t = value.Collated(t, c.collation(exprs))
 	}
 	whole := 0
 	for _, e := range exprs {
@@ -199,6 +216,8 @@ func (c *call) comparable(exprs ...rel.Expr) []rel.Expr {
 			c.note(cannotConvert(e.Type(), t))
 		case numbers && t.Kind == value.Variant && (k == value.Variant || k == value.Text):
 			exprs[i] = c.fold(c.with("NUMBER IN VARIANT", e).strict(t, numberInVariant))
+		case !value.CollationOf(t).IsBinary():
+			exprs[i] = c.sortKey(c.cast(e, t), value.CollationOf(t))
 		case !e.Type().Alike(t):
 			exprs[i] = c.cast(e, t)
 		}

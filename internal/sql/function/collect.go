@@ -29,7 +29,10 @@ var collectingFunctions = []entry{
 			return r.check(value.NewObject(fields...))
 		}).bind(c, value.Object.Type())
 	}).having(noOrder),
-	aggregate("MODE", "any", func(c *call) *rel.Aggregator { return collecting(mode).bind(c, c.args[0].Type()) }).having(noOrder | noDistinct),
+	aggregate("MODE", "any", func(c *call) *rel.Aggregator {
+		c.refuseCollation()
+		return collecting(mode).bind(c, c.args[0].Type())
+	}).having(noOrder | noDistinct),
 	aggregate("MEDIAN", "any", func(c *call) *rel.Aggregator {
 		c.args[0] = c.asRanked(c.args[0])
 		return c.interpolated(big.NewRat(1, 2))
@@ -129,6 +132,8 @@ func (c *call) asRanked(e rel.Expr) rel.Expr {
 	switch e.Type().Kind {
 	case value.Text: // Snowflake would order it as text and then round it
 		return c.note(fault.Unsupported("%s of a VARCHAR; cast it to a number", c.name))
+	case value.YearMonth, value.DayTime:
+		return c.note(fault.Unsupported("%s of an interval", c.name))
 	case value.Variant:
 		return c.cast(e, value.NumberType(9, 0))
 	}
@@ -192,6 +197,7 @@ func extremeBy(sign int) func(*call) *rel.Aggregator {
 				c.invalid("%s returns from 1 to 1000 values", c.name)
 			}
 		}
+		c.args[1] = c.comparable(c.args[1])[0]
 		return fold[[]candidate]{
 			add: func(best *[]candidate, r *row) {
 				i := len(*best)

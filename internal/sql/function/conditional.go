@@ -104,7 +104,7 @@ func nullIfEqual(c *call) rel.Expr {
 func extreme(sign int) body {
 	return func(r *row) (best value.Value) {
 		for _, v := range r.args {
-			if best.IsNull() || !v.IsNull() && sign*value.Compare(v, best) > 0 {
+			if best.IsNull() || !v.IsNull() && sign*value.CollationOf(r.result).Compare(v, best) > 0 {
 				best = v
 			}
 		}

@@ -141,6 +141,9 @@ func extractor(names string, p part) entry {
 
 func (c *call) extract(p part, from rel.Expr) rel.Expr {
 	k := from.Type().Kind
+	if value.IsInterval(k) {
+		return c.intervalPart(p, from)
+	}
 	ofClock := hour <= p && p <= nanosecond
 	if p == millisecond || p == microsecond || k == value.Time && !ofClock || k == value.Date && p >= zoneHour {
 		return c.invalid("invalid date or time part for function %s of a %s", c.name, k)

@@ -12,15 +12,17 @@ import (
 
 var numericFunctions = []entry{
 	strict("ABS", "numeric -> same", func(r *row) value.Value {
-		if v := r.args[0]; v.Kind() == value.Float {
+		switch v := r.args[0]; {
+		case v.Kind() == value.Float:
 			return value.NewFloat(math.Abs(v.Float()))
-		} else if v.Sign() < 0 {
-			return value.Neg(v)
+		case v.Sign() < 0:
+			return r.negate(v)
+		default:
+			return v
 		}
-		return r.args[0]
 	}),
 	custom("SIGN", "numeric -> number(2)", func(c *call) rel.Expr {
-		if c.kind(0) == value.Number {
+		if c.kind(0) != value.Float {
 			return c.strict(c.result, func(r *row) value.Value { return integer(r.args[0].Sign()) })
 		}
 		return c.strict(value.Float.Type(), func(r *row) value.Value { return value.NewFloat(float64(value.Compare(r.args[0], value.NewFloat(0)))) })

@@ -1,6 +1,8 @@
 package function
 
 import (
+	"strings"
+
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
@@ -22,7 +24,7 @@ func BindWindow(env Env, syntax *ast.Call, args []rel.Expr, within, order []rel.
 		c.invalid("Function %s takes WITHIN GROUP or an ORDER BY in its window, and not both", c.name)
 	case frame != nil && e.clauses&noFrame != 0:
 		c.invalid("Function %s does not take a window frame", c.name)
-	case frame != nil && frame.Range && (frame.Start.Offset != nil || frame.End.Offset != nil):
+	case hasRangeOffset(frame):
 		c.checkRange(frame, e)
 	}
 	if c.err != nil {
@@ -43,6 +45,10 @@ func BindWindow(env Env, syntax *ast.Call, args []rel.Expr, within, order []rel.
 		return nil, c.err
 	}
 	return f, nil
+}
+
+func hasRangeOffset(f *ast.Frame) bool {
+	return f != nil && f.Range && (f.Start.Offset != nil || f.End.Offset != nil)
 }
 
 func isWholePartition(f *ast.Frame) bool {
@@ -99,6 +105,12 @@ func (c *call) frameOffset(e ast.Expr) rel.Expr {
 	if interval, ok := e.(*ast.Call); ok && interval.Name == "INTERVAL" && len(interval.Args) == 1 {
 		if text, ok := interval.Args[0].(*ast.Literal); ok {
 			return c.bind("INTERVAL", rel.Literal(value.NewText(text.Text)))
+		}
+	}
+	if cast, ok := e.(*ast.Cast); ok && strings.HasPrefix(cast.Type.Name, intervalPrefix) {
+		// INTERVAL '2' DAY counts as INTERVAL '2 DAY', so that a DATE key stays one.
+		if text, ok := cast.Expr.(*ast.Literal); ok {
+			return c.bind("INTERVAL", rel.Literal(value.NewText(text.Text+" "+strings.TrimPrefix(cast.Type.Name, intervalPrefix))))
 		}
 	}
 	if l, ok := e.(*ast.Literal); ok && l.Kind == ast.Number {

@@ -102,11 +102,12 @@ func init() {
 		{"Conversion", [][]entry{conversionFunctions}},
 		{"Numeric", [][]entry{arithmeticOperators, numericFunctions}},
 		{"Bitwise", [][]entry{bitwiseFunctions}},
-		{"String and binary", [][]entry{stringFunctions, likeFunctions, encodingFunctions}},
+		{"String and binary", [][]entry{stringFunctions, collationFunctions, likeFunctions, encodingFunctions}},
 		{"Regular expression", [][]entry{regexpFunctions}},
 		{"Hash", [][]entry{hashFunctions}},
 		{"Date and time", [][]entry{dateFunctions}},
 		{"Semi-structured", [][]entry{variantFunctions, arrayFunctions, objectFunctions}},
+		{"Metadata", [][]entry{metadataFunctions}},
 		{"Data generation", [][]entry{randomFunctions}},
 		{"Aggregate", [][]entry{aggregateFunctions, collectingFunctions, statisticalFunctions}},
 		{"Window", [][]entry{windowFunctions}},
@@ -161,7 +162,7 @@ func ClassOf(name string) Class {
 // NotFound returns the error for a name that no function has: unsupported if
 // Snowflake has one, else unknown, with the nearest of the built-in and other names.
 func NotFound(name string, others ...string) error {
-	if isLacking(name) {
+	if InSnowflake(name) {
 		return fault.Unsupported("the function %s", name)
 	}
 	hint := fault.Suggest(name, append(slices.Sorted(maps.Keys(registry())), others...))
@@ -184,7 +185,10 @@ func BindNamed(env Env, name string, args []rel.Expr, names []string) (rel.Expr,
 	if c.err != nil {
 		return nil, c.err
 	}
-	return c.finish(c.fold(e.scalar(c)))
+	if name == "COLLATE" { // never folded, so that it keeps its precedence
+		return c.finish(e.scalar(c))
+	}
+	return c.finish(c.fold(c.collated(e.scalar)))
 }
 
 // begin finds a function of the given class, and converts the arguments to its signature.
@@ -196,6 +200,7 @@ func begin(env Env, name string, class Class, args []rel.Expr, names []string) (
 		c.note(NotFound(name))
 	case found == class, found == Aggregate && class == Window:
 		c.arrange(e, names)
+		c.checkIntervals()
 		c.coerce(e.signature)
 	case found == Window:
 		c.invalid("Missing window specification for function [%s]", name)

@@ -89,7 +89,7 @@ func (c *call) coerce(s signature) {
 		c.result = countType
 	case sized:
 		n, _ := strconv.Atoi(strings.TrimSuffix(size, ")"))
-		c.result = (value.Type{Kind: kindsByWord[word], Length: n})
+		c.result = value.Type{Kind: kindsByWord[word], Length: n}
 		if word == "number" {
 			c.result = value.NumberType(n, 0)
 		}
@@ -100,7 +100,7 @@ func (c *call) coerce(s signature) {
 
 func (c *call) convert(arg rel.Expr, word string, stringType value.Type) rel.Expr {
 	switch k := arg.Type().Kind; {
-	case word == "any":
+	case word == "any", value.IsInterval(k) && (word == "numeric" || word == "datetime"): // see checkIntervals
 		return arg
 	case word == "condition" && k != value.Boolean && k != value.Null:
 		return c.badTypes()

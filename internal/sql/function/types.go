@@ -1,6 +1,8 @@
 package function
 
 import (
+	"strings"
+
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
@@ -53,6 +55,9 @@ func Type(env Env, written ast.Type) (value.Type, error) {
 	case len(args) > sizes:
 		err = fault.Syntax.Errorf("type %s takes at most %d sizes", written.Name, sizes)
 	case len(args) == 0:
+	case value.IsInterval(t.Kind):
+		t.Precision = args[0]
+		t.Scale = min(t.Scale, args[len(args)-1])
 	case t.Kind == value.Number:
 		t.Precision = args[0]
 		if len(args) == 2 {
@@ -71,6 +76,10 @@ func Type(env Env, written ast.Type) (value.Type, error) {
 
 // namedType returns the type of a bare name, and how many sizes may follow it.
 func namedType(env Env, name string) (t value.Type, sizes int, err error) {
+	if qualifier, ok := strings.CutPrefix(name, intervalPrefix); ok {
+		t, err = value.IntervalType(qualifier)
+		return t, 2, err
+	}
 	var k value.Kind
 	switch name {
 	case "NUMBER", "DECIMAL", "DEC", "NUMERIC":
@@ -108,7 +117,7 @@ func namedType(env Env, name string) (t value.Type, sizes int, err error) {
 		k = value.Object
 	case "ARRAY":
 		k = value.Array
-	case "GEOGRAPHY", "GEOMETRY", "VECTOR", "MAP", "FILE", "DECFLOAT", "UUID":
+	case "GEOGRAPHY", "GEOMETRY", "VECTOR", "MAP", "FILE", "DECFLOAT", "UUID", "PERIOD", "IPADDRESS":
 		err = fault.Unsupported("the data type %s", name)
 	default:
 		hint := fault.Suggest(name, []string{"NUMBER", "INTEGER", "FLOAT", "VARCHAR", "STRING", "BINARY", "BOOLEAN", "DATE", "TIMESTAMP", "VARIANT"})

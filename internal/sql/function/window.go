@@ -60,7 +60,10 @@ var windowFunctions = []entry{
 	ranking("PERCENT_RANK", "-> float", byPeers(func(from, _, n int) value.Value { return value.NewFloat(float64(from) / float64(max(n-1, 1))) })),
 	ranking("CUME_DIST", "-> float", byPeers(func(_, to, n int) value.Value { return value.NewFloat(float64(to) / float64(n)) })),
 	ranking("CONDITIONAL_TRUE_EVENT", "boolean -> int", events(func(p *rel.WindowRows, i int) bool { return p.Args[0].IsTrue(i) })).having(noFrame),
-	ranking("CONDITIONAL_CHANGE_EVENT", "any -> int", events(changes)).having(noFrame),
+	window("CONDITIONAL_CHANGE_EVENT", "any -> int", func(c *call) *rel.WindowFunc {
+		c.args = c.comparable(c.args...)
+		return c.over(c.result, events(changes))
+	}).having(noFrame),
 	window("NTILE", "int -> int", ntile).having(noFrame),
 	window("LAG", "any, int?, any?", shifted(-1)).having(takesNulls | noFrame),
 	window("LEAD", "any, int?, any?", shifted(1)).having(takesNulls | noFrame),

@@ -8,6 +8,7 @@ import (
 
 func (p *parser) alter(at ast.Pos, verb string) ast.Stmt {
 	s := &ast.Alter{Pos: at}
+	p.refuse("ALTER ", "SESSION POLICY")
 	s.Kind = p.acceptAny("SESSION", "ACCOUNT")
 	if s.Kind == "" {
 		s.Kind = p.kind(verb)

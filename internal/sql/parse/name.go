@@ -148,7 +148,7 @@ func (p *parser) dataType() ast.Type {
 			p.unsupported("the structured type " + t.Name + "(...)")
 		}
 	case "INTERVAL":
-		p.unsupported("the INTERVAL data type")
+		return p.intervalType(t.Pos)
 	}
 	if p.is("(") {
 		t.Args = enclosedOrEmpty(p, (*parser).integer)
@@ -162,6 +162,42 @@ func (p *parser) dataType() ast.Type {
 		case p.accept("WITHOUT", "TIME", "ZONE"):
 			t.Name = "TIMESTAMP_NTZ"
 		}
+	}
+	return t
+}
+
+// intervalField consumes a field of an interval, which may be in the plural, and returns the singular or "".
+func (p *parser) intervalField() string {
+	field := p.acceptAny("YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND", "YEARS", "MONTHS", "DAYS", "HOURS", "MINUTES", "SECONDS")
+	return strings.TrimSuffix(field, "S")
+}
+
+// intervalType parses a qualifier such as DAY(2) TO SECOND(3).
+func (p *parser) intervalType(at ast.Pos) ast.Type {
+	const defaultDigits = 9
+	first := p.intervalField()
+	if first == "" {
+		p.expected("YEAR, MONTH, DAY, HOUR, MINUTE or SECOND")
+	}
+	t := ast.Type{Pos: at, Name: "INTERVAL " + first, Args: []int{defaultDigits, defaultDigits}}
+	if p.accept("(") {
+		t.Args[0] = p.integer()
+		if first == "SECOND" && p.accept(",") {
+			t.Args[1] = p.integer()
+		}
+		p.expect(")")
+	}
+	if !p.accept("TO") {
+		return t
+	}
+	last := p.intervalField()
+	if last == "" {
+		p.expected("MONTH, HOUR, MINUTE or SECOND")
+	}
+	t.Name += " TO " + last
+	if last == "SECOND" && p.accept("(") {
+		t.Args[1] = p.integer()
+		p.expect(")")
 	}
 	return t
 }

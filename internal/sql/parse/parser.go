@@ -26,6 +26,8 @@ type parser struct {
 	tables map[string]int     // how often FROM has had each name, since the first WITH
 	blocks int                // how many scripting blocks are open
 	into   *[]string          // where the next SELECT may put its INTO clause
+
+	inConnectBy bool
 }
 
 func (p *parser) next() {
@@ -144,7 +146,7 @@ func (p *parser) unsupported(what string) { fail(p.here(), fault.Unsupported("%s
 func (p *parser) refuse(prefix string, phrases ...string) {
 	at := p.here()
 	if phrase := p.acceptAny(phrases...); phrase != "" {
-		fail(at, fault.Unsupported("%s%s", prefix, strings.TrimSuffix(phrase, " (")))
+		fail(at, fault.Unsupported("%s%s", prefix, strings.TrimRight(phrase, " (.")))
 	}
 }
 

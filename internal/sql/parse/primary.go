@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/firnlib/firn/internal/sql/ast"
 )
@@ -124,8 +125,11 @@ func (p *parser) special() ast.Expr {
 		return &ast.Literal{Pos: at, Kind: ast.Boolean, Text: p.take()}
 	case "CASE":
 		return p.caseExpr()
-	case "CONNECT_BY_ROOT":
-		p.unsupported("CONNECT BY")
+	case "CONNECT_BY_ROOT", "PRIOR":
+		if p.atHierarchicalOperator() {
+			p.next()
+			return operator(at, key, p.binary(signLevel))
+		}
 	case "WHEN":
 		p.expected("an expression")
 	case "EXISTS":
@@ -161,18 +165,28 @@ func (p *parser) special() ast.Expr {
 	return nil
 }
 
+// atHierarchicalOperator tells PRIOR x and CONNECT_BY_ROOT x from a column of that name with an alias.
+// Outside CONNECT BY itself, PRIOR is the operator only if its operand is in turn followed by AS.
+func (p *parser) atHierarchicalOperator() bool {
+	next := p.peek(1)
+	if !next.isIdent() && next.key != "(" {
+		return false
+	}
+	return p.is("CONNECT_BY_ROOT") || p.inConnectBy || next.key == "(" || p.peek(2).key == "AS" || p.peek(2).key == "."
+}
+
+// interval parses a constant, whose units are inside its quotes, or a literal of an interval type, whose units follow them.
 func (p *parser) interval() ast.Expr {
 	at := p.here()
 	p.next()
 	amount := p.take()
-	if unit := p.acceptAny("YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"); unit != "" {
-		if p.is("TO") || p.is("(") || strings.Contains(amount, ".") {
-			p.unsupported("the INTERVAL data type")
+	if !strings.ContainsFunc(amount, unicode.IsLetter) {
+		// Such a word would become an alias, and the number a count of seconds.
+		p.refuse("an INTERVAL whose unit is outside its quotes and is ", "QUARTER", "QUARTERS", "WEEK", "WEEKS")
+		switch strings.TrimSuffix(p.tok.key, "S") {
+		case "YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND":
+			return &ast.Cast{Pos: at, Expr: text(at, amount), Type: p.intervalType(at)}
 		}
-		amount += " " + unit
-	} else if _, err := strconv.Atoi(strings.TrimSpace(amount)); err == nil {
-		// The word would become an alias, and the number a count of seconds.
-		p.refuse("an INTERVAL whose unit is outside its quotes and is ", "YEARS", "QUARTER", "QUARTERS", "MONTHS", "WEEK", "WEEKS", "DAYS", "HOURS", "MINUTES", "SECONDS")
 	}
 	return operator(at, "INTERVAL", text(at, amount))
 }

@@ -150,9 +150,9 @@ func (p *parser) selectBody() *ast.Select {
 	if p.accept("FROM") {
 		s.From = p.from()
 	}
-	p.refuse("", "START WITH", "CONNECT BY")
+	p.hierarchy(s)
 	s.Where = p.clause("WHERE")
-	p.refuse("", "START WITH", "CONNECT BY")
+	p.hierarchy(s)
 	if p.accept("GROUP", "BY") {
 		s.GroupAll = p.accept("ALL")
 		if !s.GroupAll {
@@ -162,6 +162,29 @@ func (p *parser) selectBody() *ast.Select {
 	s.Having = p.clause("HAVING")
 	s.Qualify = p.clause("QUALIFY")
 	return s
+}
+
+// hierarchy parses START WITH and CONNECT BY, in either order, if they come next.
+func (p *parser) hierarchy(s *ast.Select) {
+	if s.From == nil || s.ConnectBy != nil || !p.is("START", "WITH") && !p.is("CONNECT", "BY") {
+		return
+	}
+	if p.accept("START", "WITH") {
+		s.StartWith = p.expr()
+	}
+	p.expect("CONNECT", "BY")
+	outer := p.inConnectBy
+	p.inConnectBy = true
+	at := p.here()
+	conditions := list(p, (*parser).expr)
+	p.inConnectBy = outer
+	s.ConnectBy = conditions[0]
+	if len(conditions) > 1 {
+		s.ConnectBy = operator(at, "AND", conditions...)
+	}
+	if s.StartWith == nil && p.accept("START", "WITH") {
+		s.StartWith = p.expr()
+	}
 }
 
 func (p *parser) selectItem() ast.Item {

@@ -154,8 +154,11 @@ func (p *parser) callProcedure(at ast.Pos, _ string) ast.Stmt {
 	return c
 }
 
+// unsupportedExecutions is what else Snowflake takes after EXECUTE.
+var unsupportedExecutions = []string{"IMMEDIATE FROM", "ALERT", "NOTEBOOK PROJECT", "NOTEBOOK", "DBT PROJECT", "DCM PROJECT", "JOB SERVICE", "SERVICE", "STREAMLIT"}
+
 func (p *parser) execute(at ast.Pos, _ string) ast.Stmt {
-	p.refuse("EXECUTE ", "IMMEDIATE FROM", "ALERT", "NOTEBOOK", "DBT PROJECT", "JOB SERVICE")
+	p.refuse("EXECUTE ", unsupportedExecutions...)
 	if p.expectAny("TASK", "IMMEDIATE") == "IMMEDIATE" {
 		e := &ast.ExecuteImmediate{Pos: at, SQL: p.expr()}
 		if p.accept("USING") {

@@ -1,6 +1,9 @@
 package parse
 
-import "github.com/firnlib/firn/internal/sql/ast"
+import (
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/sql/ast"
+)
 
 // valueOrDefault parses a value to be written to a column.
 func (p *parser) valueOrDefault() ast.Expr {
@@ -23,8 +26,11 @@ func (p *parser) insert(at ast.Pos, _ string) ast.Stmt {
 	if word := p.expectAny("INTO", "ALL", "FIRST"); word != "INTO" {
 		return p.multiInsert(&ast.MultiInsert{Pos: at, Overwrite: overwrite, First: word == "FIRST"})
 	}
-	s := &ast.Insert{Pos: at, Overwrite: overwrite, Table: p.name(), Columns: p.columnList()}
-	p.refuse("INSERT OVERWRITE ... ", "DELETING WHERE")
+	s := &ast.Insert{Pos: at, Overwrite: overwrite, Table: p.name()}
+	if overwrite && (p.is("AS") || p.is("USING") || p.is("DELETING")) {
+		p.deleting(s)
+	}
+	s.Columns = p.columnList()
 	switch {
 	case p.is("VALUES"):
 		s.Query = p.values((*parser).valueOrDefault)
@@ -38,6 +44,21 @@ func (p *parser) insert(at ast.Pos, _ string) ast.Stmt {
 		p.expected("VALUES or a query")
 	}
 	return s
+}
+
+// deleting parses the clauses that make INSERT OVERWRITE replace only some rows.
+func (p *parser) deleting(s *ast.Insert) {
+	if p.accept("AS") {
+		s.Alias = p.ident()
+	}
+	if p.accept("USING") {
+		s.Using = &ast.CTE{Pos: p.here(), Query: p.enclosedQuery()}
+		p.accept("AS")
+		s.Using.Name = p.ident()
+	}
+	p.expect("DELETING", "WHERE", "(")
+	s.Deleting = p.expr()
+	p.expect(")")
 }
 
 func (p *parser) multiInsert(s *ast.MultiInsert) ast.Stmt {
@@ -171,13 +192,16 @@ func (p *parser) copyInto(at ast.Pos, _ string) ast.Stmt {
 func transformation(q *ast.Query) (*ast.Select, ast.Location) {
 	s, ok := q.Body.(*ast.Select)
 	if ok && q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil &&
-		s.Top == nil && s.Where == nil && s.GroupBy == nil && !s.GroupAll && s.Having == nil && s.Qualify == nil {
+		s.Top == nil && s.ConnectBy == nil && s.Where == nil && s.GroupBy == nil && !s.GroupAll && s.Having == nil && s.Qualify == nil {
 		from := s.From
 		if alias, ok := from.(*ast.Alias); ok {
 			from = alias.Source
 		}
 		if scan, ok := from.(*ast.StageScan); ok {
 			return s, scan.Location
+		}
+		if f, ok := from.(*ast.TableFunc); ok && f.Name == "DATA_SOURCE" {
+			fail(f.Pos, fault.Unsupported("Snowpipe Streaming: COPY from DATA_SOURCE"))
 		}
 	}
 	syntaxError(q.Pos, "COPY statement only supports simple SELECT from stage statements for import")

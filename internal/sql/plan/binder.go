@@ -65,6 +65,9 @@ type Statement struct {
 
 	singleUse        bool // the plan holds a value of this run, so it must not be cached
 	sessionDependent bool // something was bound that differs from session to session
+	// boundGoTime is set once a time.Time has been bound. firn takes one as a TIMESTAMP_TZ, but Snowflake's
+	// driver sends a TIMESTAMP_NTZ, so the statement is spared the rules against mixing the two.
+	boundGoTime bool
 }
 
 // NewBinder starts to plan a statement of the session host, whose names are read in scope.

@@ -24,7 +24,7 @@ func (b *Binder) write(stmt ast.Stmt, options WriteOptions) (w *Write, err error
 	case *ast.MultiInsert:
 		w, err = b.multiInsert(n)
 	case *ast.Delete:
-		w, err = b.delete(n)
+		w, err = b.deleteWhere(n.Table, n.Using, n.Where, &scope{})
 	case *ast.Update:
 		w, err = b.update(n)
 	case *ast.Merge:
@@ -35,7 +35,27 @@ func (b *Binder) write(stmt ast.Stmt, options WriteOptions) (w *Write, err error
 		return nil, err
 	}
 	w.strict = strict
+	if err := b.checkZonedValues(w); err != nil {
+		return nil, err
+	}
 	return w, nil
+}
+
+// checkZonedValues refuses to write a TIMESTAMP_TZ to a column of another kind of timestamp without a cast.
+func (b *Binder) checkZonedValues(w *Write) error {
+	for _, br := range w.branches {
+		for _, a := range br.actions {
+			for i, e := range a.values {
+				if e == nil || e.Type().Kind != value.TimestampTZ || b.boundGoTime {
+					continue
+				}
+				if c := a.target.Columns[i]; c.Type.Kind == value.TimestampNTZ || c.Type.Kind == value.TimestampLTZ {
+					return function.ColumnMismatch(e.Type(), c.Type, c.Name)
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // Writable finds the table that a statement changes, and checks the privileges.
@@ -180,17 +200,25 @@ func (b *Binder) insert(stmt *ast.Insert) (*Write, error) {
 	if err != nil {
 		return nil, err
 	}
+	s := &scope{}
+	if stmt.Using != nil {
+		s = s.withCTE(&cte{CTE: stmt.Using, home: s})
+	}
 	var r rel.Relation
 	q := stmt.Query
 	if values, ok := q.Body.(*ast.Values); ok && q.With == nil && q.OrderBy == nil && q.Limit == nil {
-		r, err = b.values(values, &scope{}, func(i int) rel.Expr { return defaultOf(t.Columns[indexes[min(i, len(indexes)-1)]]) })
+		r, err = b.values(values, s, func(i int) rel.Expr { return defaultOf(t.Columns[indexes[min(i, len(indexes)-1)]]) })
 	} else {
-		r, err = b.Query(q)
+		r, err = b.query(q, s)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return b.insertRows(t, stmt.Columns, r, stmt.Overwrite)
+	w, err := b.insertRows(t, stmt.Columns, r, stmt.Overwrite && stmt.Deleting == nil)
+	if err == nil && stmt.Deleting != nil {
+		w.clear, err = b.deleteWhere(ast.Target{Name: stmt.Table, Alias: stmt.Alias}, nil, stmt.Deleting, s)
+	}
+	return w, err
 }
 
 // InsertInto plans the insertion of r into every column of a table, asking for no privilege.
@@ -268,7 +296,7 @@ func (b *Binder) rewrite(table ast.Target, privileges ...string) (*Write, input,
 }
 
 // matching makes w's source the rows of the target, joined with from, that meet where.
-func (b *Binder) matching(w *Write, rows input, from ast.From, where ast.Expr) (*scope, error) {
+func (b *Binder) matching(w *Write, rows input, from ast.From, where ast.Expr, outer *scope) (*scope, error) {
 	if from != nil {
 		other, err := b.from(from, &scope{})
 		if err != nil {
@@ -277,7 +305,7 @@ func (b *Binder) matching(w *Write, rows input, from ast.From, where ast.Expr) (
 		rows = input{&rel.Join{Left: rows.node, Right: other.node}, slices.Concat(rows.fields, other.fields)}
 		w.joined = true
 	}
-	s := &scope{fields: rows.fields, clause: clause{name: "WHERE"}}
+	s := &scope{ctes: outer.ctes, fields: rows.fields, clause: clause{name: "WHERE"}}
 	conditions, err := b.conditions(where, s)
 	w.source = rel.Where(rows.node, conditions...)
 	return s.with(clause{name: "SET"}), err
@@ -289,7 +317,7 @@ func (b *Binder) update(stmt *ast.Update) (*Write, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := b.matching(w, rows, stmt.From, stmt.Where)
+	s, err := b.matching(w, rows, stmt.From, stmt.Where, &scope{})
 	if err != nil {
 		return nil, err
 	}
@@ -298,13 +326,13 @@ func (b *Binder) update(stmt *ast.Update) (*Write, error) {
 	return w, err
 }
 
-// delete plans DELETE.
-func (b *Binder) delete(stmt *ast.Delete) (*Write, error) {
-	w, rows, err := b.rewrite(stmt.Table, "DELETE")
+// deleteWhere plans DELETE, with the CTEs of s.
+func (b *Binder) deleteWhere(table ast.Target, using ast.From, where ast.Expr, s *scope) (*Write, error) {
+	w, rows, err := b.rewrite(table, "DELETE")
 	if err != nil {
 		return nil, err
 	}
-	_, err = b.matching(w, rows, stmt.Using, stmt.Where)
+	_, err = b.matching(w, rows, using, where, s)
 	w.branches = []branch{{actions: []action{{verb: "DELETE", target: w.changed}}}}
 	return w, err
 }

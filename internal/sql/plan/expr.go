@@ -33,6 +33,9 @@ func (b *Binder) expr(e ast.Expr, s *scope) (bound rel.Expr, err error) {
 		}
 		b.preventReuse()
 		bound, err = b.Binds(e)
+		if err == nil && bound.Type().Kind == value.TimestampTZ && e.Name == "" {
+			b.boundGoTime = true
+		}
 	case *ast.Cast:
 		bound, err = b.cast(e, s)
 	case *ast.Call:
@@ -126,11 +129,14 @@ func (b *Binder) Type(t ast.Type) (value.Type, error) {
 }
 
 func (b *Binder) call(call *ast.Call, s *scope) (rel.Expr, error) {
+	call = unquoted(call)
 	class := function.Unknown
 	if call.Qualifier == nil {
 		class = function.ClassOf(call.Name)
 	}
 	switch {
+	case isHierarchical(call):
+		return s.hierarchicalCall(call)
 	case call.Over != nil:
 		return b.windowCall(call, s)
 	case class == function.Aggregate || isGrouping(call):
@@ -142,6 +148,9 @@ func (b *Binder) call(call *ast.Call, s *scope) (rel.Expr, error) {
 	case class == function.Window:
 		return nil, fault.Compilation("Missing window specification for function [%s].", call.Name)
 	case call.Distinct || call.WithinGroup != nil || call.Nulls != "":
+		if class == function.Unknown && function.InSnowflake(call.Name) {
+			return nil, function.NotFound(call.Name)
+		}
 		return nil, fault.Compilation("invalid use of DISTINCT, WITHIN GROUP or NULLS for function '%s'", call.Name)
 	case class == function.Scalar && len(call.Args) > 1 && isLambda(call.Args[len(call.Args)-1]):
 		return b.lambdaCall(call, s)
@@ -154,6 +163,17 @@ func (b *Binder) call(call *ast.Call, s *scope) (rel.Expr, error) {
 		return function.BindNamed(b.Env(), call.Name, args, call.ArgNames)
 	}
 	return b.askSession().Function(b, call, args)
+}
+
+// unquoted returns call under the name of the built-in function that it spells in quotes, as in "row_number"().
+func unquoted(call *ast.Call) *ast.Call {
+	name := strings.ToUpper(call.Name)
+	if name == call.Name || call.Qualifier != nil || function.ClassOf(name) == function.Unknown {
+		return call
+	}
+	renamed := *call
+	renamed.Name = name
+	return &renamed
 }
 
 func isLambda(e ast.Expr) bool {

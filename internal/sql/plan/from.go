@@ -109,13 +109,17 @@ func (b *Binder) join(j *ast.Join, s *scope) (input, error) {
 	if err != nil {
 		return left, err
 	}
-	if isLateral(j.Right) && (j.Kind == "CROSS" || j.Kind == "INNER") && !j.Natural && j.Using == nil {
+	inner := j.Kind == "CROSS" || j.Kind == "INNER" || j.Kind == "LEFT" && isOuterFlatten(j.Right)
+	if isLateral(j.Right) && inner && !j.Natural && j.Using == nil {
 		right, err := b.fromItem(left, j.Right, s)
 		if err != nil {
 			return right, err
 		}
 		right.fields = slices.Concat(left.fields, right.fields)
 		on, err := b.conditions(j.On, s.over(right.fields))
+		if err == nil && isTableFunctionOf(right.node, left.node) && slices.ContainsFunc(on, isNotTrue) {
+			err = fault.UnsupportedFeature.Errorf("Unsupported feature 'lateral table function called with OUTER JOIN syntax or a join predicate (ON clause)'. Put the condition in WHERE.")
+		}
 		right.node = rel.Where(right.node, on...)
 		return right, err
 	}
@@ -152,6 +156,30 @@ func (b *Binder) join(j *ast.Join, s *scope) (input, error) {
 		}
 	}
 	return joined, err
+}
+
+// isOuterFlatten reports whether from is FLATTEN with OUTER => TRUE, which loses no row and so needs no outer join.
+func isOuterFlatten(from ast.From) bool {
+	if alias, ok := from.(*ast.Alias); ok {
+		from = alias.Source
+	}
+	f, ok := from.(*ast.TableFunc)
+	if !ok || f.Name != "FLATTEN" || !slices.Contains(f.ArgNames, "OUTER") {
+		return false
+	}
+	outer, ok := f.Args[slices.Index(f.ArgNames, "OUTER")].(*ast.Literal)
+	return ok && outer.Text == "TRUE"
+}
+
+// isTableFunctionOf reports whether n is a built-in table function whose arguments use the columns of left.
+func isTableFunctionOf(n, left rel.Node) bool {
+	expand, ok := n.(*rel.Expand)
+	return ok && slices.ContainsFunc(expand.Args, func(e rel.Expr) bool { return strayColumn(e, left.Columns(), nil) != nil })
+}
+
+func isNotTrue(e rel.Expr) bool {
+	constant, ok := e.(*rel.Const)
+	return !ok || !constant.Value.Bool()
 }
 
 // outerLateral plans a LEFT JOIN to a source that may use left's columns.

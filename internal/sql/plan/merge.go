@@ -51,6 +51,9 @@ func (b *Binder) merge(stmt *ast.Merge) (*Write, error) {
 		if err != nil {
 			return nil, err
 		}
+		if c.Action == "INSERT" { // only its condition may name the target
+			s = &scope{fields: source.fields, clause: both.clause}
+		}
 		a, err := b.mergeAction(c, w.changed, source.fields, s)
 		if err != nil {
 			return nil, At(c, err)

@@ -113,7 +113,7 @@ func widened(anchor rel.Relation) []*rel.Column {
 		case value.Number:
 			t.Precision = value.MaxPrecision
 		case value.Text, value.Null:
-			t = value.Text.Type()
+			t = value.Collated(value.Text.Type(), value.CollationOf(t))
 		}
 		out[i] = rel.NewColumn(anchor.Names[i], t)
 	}

@@ -43,6 +43,7 @@ type field struct {
 	hidden     bool // * leaves it out
 	shadowed   bool // a USING column, which only a qualified name reaches
 	positional func(int) rel.Expr
+	call       *ast.Call // the call that it stands for, in a query with CONNECT BY
 }
 
 func (f *field) in(table []string) bool {

@@ -50,6 +50,12 @@ func (b *Binder) selection(sel *ast.Select, order []ast.Order, s *scope) (r rel.
 			return r, err
 		}
 	}
+	if sel.ConnectBy != nil {
+		from, err = b.connectBy(sel, order, from, s)
+		if err != nil {
+			return r, At(sel, err)
+		}
+	}
 	r, err = b.selectFrom(sel, order, from, s)
 	if err != nil {
 		return r, At(sel, err)
@@ -91,6 +97,9 @@ func (b *Binder) selectFrom(sel *ast.Select, order []ast.Order, from input, oute
 		node = rel.Extend(node, k.early.Out, k.early.Exprs)
 	}
 	node = rel.Where(node, where...)
+	if k.grouped() && k.sets == nil {
+		keys = nil // one row has no order, so Snowflake lets the keys be columns of the input
+	}
 	if k.grouped() {
 		if err := k.regroup(node.Columns(), having, qualify, keys); err != nil {
 			return r, err

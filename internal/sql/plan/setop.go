@@ -91,6 +91,9 @@ func (b *Binder) unionAll(inputs []rel.Relation) (rel.Relation, error) {
 		}
 		rows[i] = rel.Exprs(r.Columns)
 	}
+	if err := b.checkZones(inputs); err != nil {
+		return rel.Relation{}, err
+	}
 	out, err := b.unify(rows, inputs[0].Names)
 	if err != nil {
 		return rel.Relation{}, err
@@ -99,6 +102,19 @@ func (b *Binder) unionAll(inputs []rel.Relation) (rel.Relation, error) {
 		inputs[i] = project(r.Node, r.Names, rows[i])
 	}
 	return rel.UnionAll(out, inputs...), nil
+}
+
+// checkZones refuses a TIMESTAMP_TZ under a TIMESTAMP_NTZ of the first input.
+func (b *Binder) checkZones(inputs []rel.Relation) error {
+	for c, first := range inputs[0].Columns {
+		for _, r := range inputs[1:] {
+			if later := r.Columns[c].Type(); first.Type().Kind == value.TimestampNTZ && later.Kind == value.TimestampTZ && !b.boundGoTime {
+				return fault.InconsistentSetOperands.Errorf("inconsistent data type for result columns for set operator input branches, expected %s, got %s for column %s",
+					first.Type(), later, inputs[0].Names[c])
+			}
+		}
+	}
+	return nil
 }
 
 // unify casts each column of rows, in place, to its common type, and returns new columns of those types.

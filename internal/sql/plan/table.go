@@ -150,7 +150,9 @@ func (b *Binder) Point(at *ast.Travel) (p storage.Point, err error) {
 		v, err = value.Cast(v, value.NumberType(12, 3), b.Settings)
 		moment = moment.Add(time.Duration(v.Int()) * time.Millisecond)
 	default:
-		v, err = value.Cast(v, storage.TimestampLTZ, b.Settings)
+		inUTC := *b.Settings.OrDefault() // a time with no zone is not the session's
+		inUTC.Location = time.UTC
+		v, err = value.Cast(v, storage.TimestampLTZ, &inUTC)
 		moment = v.Time(time.UTC)
 	}
 	if at.Before {

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/firnlib/firn/internal/base/fault"
@@ -9,6 +11,7 @@ import (
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
@@ -25,6 +28,7 @@ type Write struct {
 	branches  []branch
 	all       bool // a row takes every branch that fits, not just the first
 	overwrite bool
+	clear     *Write // the delete of INSERT OVERWRITE ... DELETING WHERE
 
 	changed  *target     // the table that updates and deletes act on
 	position *rel.Column // of the row of changed that each row stands for
@@ -107,7 +111,10 @@ func (w *Write) Run(x *rel.Exec) (counts Counts, err error) {
 		return nil
 	})
 	if err == nil && w.changed != nil {
-		err = w.change(x.Tx, effects, &counts)
+		err = w.change(x, effects, &counts)
+	}
+	if err == nil && w.clear != nil {
+		_, err = w.clear.Run(x)
 	}
 	if err == nil {
 		err = w.insert(x.Tx, effects, &counts)
@@ -180,7 +187,8 @@ func (w *Write) apply(x *rel.Exec, a *action, b *rel.Batch, rows []int32) (effec
 
 // change deletes and updates. A row that is claimed twice is deleted if any
 // claim is a delete, and else takes the first update.
-func (w *Write) change(tx *storage.Tx, effects []effect, counts *Counts) error {
+func (w *Write) change(x *rel.Exec, effects []effect, counts *Counts) error {
+	tx := x.Tx
 	rows := 0
 	for _, e := range effects {
 		rows += len(e.positions)
@@ -197,11 +205,13 @@ func (w *Write) change(tx *storage.Tx, effects []effect, counts *Counts) error {
 				continue
 			}
 			if w.joined {
-				twice := e.keepUnclaimed(claimed)
-				if verb == "UPDATE" && twice > 0 && w.strict {
-					return fault.In(fault.DuplicateMergeRow.Errorf("Duplicate row detected during DML action: several source rows match one row of the target"), w.changed.TableInfo.Name, "", 0)
+				if verb == "UPDATE" && w.strict {
+					if row := e.claimAll(claimed); row >= 0 {
+						return w.errDuplicate(x, e, row)
+					}
+				} else {
+					counts.MultiJoined += e.keepUnclaimed(claimed)
 				}
-				counts.MultiJoined += twice
 			}
 			if verb == "DELETE" {
 				positions = append(positions, e.positions...)
@@ -220,6 +230,43 @@ func (w *Write) change(tx *storage.Tx, effects []effect, counts *Counts) error {
 		}
 	}
 	return nil
+}
+
+// claimAll claims e's positions, and returns the first row whose position was claimed before, or -1.
+func (e *effect) claimAll(claimed map[store.Position]int) int {
+	for row, p := range e.positions {
+		claimed[p]++
+		if claimed[p] > 1 {
+			return row
+		}
+	}
+	return -1
+}
+
+// errDuplicate reports a row that would be updated twice, with the values that a row of e would give it.
+func (w *Write) errDuplicate(x *rel.Exec, e effect, row int) error {
+	table, err := x.Snapshot(w.changed.Table())
+	if err != nil {
+		return err
+	}
+	masks := spec.RulesOf(w.changed.Object).Masks
+	var shown []string
+	for c, v := range table.Row(e.positions[row]) {
+		if set := e.rows.Vectors[c]; set != nil {
+			v = set.Get(row)
+		}
+		switch _, masked := masks[table.Columns()[c].Name]; {
+		case masked:
+			shown = append(shown, "***")
+		case v.Kind() == value.Text:
+			shown = append(shown, fmt.Sprintf("%.100q", v.Text()))
+		default:
+			shown = append(shown, fmt.Sprintf("%.100s", v))
+		}
+	}
+	duplicate := fault.DuplicateMergeRow.Errorf("Duplicate row detected during DML action: several source rows match one row of the target. Row Values: [%s]",
+		strings.Join(shown, ", "))
+	return fault.In(duplicate, w.changed.TableInfo.Name, "", 0)
 }
 
 // keepUnclaimed claims e's positions, drops the rows whose position was claimed
