@@ -17,6 +17,7 @@ import (
 // goroutines, and owns none unless a task is waiting or [Account.DB] was called.
 type Account struct {
 	engine *exec.Engine
+	hidden[inside]
 
 	// turn holds the account's own session while no one is using it.
 	turn chan *exec.Session
@@ -24,6 +25,15 @@ type Account struct {
 	mu   sync.Mutex
 	idle *exec.Session // a copy of that session as it was last put down
 	db   *sql.DB
+}
+
+type hidden[T any] = private.Part[T]
+
+// inside is the private part of an [Account], for the test kit and the command line.
+type inside struct {
+	Engine *exec.Engine
+	// OwnSession runs fn with the session that [Account.Exec] would use.
+	OwnSession func(ctx context.Context, fn func(*exec.Session) error) error
 }
 
 // New returns an empty account.
@@ -35,7 +45,8 @@ func New(options ...Option) *Account {
 
 func adopt(e *exec.Engine, s *exec.Session) *Account {
 	a := &Account{engine: e, turn: make(chan *exec.Session, 1)}
-	e.Owner, e.OwnSession = a, a.session
+	*private.Of(a) = inside{e, a.session}
+	private.Of(e.Tasks).Account = a
 	a.release(s)
 	return a
 }
@@ -43,10 +54,8 @@ func adopt(e *exec.Engine, s *exec.Session) *Account {
 // AccountOf returns the account in which a task is running. A body that reaches
 // its account this way, or only through the run, works in every fork.
 func AccountOf(r *task.Run) *Account {
-	if e := exec.EngineOf(r); e != nil {
-		return e.Owner.(*Account)
-	}
-	return nil
+	a, _ := private.Of(r.Scheduler()).Account.(*Account)
+	return a
 }
 
 // Fork returns an independent account with a's committed state, time and
@@ -114,7 +123,7 @@ func (a *Account) History(f task.Filter) ([]task.Record, error) { return a.engin
 // session runs fn with the account's own session or, inside a task, with one of that task.
 func (a *Account) session(ctx context.Context, fn func(*exec.Session) error) (err error) {
 	if r := private.Of(a.engine.Tasks).Running(ctx); r != nil {
-		s := exec.TaskSession(r)
+		s := a.engine.TaskSession(r)
 		defer func() { err = cmp.Or(err, s.Close(ctx)) }()
 		return fn(s)
 	}

@@ -48,7 +48,7 @@ func (a *Account) SetTaskDuration(t task.Task, d time.Duration) error {
 
 // Credits returns the bill so far. It fails with [ErrUnsupported] if a warehouse has run whose price is not modelled.
 func (a *Account) Credits() (c Credits, err error) {
-	bills, serverless, err := a.engine.Bills()
+	bills, serverless, err := a.engine.Meter.PricedBills()
 	for _, bill := range bills {
 		c.Warehouses = append(c.Warehouses, WarehouseCredits{bill.Name, bill.Size, bill.Runs, bill.Credits})
 		for name, s := range bill.Shares {

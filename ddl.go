@@ -8,6 +8,7 @@ import (
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/exec"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"
@@ -52,7 +53,8 @@ func (d *DDL) Exec(text string, args ...any) error {
 // create drafts an object, has build make its handle, and adds it, as one statement.
 func (d *DDL) create(kind catalog.Kind, name string, build func(o *catalog.Object, fullName string) error) (o *catalog.Object, err error) {
 	err = d.tx.Statement(d.tx.Context(), func() error {
-		if o, err = d.session.Draft(d.tx, kind, name); err != nil {
+		o, err = d.session.Draft(d.tx, kind, name)
+		if err != nil {
 			return err
 		}
 		if err := build(o, catalog.FullName(d.tx, o)); err != nil {
@@ -96,7 +98,7 @@ func (d *DDL) CreateStream(name string, on stream.View, options stream.Options) 
 		if source == nil {
 			return fault.New(ErrNotFound, "stream '%s' needs a table of the account, or a view that CreateView has named", fullName)
 		}
-		return exec.NewStream(d.tx, o, source, options)
+		return spec.NewStream(d.tx, o, source, exec.ViewOf(source), options)
 	})
 	return o.Stream(), err
 }

@@ -6,6 +6,7 @@ require (
 	github.com/anishathalye/porcupine v1.3.1
 	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/dop251/goja v0.0.0-20251201205617-2bb4c724c0f9
+	github.com/google/btree v1.1.3
 	github.com/parquet-go/parquet-go v0.25.1
 	github.com/peterh/liner v1.2.2
 	github.com/rogpeppe/go-internal v1.14.1

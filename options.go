@@ -113,7 +113,8 @@ func ParseDSN(dsn string) (options []Option, err error) {
 		return nil, fault.Invalid("the DSN %q is not a query string: %w", dsn, err)
 	}
 	for _, key := range slices.Sorted(maps.Keys(query)) {
-		read, text := dsnKeys[key], query.Get(key)
+		read := dsnKeys[key]
+		text := query.Get(key)
 		if read == nil || text == "" {
 			return nil, fault.Invalid("the DSN takes a value for any of %v, not %q=%q", slices.Sorted(maps.Keys(dsnKeys)), key, text)
 		}

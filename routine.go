@@ -8,6 +8,7 @@ import (
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/exec"
+	"github.com/firnlib/firn/internal/sql/result"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -62,7 +63,8 @@ func tableFromGo(rows []storage.Row, in *exec.Invocation) (table [][]value.Value
 	for i, row := range rows {
 		table[i] = make([]value.Value, len(row))
 		for c := range min(len(row), len(in.Columns)) {
-			if table[i][c], err = value.FromGo(row[c], in.Columns[c].Type, in.Settings); err != nil {
+			table[i][c], err = value.FromGo(row[c], in.Columns[c].Type, in.Settings)
+			if err != nil {
 				return nil, fault.In(err, in.Name, in.Columns[c].Name, i+1)
 			}
 		}
@@ -83,7 +85,7 @@ func (c *Call) Context() context.Context { return c.ctx }
 // Exec is as [Account.Exec].
 func (c *Call) Exec(text string, args ...any) (affected int64, err error) {
 	results, err := runIn(c.ctx, c.session, text, args)
-	return exec.Affected(results), err
+	return result.Affected(results), err
 }
 
 // Query is as [Account.Query].

@@ -6,6 +6,7 @@ import (
 
 	"github.com/firnlib/firn/internal/sql/driver"
 	"github.com/firnlib/firn/internal/sql/exec"
+	"github.com/firnlib/firn/internal/sql/result"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -39,7 +40,7 @@ func (a *Account) DB() *sql.DB {
 // body each call has a session of its own, as the task's owner.
 func (a *Account) Exec(ctx context.Context, text string, args ...any) (affected int64, err error) {
 	results, err := a.run(ctx, text, args)
-	return exec.Affected(results), err
+	return result.Affected(results), err
 }
 
 // A Result is the rows of a query.

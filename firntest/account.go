@@ -81,7 +81,7 @@ func (a *Account) must(err error) {
 
 func (a *Account) session(fn func(context.Context, *exec.Session) error) error {
 	ctx := a.t.Context()
-	return a.probe.Engine.OwnSession(ctx, func(s *exec.Session) error { return fn(ctx, s) })
+	return a.probe.OwnSession(ctx, func(s *exec.Session) error { return fn(ctx, s) })
 }
 
 // Exec runs one or more statements, and returns how many rows they changed. See [firn.Account.Exec].

@@ -16,8 +16,11 @@ type hidden[T any] = private.Part[T]
 
 // A host is the private part of a [Service].
 type host struct {
-	// Account lets the functions of a binding, which serve every fork, find their own.
-	Account any
+	// ResolvePipe gives the Copy of a hosted pipe afresh each time that one is needed, as
+	// SQL must, since it finds things by name. Any state but Running stops the pipe.
+	ResolvePipe func(*storage.Tx, Pipe) (Copy, State, error)
+	// ResolveExternal gives the Transform of a hosted external table afresh for each refresh.
+	ResolveExternal func(*storage.Tx, Listing) (Transform, error)
 }
 
 // HandOver notes that p has a new owner, who must force it to resume. As on Snowflake, it must be paused first.
@@ -44,17 +47,14 @@ func (u *Unload) session() *session { return private.Of(&u.hidden) }
 // A pipeBinding is the private part of a [Spec].
 type pipeBinding struct {
 	Cloned bool // it starts stopped, as a cloned pipe that has AutoIngest does
-	// Resolve, if set, gives the Copy afresh each time that one is needed, as SQL
-	// must, since it finds things by name. Any state but Running stops the pipe.
-	Resolve func(*Service, *storage.Tx) (Copy, State, error)
+	Hosted bool // its Copy comes from the host's ResolvePipe
 }
 
 func (s *Spec) binding() *pipeBinding { return private.Of(&s.hidden) }
 
 // An externalBinding is the private part of an [ExternalSpec].
 type externalBinding struct {
-	// Resolve, if set, gives the Transform afresh for each refresh.
-	Resolve func(*Service, *storage.Tx) (Transform, error)
+	Hosted bool // its Transform comes from the host's ResolveExternal
 }
 
 func (s *ExternalSpec) binding() *externalBinding { return private.Of(&s.hidden) }

@@ -76,7 +76,7 @@ func (s *Service) CreateExternal(tx *storage.Tx, name string, spec ExternalSpec)
 	if spec.From.IsInternal() {
 		return 0, fault.InternalStageTable.Errorf("External table %s needs an external stage: an internal stage cannot be its LOCATION.", name)
 	}
-	if len(spec.Columns) > 0 && spec.Transform == nil && spec.binding().Resolve == nil {
+	if len(spec.Columns) > 0 && spec.Transform == nil && !spec.binding().Hosted {
 		return 0, fault.Invalid("external table %s has Columns, and no Transform for them", name)
 	}
 	_, err := compilePattern(spec.Pattern)
@@ -254,8 +254,11 @@ func (l Listing) describe(tx *storage.Tx, def *listing, f File, known bool) erro
 // readExternal inserts f's rows into an external table. As on Snowflake, a malformed record silently ends the file.
 func (s *Service) readExternal(tx *storage.Tx, l Listing, def *listing, f File, serial int64) (err error) {
 	compute := def.Transform
-	if resolve := def.binding().Resolve; resolve != nil {
-		compute, err = resolve(s, tx)
+	if resolve := private.Of(s).ResolveExternal; def.binding().Hosted {
+		if resolve == nil {
+			return fault.Invalid("an external table that SQL made can be refreshed only by its account")
+		}
+		compute, err = resolve(tx, l)
 		if err != nil {
 			return err
 		}

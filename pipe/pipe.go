@@ -40,6 +40,7 @@ type Spec struct {
 
 type definition struct {
 	Spec
+	id       Pipe
 	name     string
 	matches  func(string) bool
 	paused   time.Time // zero while it is not
@@ -73,7 +74,7 @@ func (s *Service) Create(tx *storage.Tx, name string, spec Spec) (p Pipe, err er
 		err = cmp.Or(err, s.observe(c.From))
 		if err == nil {
 			p = Pipe(private.Of(tx).NewID())
-			pipes.Set(tx, p, definition{Spec: spec, name: name, matches: matches})
+			pipes.Set(tx, p, definition{Spec: spec, id: p, name: name, matches: matches})
 		}
 		return err
 	})
@@ -148,8 +149,8 @@ func (s *Service) Resume(tx *storage.Tx, p Pipe, force bool) error {
 // resolve returns the pipe's COPY, its state, and what stalls it.
 func (s *Service) resolve(tx *storage.Tx, def definition) (c Copy, state State, err error) {
 	c, state = def.Copy, Running
-	if def.binding().Resolve != nil {
-		c, state, err = def.binding().Resolve(s, tx)
+	if resolve := private.Of(s).ResolvePipe; def.binding().Hosted && resolve != nil {
+		c, state, err = resolve(tx, def.id)
 	} else if info, gone := tx.Info(c.Table); gone != nil || info.Dropped {
 		state = MissingTable
 	}

@@ -61,7 +61,8 @@ func (c *Changes) Len() (n int) {
 func (c *Changes) All() iter.Seq[Change] {
 	return func(yield func(Change) bool) {
 		for _, b := range *private.Of(&c.hidden) {
-			data, metadata := b.Vectors[:len(c.columns)], b.Vectors[len(c.columns):]
+			data := b.Vectors[:len(c.columns)]
+			metadata := b.Vectors[len(c.columns):]
 			for i := range b.Len {
 				if !yield(Change{rel.GoRow(data, i, c.settings), Action(metadata[0].Text(i)), metadata[1].IsTrue(i), metadata[2].Text(i)}) {
 					return

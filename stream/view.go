@@ -62,7 +62,8 @@ func (v View) Select(columns ...string) View {
 			if err != nil {
 				return r, err
 			}
-			out.Columns, out.Names = append(out.Columns, r.Columns[i]), append(out.Names, r.Names[i])
+			out.Columns = append(out.Columns, r.Columns[i])
+			out.Names = append(out.Names, r.Names[i])
 		}
 		return out, nil
 	})

@@ -87,7 +87,9 @@ func (s *Scheduler) setOff(a *attempt, so outcome) {
 	own := a.stamp // a copy, or history would keep the whole course alive
 	so.of = &own
 	a.course = &course{outcome: so, waiting: make([]int, len(so.results))}
-	a.chain, a.done, a.final = new(int), clock.NewSignal(), new(outcome)
+	a.chain = new(int)
+	a.done = clock.NewSignal()
+	a.final = new(outcome)
 	for i, n := range a.graph.nodes {
 		for _, parent := range n.parents {
 			if !a.releases(parent) {
@@ -107,13 +109,17 @@ func (a *attempt) releases(i int) bool {
 // retry starts the next attempt after last, from the earliest tasks that failed or were cancelled.
 func (s *Scheduler) retry(last *outcome, from Origin) *attempt {
 	a := &attempt{stamp: *last.of, lastSuccess: s.progressOf(last.of.graph.root().Task).lastSuccess}
-	a.number, a.from, a.scheduled = a.number+1, from, instantOf(s.clock.Now())
-	results, again := slices.Clone(last.results), make([]bool, len(last.results))
+	a.number = a.number + 1
+	a.from = from
+	a.scheduled = instantOf(s.clock.Now())
+	results := slices.Clone(last.results)
+	again := make([]bool, len(last.results))
 	var first []int
 	for i, n := range a.graph.nodes {
 		again[i] = slices.ContainsFunc(n.parents, func(parent int) bool { return again[parent] })
 		if !again[i] && n.Finalize == 0 && results[i].state.isError() {
-			again[i], first = true, append(first, i)
+			again[i] = true
+			first = append(first, i)
 		}
 		if again[i] || n.Finalize != 0 {
 			results[i] = result{}
@@ -140,7 +146,8 @@ func (s *Scheduler) finish(r *Run) {
 	}
 	if a.releases(i) {
 		for _, child := range a.graph.nodes[i].children {
-			if a.waiting[child]--; a.waiting[child] == 0 {
+			a.waiting[child]--
+			if a.waiting[child] == 0 {
 				s.launch(s.newRun(a, child, s.clock.Now()))
 			}
 		}
@@ -170,7 +177,10 @@ func (s *Scheduler) proceed(a *attempt) {
 	}
 	if a.retry && a.state() == Failed {
 		next := s.retry(&a.outcome, FromAutomaticRetry)
-		next.retries, next.chain, next.done, next.final = a.retries+1, a.chain, a.done, a.final
+		next.retries = a.retries + 1
+		next.chain = a.chain
+		next.done = a.done
+		next.final = a.final
 		return
 	}
 	*a.final = a.outcome
@@ -221,10 +231,13 @@ func (s *Scheduler) cancelCopies(runs []*Run) {
 		o := copies[r.attempt]
 		if o == nil {
 			o = &outcome{r.attempt.of, slices.Clone(r.attempt.results), r.attempt.counted}
-			copies[r.attempt], outcomes = o, append(outcomes, o)
+			copies[r.attempt] = o
+			outcomes = append(outcomes, o)
 		}
 		row := r.row
-		row.state, row.err, row.completed = Cancelled, errForked, instantOf(s.clock.Now())
+		row.state = Cancelled
+		row.err = errForked
+		row.completed = instantOf(s.clock.Now())
 		s.log.add(row)
 		o.results[row.node] = result{state: Cancelled, err: errForked}
 	}

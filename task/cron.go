@@ -90,9 +90,13 @@ func (f *cronField) parse(item string) (set cronSet, err error) {
 		}
 	}
 	span, stepText, stepped := strings.Cut(item, "/")
-	from, to, step, ok := f.least, f.most, 1, true
+	from := f.least
+	to := f.most
+	step := 1
+	ok := true
 	if first, final, ranged := strings.Cut(span, "-"); span != "*" {
-		if from, ok = f.number(first); ok && ranged {
+		from, ok = f.number(first)
+		if ok && ranged {
 			to, ok = f.number(final)
 		} else if !stepped {
 			to = from
@@ -100,7 +104,8 @@ func (f *cronField) parse(item string) (set cronSet, err error) {
 	}
 	if stepped {
 		n, err := strconv.ParseUint(stepText, 10, 16)
-		step, ok = int(n), ok && err == nil && n > 0
+		step = int(n)
+		ok = ok && err == nil && n > 0
 	}
 	if !ok {
 		return 0, invalidSchedule("'%s' is not a valid %s (%d-%d).", item, f.name, f.least, f.most)

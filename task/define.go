@@ -23,7 +23,8 @@ func (t Task) change(tx *storage.Tx, fn func(*Definition) error) error {
 		if err := private.Of(tx).Lock(definitionsLock, "task", d.Name); err != nil {
 			return err
 		}
-		if d, err = t.Definition(tx); err != nil {
+		d, err = t.Definition(tx)
+		if err != nil {
 			return err
 		}
 		return fault.In(fn(d), d.Name, "", 0)
@@ -112,7 +113,8 @@ func (d *Definition) checkLinks(tx *storage.Tx, spec *Spec) error {
 }
 
 func (d *Definition) checkLink(tx *storage.Tx, spec *Spec, t Task) error {
-	above, finalizing := t.get(tx), spec.Finalize != 0
+	above := t.get(tx)
+	finalizing := spec.Finalize != 0
 	switch {
 	case above == nil:
 		return fault.InvalidPredecessor(t.UUID())
@@ -136,7 +138,8 @@ func (d *Definition) checkLink(tx *storage.Tx, spec *Spec, t Task) error {
 func (d *Definition) relink(tx *storage.Tx, spec Spec) {
 	for _, t := range d.above() {
 		t.edit(tx, func(above *Definition) {
-			if above.Children = without(above.Children, d.Task); d.Finalize != 0 {
+			above.Children = without(above.Children, d.Task)
+			if d.Finalize != 0 {
 				above.Finalizer = 0
 			}
 		})
@@ -151,7 +154,10 @@ func (d *Definition) relink(tx *storage.Tx, spec Spec) {
 			above.Children = slices.Insert(slices.Clip(above.Children), at, d.Task)
 		})
 	}
-	d.Task.edit(tx, func(next *Definition) { next.Spec, next.revision = spec, next.revision+1 })
+	d.Task.edit(tx, func(next *Definition) {
+		next.Spec = spec
+		next.revision = next.revision + 1
+	})
 	switch {
 	case !spec.IsRoot() || d.IsRoot():
 	case d.Finalize != 0:
@@ -170,7 +176,8 @@ func (t Task) unlink(tx *storage.Tx) {
 	for _, below := range t.get(tx).below() {
 		d := below.get(tx)
 		spec := d.Spec
-		spec.After, spec.Finalize = without(spec.After, t), 0
+		spec.After = without(spec.After, t)
+		spec.Finalize = 0
 		d.relink(tx, spec)
 	}
 	d := t.get(tx)

@@ -69,8 +69,10 @@ func (s *Scheduler) execute(ctx context.Context, root Task, override string, may
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	req, chain := &request{graph: g, config: config, at: s.clock.Now()}, extendChain(caller)
-	if req.chain = *chain; req.chain > maxChain {
+	req := &request{graph: g, config: config, at: s.clock.Now()}
+	chain := extendChain(caller)
+	req.chain = *chain
+	if req.chain > maxChain {
 		req.at = later(req.at, caller.row.started.time().Add(minInterval))
 	}
 	p := s.progressOf(root)
@@ -120,7 +122,8 @@ func (s *Scheduler) graphToRun(ctx context.Context, root Task) (g *graph, err er
 			if err := s.host().authorize(tx, d); err != nil {
 				return err
 			}
-			if g = root.lockedBy(tx); g == nil {
+			g = root.lockedBy(tx)
+			if g == nil {
 				g, err = freeze(tx, d)
 			}
 			return err
@@ -143,7 +146,8 @@ func (s *Scheduler) serveRequest(root Task, p *progress) {
 // serve starts a request in the place of the root's next scheduled run.
 func (s *Scheduler) serve(p *progress, req *request) *Run {
 	now := s.clock.Now()
-	if p.request = nil; p.started != nil && !p.started.root().IsTriggered() {
+	p.request = nil
+	if p.started != nil && !p.started.root().IsTriggered() {
 		p.due = p.started.root().Schedule.Next(now)
 	}
 	p.adopt(req.graph)
@@ -166,7 +170,8 @@ func (s *Scheduler) Retry(ctx context.Context, root Task, group string) error {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p, chain := s.progressOf(root), extendChain(caller)
+	p := s.progressOf(root)
+	chain := extendChain(caller)
 	var last *outcome
 	for run, o := range p.retriable.All() {
 		if group == "" && run == p.runs || group != "" && o.of.group().String() == group {

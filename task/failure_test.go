@@ -173,7 +173,7 @@ func TestHost(t *testing.T) {
 	var denied error
 	var ended []string
 	host := private.Of(w)
-	host.Account = "account"
+	host.Account = account{}
 	host.Authorize = func(*storage.Tx, *task.Definition) error { return denied }
 	host.Ended = func(r task.Record) { ended = append(ended, fmt.Sprint(r.State, r.Completed.Sub(r.Started), r.Err)) }
 	host.Wrap(func(r *task.Run, body func(*task.Run) error) error {
@@ -181,7 +181,7 @@ func TestHost(t *testing.T) {
 		assert.NoError(t, r.Wait(5*time.Second))
 		return body(r)
 	})
-	a := w.create("A", task.Spec{Schedule: minutely, Run: func(r *task.Run) error { assert.Equal(t, "account", private.Of(r.Scheduler()).Account); return nil }})
+	a := w.create("A", task.Spec{Schedule: minutely, Run: func(r *task.Run) error { assert.Equal(t, account{}, private.Of(r.Scheduler()).Account); return nil }})
 	w.resume(a)
 	w.advance(90 * time.Second)
 	denied = storage.ErrInvalid
@@ -191,3 +191,7 @@ func TestHost(t *testing.T) {
 	assert.ErrorIs(t, w.on(a, w.Resume), denied)
 	assert.ErrorIs(t, w.Execute(ctx, a, ""), denied)
 }
+
+type account struct{}
+
+func (account) Scheduler() *task.Scheduler { return nil }

@@ -46,10 +46,13 @@ func (s *Scheduler) newRun(a *attempt, node int, scheduled time.Time) *Run {
 
 // launch makes r ready to run.
 func (s *Scheduler) launch(r *Run) {
-	if r.attempt.running++; r.row.node == 0 {
+	r.attempt.running++
+	if r.row.node == 0 {
 		s.alarmOf(r.Definition().Task).rootRuns++
 	}
-	r.row.stamp, r.row.state, r.row.started = r.attempt.of, Executing, instantOf(s.clock.Now())
+	r.row.stamp = r.attempt.of
+	r.row.state = Executing
+	r.row.started = instantOf(s.clock.Now())
 	s.number(&r.row)
 	r.process = s.clock.Go(r.fly)
 	s.flights[r.process] = r
@@ -64,7 +67,8 @@ func (s *Scheduler) inFlight() []*Run {
 func (r *Run) fly(ctx context.Context) {
 	s := r.scheduler
 	s.mu.Lock()
-	r.ctx, r.row.started = ctx, instantOf(s.clock.Now())
+	r.ctx = ctx
+	r.row.started = instantOf(s.clock.Now())
 	s.mu.Unlock()
 	err := errGoexit
 	defer func() { r.land(err) }()
@@ -75,14 +79,17 @@ func (r *Run) fly(ctx context.Context) {
 func (r *Run) perform() error {
 	if !r.tested && r.ctx.Err() == nil {
 		holds, err := r.test()
-		if r.refusal = err; !holds && err == nil {
+		r.refusal = err
+		if !holds && err == nil {
 			return errConditionFalse
 		}
 	}
 	if err := cmp.Or(context.Cause(r.ctx), r.refusal); err != nil {
 		return err
 	}
-	s, d, host := r.scheduler, r.Definition(), r.scheduler.host()
+	s := r.scheduler
+	d := r.Definition()
+	host := r.scheduler.host()
 	var params Params
 	if err := r.View(func(tx *storage.Tx) error {
 		params = host.params(tx, d)
@@ -102,11 +109,14 @@ func (r *Run) perform() error {
 
 // deadline returns when r times out, and the timeout that decides it.
 func (r *Run) deadline(p Params) (time.Time, time.Duration) {
-	now, d := r.scheduler.clock.Now(), r.Definition()
-	from, limit := now, longest(p.Timeout)
+	now := r.scheduler.clock.Now()
+	d := r.Definition()
+	from := now
+	limit := longest(p.Timeout)
 	if whole := r.attempt.graph.root().Timeout; whole != 0 && d.Timeout == 0 {
 		// The finalizer starts afresh, or it could never clean up after a timeout.
-		if limit = longest(whole); d.Finalize == 0 {
+		limit = longest(whole)
+		if d.Finalize == 0 {
 			from = r.attempt.scheduled.time()
 		}
 	}
@@ -125,7 +135,8 @@ func timedOut(limit time.Duration) error {
 func (r *Run) test() (holds bool, err error) {
 	d := r.Definition()
 	if r.attempt.graph.branching && len(d.After) > 0 && d.Branching != ByPredecessorsState {
-		if holds, err = r.PredecessorsState("ALL_SUCCEEDED"); !holds {
+		holds, err = r.PredecessorsState("ALL_SUCCEEDED")
+		if !holds {
 			return false, err
 		}
 	}
@@ -165,9 +176,12 @@ func (r *Run) land(err error) {
 		state = FailedAndAutoSuspended
 	}
 	s.mu.Lock()
-	r.row.state, r.row.err, r.row.completed = state, err, instantOf(s.clock.Now())
+	r.row.state = state
+	r.row.err = err
+	r.row.completed = instantOf(s.clock.Now())
 	if state == Skipped {
-		r.row.reason, r.row.started = ConditionFalse, instant{}
+		r.row.reason = ConditionFalse
+		r.row.started = instant{}
 	}
 	s.finish(r)
 	row := r.row
@@ -177,7 +191,9 @@ func (r *Run) land(err error) {
 
 // countFailure settles what r's failure means for its graph, and reports whether it suspended the root.
 func (r *Run) countFailure() (suspended bool) {
-	s, a, root := r.scheduler, r.attempt, r.attempt.graph.root()
+	s := r.scheduler
+	a := r.attempt
+	root := r.attempt.graph.root()
 	ctx := context.WithoutCancel(r.ctx)
 	params := s.params(ctx, root)
 
@@ -186,7 +202,8 @@ func (r *Run) countFailure() (suspended bool) {
 	a.retry = a.retries < params.Retries
 	counts := !a.retry && !a.counted
 	if counts {
-		a.counted, p.failures = true, p.failures+1
+		a.counted = true
+		p.failures = p.failures + 1
 	}
 	started, failures := p.started, p.failures
 	s.mu.Unlock()
@@ -197,7 +214,8 @@ func (r *Run) countFailure() (suspended bool) {
 	// Should the lock not be had, the count stands and the next failure tries again.
 	err := s.store.Update(ctx, func(tx *storage.Tx) error {
 		return root.Task.change(tx, func(*Definition) error {
-			if suspended = root.Task.lockedBy(tx) == started; suspended {
+			suspended = root.Task.lockedBy(tx) == started
+			if suspended {
 				root.Task.suspend(tx, SuspendedDueToErrors)
 			}
 			return nil

@@ -48,7 +48,8 @@ func freeze(tx *storage.Tx, root *Definition) (*graph, error) {
 		if d.Branching != 0 && len(d.After) == 0 {
 			return nil, fault.Invalid("Only a child task can test the state of other tasks, and %s is not one.", d.Name)
 		}
-		if g.branching = g.branching || d.Branching != 0; d.Finalize != 0 {
+		g.branching = g.branching || d.Branching != 0
+		if d.Finalize != 0 {
 			g.finalizer = i
 		}
 		for _, t := range d.After {
@@ -66,17 +67,20 @@ func freeze(tx *storage.Tx, root *Definition) (*graph, error) {
 
 // inOrder puts parents before children. members is a whole graph, and starts with a root.
 func inOrder(members []*Definition) ([]*Definition, error) {
-	byTask, waiting := make(map[Task]*Definition, len(members)), make(map[Task]int, len(members))
+	byTask := make(map[Task]*Definition, len(members))
+	waiting := make(map[Task]int, len(members))
 	for i, d := range members {
 		if i > 0 && d.IsRoot() {
 			return nil, fault.Invalid("The graph has more than one root task: %s and %s.", members[0].Name, d.Name)
 		}
-		byTask[d.Task], waiting[d.Task] = d, len(d.above())
+		byTask[d.Task] = d
+		waiting[d.Task] = len(d.above())
 	}
 	ordered := append(make([]*Definition, 0, len(members)), members[0])
 	for i := 0; i < len(ordered); i++ {
 		for _, t := range ordered[i].below() {
-			if waiting[t]--; waiting[t] == 0 {
+			waiting[t]--
+			if waiting[t] == 0 {
 				ordered = append(ordered, byTask[t])
 			}
 		}
@@ -102,7 +106,8 @@ func (g *graph) ancestor(i int, test func(*Definition) bool) int {
 			if p := g.index[t]; test(g.nodes[p].Definition) {
 				return p
 			} else if !seen[p] {
-				seen[p], queue = true, append(queue, p)
+				seen[p] = true
+				queue = append(queue, p)
 			}
 		}
 	}

@@ -73,7 +73,8 @@ func (s *Scheduler) History(f Filter) ([]Record, error) {
 }
 
 func (f *Filter) picks(r *row) bool {
-	d, at := r.definition(), r.scheduled.time()
+	d := r.definition()
+	at := r.scheduled.time()
 	return !at.Before(f.From) && !at.After(f.To) &&
 		(f.Task == 0 || f.Task == d.Task) &&
 		(!f.ErrorOnly || r.state.isError()) &&

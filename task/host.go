@@ -15,7 +15,10 @@ type hidden[T any] = private.Part[T]
 // with none. The functions may call the scheduler.
 type host struct {
 	// Account lets a body that forks share find its own.
-	Account any
+	Account interface{ Scheduler() *Scheduler }
+	// Body runs the SQL of a task, and Condition evaluates its WHEN.
+	Body      func(*Run) error
+	Condition func(*Run, *storage.Tx) (bool, error)
 	// Inherited returns the parameters that a task gets from its schema, database and account.
 	Inherited func(*storage.Tx, *Definition) Params
 	// WarehouseTimeout, unless it returns zero, is the StatementTimeout wherever that would be longer.

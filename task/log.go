@@ -64,10 +64,13 @@ type log struct {
 func (l *log) detach() { l.tail = slices.Clip(l.tail) }
 
 func (l *log) add(r row) {
-	if l.tail = append(l.tail, r); len(l.tail) < chunkRows {
+	l.tail = append(l.tail, r)
+	if len(l.tail) < chunkRows {
 		return
 	}
-	l.full, l.next, l.tail = l.full.Set(l.next, l.tail), l.next+1, make([]row, 0, chunkRows)
+	l.full = l.full.Set(l.next, l.tail)
+	l.next = l.next + 1
+	l.tail = make([]row, 0, chunkRows)
 	for key, rows := range l.full.All() {
 		if r.completed.nanoseconds-rows[len(rows)-1].completed.nanoseconds <= int64(retention) {
 			break

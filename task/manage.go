@@ -13,12 +13,14 @@ import (
 // Clone makes a suspended copy of each task, with the name and in the schema that place gives
 // for its index. Links between them join the copies; a link to any other task is kept if the copy stays in that task's schema.
 func (*host) Clone(tx *storage.Tx, tasks []Task, place func(i int) (name string, schema store.ID)) ([]Task, error) {
-	clones, cloneOf := make([]Task, len(tasks)), map[Task]Task{}
+	clones := make([]Task, len(tasks))
+	cloneOf := map[Task]Task{}
 	err := tx.Statement(tx.Context(), func() (err error) {
 		for i, t := range tasks {
 			// Parents may come later in the list, so each clone starts as an empty root.
 			name, _ := place(i)
-			if clones[i], err = Create(tx, name, Spec{Run: func(*Run) error { return nil }}); err != nil {
+			clones[i], err = Create(tx, name, Spec{Run: func(*Run) error { return nil }})
+			if err != nil {
 				return err
 			}
 			cloneOf[t] = clones[i]
@@ -37,7 +39,9 @@ func (*host) Clone(tx *storage.Tx, tasks []Task, place func(i int) (name string,
 				return cloneOf[t]
 			}
 			spec := from.Spec
-			spec.placed().Schema, spec.Finalize, spec.After = schema, follow(from.Finalize), nil
+			spec.placed().Schema = schema
+			spec.Finalize = follow(from.Finalize)
+			spec.After = nil
 			for _, parent := range from.After {
 				spec.After = append(spec.After, follow(parent))
 			}
@@ -85,13 +89,15 @@ func (*host) Halt(tx *storage.Tx, reason SuspendReason, tasks ...Task) error {
 			linked := t.get(tx)
 			crosses := func(above Task) bool { return above != 0 && halted[above] != halted[t] }
 			spec := linked.Spec
-			if spec.After = slices.DeleteFunc(slices.Clone(spec.After), crosses); crosses(spec.Finalize) {
+			spec.After = slices.DeleteFunc(slices.Clone(spec.After), crosses)
+			if crosses(spec.Finalize) {
 				spec.Finalize = 0
 			}
 			if len(spec.above()) == len(linked.above()) {
 				continue
 			}
-			if linked.relink(tx, spec); halted[t] {
+			linked.relink(tx, spec)
+			if halted[t] {
 				t.suspend(tx, reason)
 			}
 		}

@@ -63,7 +63,8 @@ func (s *Scheduler) Missed(t Task) []Miss {
 		}
 		m := Miss{Definition: g.nodes[i].Definition, At: r.stamp.scheduled.time(), Reason: r.reason, Cause: g.nodes[r.cause].Definition, Err: r.err}
 		if r.state == Skipped {
-			m.Cause, m.Err = r.definition(), nil
+			m.Cause = r.definition()
+			m.Err = nil
 		}
 		misses = append(misses, m)
 	}
@@ -81,7 +82,8 @@ func (s *Scheduler) recordMisses(a *attempt) {
 	nodes := a.graph.nodes
 	causes := make([]int, len(nodes))
 	for i, n := range nodes {
-		if causes[i] = i; a.results[i].state != 0 {
+		causes[i] = i
+		if a.results[i].state != 0 {
 			continue
 		}
 		switch blocker := slices.IndexFunc(n.parents, func(parent int) bool { return !a.releases(parent) }); {

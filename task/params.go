@@ -110,6 +110,15 @@ func (p *Params) Set(name string, n int64) error {
 	return nil
 }
 
+// Get returns a parameter by Snowflake's name and in its units, and whether it is set.
+func (p *Params) Get(name string) (n int64, set bool) {
+	f, found := p.find(name)
+	if !found || f.stored() == 0 {
+		return 0, false
+	}
+	return f.value(), true
+}
+
 // Unset has a parameter inherited again.
 func (p *Params) Unset(name string) {
 	if f, found := p.find(name); found {

@@ -126,7 +126,10 @@ func (s *Scheduler) Suspend(tx *storage.Tx, t Task) error {
 
 func (t Task) suspend(tx *storage.Tx, reason SuspendReason) {
 	t.setStarted(tx, false)
-	t.edit(tx, func(d *Definition) { d.SuspendReason, d.Suspended = reason, tx.Now() })
+	t.edit(tx, func(d *Definition) {
+		d.SuspendReason = reason
+		d.Suspended = tx.Now()
+	})
 	if _, started := startedGraphs.Get(tx, t); started {
 		startedGraphs.Delete(tx, t)
 		announce(tx, t)
@@ -144,7 +147,8 @@ func (t Task) setStarted(tx *storage.Tx, started bool) {
 		startedCount.Set(tx, 0, count-1)
 	}
 	t.edit(tx, func(d *Definition) {
-		if d.Started = started; !d.IsRoot() {
+		d.Started = started
+		if !d.IsRoot() {
 			d.revision++
 		}
 	})

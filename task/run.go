@@ -194,12 +194,14 @@ func (r *Run) RuntimeInfo(key string) (text string, set bool, err error) {
 		return "", false, fault.Invalid("SYSTEM$TASK_RUNTIME_INFO must be called from within a task.")
 	}
 	const runID, scheduled = "TASK_GRAPH_RUN_GROUP_ID", "TASK_GRAPH_ORIGINAL_SCHEDULED_TIMESTAMP"
-	of, upper := &r.attempt.stamp, strings.ToUpper(key)
+	of := &r.attempt.stamp
+	upper := strings.ToUpper(key)
 	if upper == "LAST_SUCCESSFUL_"+runID || upper == "LAST_SUCCESSFUL_"+scheduled {
 		if r.attempt.lastSuccess == nil {
 			return "", false, nil
 		}
-		of, upper = r.attempt.lastSuccess, strings.Replace(upper, "LAST_SUCCESSFUL", "CURRENT", 1)
+		of = r.attempt.lastSuccess
+		upper = strings.Replace(upper, "LAST_SUCCESSFUL", "CURRENT", 1)
 	}
 	switch upper {
 	case "CURRENT_TASK_NAME":

@@ -68,7 +68,8 @@ func parseSchedule(text string) Schedule {
 		s.cron, s.err = parseCron(words[2:])
 		return s
 	}
-	switch s.interval, s.err = ParseInterval(text); {
+	s.interval, s.err = ParseInterval(text)
+	switch {
 	case s.err != nil:
 		s.err = invalidSchedule("%w", s.err)
 	case s.interval < minInterval:

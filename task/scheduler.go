@@ -107,7 +107,8 @@ func (s *Scheduler) progressOf(root Task) *progress {
 	if found {
 		*own = *p
 	}
-	own.owner, s.roots = s.generation, s.roots.Set(root, own)
+	own.owner = s.generation
+	s.roots = s.roots.Set(root, own)
 	return own
 }
 
@@ -165,12 +166,17 @@ func (s *Scheduler) readJournal() {
 }
 
 func (s *Scheduler) setStarted(root Task, p *progress, g *graph) {
-	p.started, p.due, s.triggered = g, time.Time{}, s.triggered.Delete(root)
+	p.started = g
+	p.due = time.Time{}
+	s.triggered = s.triggered.Delete(root)
 	if g != nil {
 		p.adopt(g)
-		p.failures, p.idle, p.due = 0, false, g.root().Schedule.Next(g.frozen)
+		p.failures = 0
+		p.idle = false
+		p.due = g.root().Schedule.Next(g.frozen)
 		if g.root().IsTriggered() {
-			p.due, s.triggered = later(g.frozen, p.notBefore), s.triggered.Set(root, struct{}{})
+			p.due = later(g.frozen, p.notBefore)
+			s.triggered = s.triggered.Set(root, struct{}{})
 		}
 	}
 	s.arm(root, p)
@@ -180,7 +186,8 @@ func (s *Scheduler) setStarted(root Task, p *progress, g *graph) {
 func (s *Scheduler) forget(root Task) {
 	s.progressOf(root).request = nil
 	a := s.alarmOf(root)
-	if a.timer.Stop(); a.attempts == 0 {
+	a.timer.Stop()
+	if a.attempts == 0 {
 		s.roots = s.roots.Delete(root)
 		delete(s.alarms, root)
 	}
@@ -189,7 +196,8 @@ func (s *Scheduler) forget(root Task) {
 // adopt makes g the root's current version.
 func (p *progress) adopt(g *graph) {
 	if p.signature != g.signature {
-		p.signature, p.version = g.signature, p.version+1
+		p.signature = g.signature
+		p.version = p.version + 1
 	}
 }
 

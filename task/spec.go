@@ -42,8 +42,11 @@ type Spec struct {
 // A placement is the private part of a [Spec], which an account sets.
 type placement struct {
 	Schema store.ID // only tasks of one schema can be linked
-	Extra  any      // kept for the account, and never changed
+	Record record   // never changed
 }
+
+// A record is what an account knows of a task besides its Spec, such as its SQL text.
+type record interface{ IsTaskRecord() }
 
 func (s *Spec) placed() *placement { return private.Of(&s.hidden) }
 

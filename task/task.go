@@ -86,11 +86,13 @@ func (t Task) Dependents(tx *storage.Tx, recursive bool) (found []*Definition, e
 
 // walk returns start and every task that links lead to, nearest first.
 func walk(tx *storage.Tx, start *Definition, links func(*Definition) []Task) []*Definition {
-	found, seen := []*Definition{start}, map[Task]bool{start.Task: true}
+	found := []*Definition{start}
+	seen := map[Task]bool{start.Task: true}
 	for i := 0; i < len(found); i++ {
 		for _, t := range links(found[i]) {
 			if !seen[t] {
-				seen[t], found = true, append(found, t.get(tx))
+				seen[t] = true
+				found = append(found, t.get(tx))
 			}
 		}
 	}

@@ -13,12 +13,14 @@ var endOfTime = time.Unix(0, math.MaxInt64)
 
 // arm sets the root's timer for the next thing that it has to do.
 func (s *Scheduler) arm(root Task, p *progress) {
-	a, at := s.alarmOf(root), p.due
+	a := s.alarmOf(root)
+	at := p.due
 	a.timer.Stop()
 	if r := p.request; r != nil && !a.holdsBack(r.graph) && (at.IsZero() || r.at.Before(at)) {
 		at = r.at
 	}
-	if a.timer = nil; !at.IsZero() && at.Before(endOfTime) {
+	a.timer = nil
+	if !at.IsZero() && at.Before(endOfTime) {
 		a.timer = s.clock.AtRank(at, uint64(root), a.ring)
 	}
 }
@@ -81,7 +83,8 @@ func (s *Scheduler) ring(root Task) {
 		s.missRoot(&r.attempt.stamp, StillRunning)
 		return
 	}
-	p.notBefore, p.idle = r.row.scheduled.time().Add(pause), false
+	p.notBefore = r.row.scheduled.time().Add(pause)
+	p.idle = false
 	r.tested, r.refusal = true, err
 	s.begin(p, r.attempt)
 	s.launch(r)
@@ -101,9 +104,13 @@ func (s *Scheduler) takeTick(root Task) *Run {
 	if at.IsZero() || at.After(s.clock.Now()) {
 		return nil
 	}
-	from, busy := FromSchedule, s.alarmOf(root).holdsBack(g)
-	if p.due = g.root().Schedule.Next(at); g.root().IsTriggered() {
-		if from, p.due = FromTrigger, at.Add(healthCheck); busy {
+	from := FromSchedule
+	busy := s.alarmOf(root).holdsBack(g)
+	p.due = g.root().Schedule.Next(at)
+	if g.root().IsTriggered() {
+		from = FromTrigger
+		p.due = at.Add(healthCheck)
+		if busy {
 			return nil // it is checked again when the run ends
 		}
 	}
@@ -126,7 +133,10 @@ func (s *Scheduler) skipRoot(r *Run) *row {
 		return nil
 	}
 	p.count(r.attempt)
-	r.row.state, r.row.reason, r.row.err, r.row.completed = Skipped, ConditionFalse, errConditionFalse, instantOf(s.clock.Now())
+	r.row.state = Skipped
+	r.row.reason = ConditionFalse
+	r.row.err = errConditionFalse
+	r.row.completed = instantOf(s.clock.Now())
 	s.number(&r.row)
 	s.log.add(r.row)
 	return &r.row

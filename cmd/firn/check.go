@@ -51,7 +51,7 @@ func (p *project) check(ctx context.Context) error {
 			problems = append(problems, err)
 		}
 	}
-	add(p.probe.Engine.OwnSession(ctx, func(s *exec.Session) error {
+	add(p.probe.OwnSession(ctx, func(s *exec.Session) error {
 		for _, err := range check.Files(ctx, p.probe.Engine, s, p.files) {
 			add(err)
 		}

@@ -109,7 +109,7 @@ func (p *project) run(ctx context.Context, files ...deploy.File) error {
 }
 
 func (p *project) execute(ctx context.Context, stmt *ast.Statement) (result *exec.Result, err error) {
-	err = p.probe.Engine.OwnSession(ctx, func(s *exec.Session) error {
+	err = p.probe.OwnSession(ctx, func(s *exec.Session) error {
 		results, err := s.Run(ctx, []ast.Statement{*stmt}, nil)
 		if err == nil {
 			result = results[0]

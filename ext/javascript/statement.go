@@ -10,6 +10,7 @@ import (
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/exec"
+	"github.com/firnlib/firn/internal/sql/result"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -69,20 +70,20 @@ func (s *statement) column(r *exec.Result, which goja.Value) int {
 }
 
 // members returns the methods that a statement and its result set share.
-func (s *statement) members(result func() *exec.Result) map[string]any {
-	column := func(which goja.Value) storage.Column { return result().Columns[s.column(result(), which)] }
+func (s *statement) members(current func() *exec.Result) map[string]any {
+	column := func(which goja.Value) storage.Column { return current().Columns[s.column(current(), which)] }
 	count := func(what string) func() int64 {
 		return func() (n int64) {
-			for i, c := range result().Columns {
-				if result().IsDML && strings.HasPrefix(c.Name, "number of "+what) {
-					n += result().Batches[0].Vectors[i].Int(0)
+			for i, c := range current().Columns {
+				if current().IsDML && strings.HasPrefix(c.Name, "number of "+what) {
+					n += current().Batches[0].Vectors[i].Int(0)
 				}
 			}
 			return n
 		}
 	}
 	return map[string]any{
-		"getColumnCount": func() int { return len(result().Columns) },
+		"getColumnCount": func() int { return len(current().Columns) },
 		"getColumnName":  func(which goja.Value) string { return column(which).Name },
 		"getColumnScale": func(which goja.Value) int {
 			if t := column(which).Type; t.Kind == value.Number {
@@ -90,9 +91,9 @@ func (s *statement) members(result func() *exec.Result) map[string]any {
 			}
 			return 0
 		},
-		"getColumnSqlType":   func(which goja.Value) string { return exec.TypeName(column(which).Type) },
-		"getRowCount":        func() int { return result().Len() },
-		"getQueryId":         func() string { return result().QueryID },
+		"getColumnSqlType":   func(which goja.Value) string { return result.TypeName(column(which).Type) },
+		"getRowCount":        func() int { return current().Len() },
+		"getQueryId":         func() string { return current().QueryID },
 		"getNumRowsAffected": count("rows"), "getNumRowsInserted": count("rows inserted"),
 		"getNumRowsUpdated": count("rows updated"), "getNumRowsDeleted": count("rows deleted"),
 		"getNumDuplicateRowsUpdated": count("multi-joined rows updated"),

@@ -20,12 +20,14 @@ func (h *Hours) spread(from, to time.Time, rate float64) (total float64) {
 	for from.Before(to) {
 		hour := from.Truncate(time.Hour)
 		if hour.Unix() != h.hour {
-			h.past, h.hour = h.whole(), hour.Unix()
+			h.past = h.whole()
+			h.hour = hour.Unix()
 			h.credits, _ = h.past.Get(h.hour)
 		}
 		d := min(to.Sub(from), hour.Add(time.Hour).Sub(from))
 		h.credits += rate * d.Hours()
-		total, from = total+rate*d.Hours(), from.Add(d)
+		total = total + rate*d.Hours()
+		from = from.Add(d)
 	}
 	return total
 }

@@ -6,11 +6,13 @@
 package billing
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/immutable"
 )
 
@@ -119,7 +121,8 @@ func (m *Meter) Suspend(id uint64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	w := m.settled(id)
-	if w.draining = len(w.working) > 0; !w.draining {
+	w.draining = len(w.working) > 0
+	if !w.draining {
 		w.resize(0)
 	}
 }
@@ -129,7 +132,8 @@ func (m *Meter) Alter(settings Warehouse) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	w := m.settled(settings.ID)
-	if w.Warehouse = settings; w.rate > 0 {
+	w.Warehouse = settings
+	if w.rate > 0 {
 		w.resize(settings.Rate)
 	}
 }
@@ -179,4 +183,16 @@ func (m *Meter) Bills() (bills []Bill, serverless map[string]Usage) {
 		}
 	}
 	return bills, maps.Collect(m.serverless.All())
+}
+
+// PricedBills is [Meter.Bills] in order of name. It fails if a warehouse has run whose price is not modelled.
+func (m *Meter) PricedBills() (bills []Bill, serverless map[string]Usage, err error) {
+	bills, serverless = m.Bills()
+	for _, bill := range bills {
+		if bill.Unpriced != "" {
+			return nil, nil, fault.Unsupported("the credits of warehouse %s: the price of %s is not modelled", bill.Name, bill.Unpriced)
+		}
+	}
+	slices.SortStableFunc(bills, func(a, b Bill) int { return cmp.Compare(a.Name, b.Name) })
+	return bills, serverless, nil
 }

@@ -33,7 +33,8 @@ type layer struct {
 
 func (w *warehouse) copy() *warehouse {
 	c := *w
-	c.layers, c.working = slices.Clone(w.layers), slices.Clone(w.working)
+	c.layers = slices.Clone(w.layers)
+	c.working = slices.Clone(w.working)
 	return &c
 }
 
@@ -83,7 +84,9 @@ func (w *warehouse) resize(rate float64) {
 		top := &w.layers[len(w.layers)-1]
 		part := min(excess, top.rate)
 		w.Credits += w.Hours.spread(w.billed, top.start.Add(max(wholeSeconds(w.billed.Sub(top.start)), minimum)), part)
-		if excess, top.rate = excess-part, top.rate-part; top.rate < rounding {
+		excess = excess - part
+		top.rate = top.rate - part
+		if top.rate < rounding {
 			w.layers = w.layers[:len(w.layers)-1]
 		}
 	}
@@ -93,7 +96,8 @@ func (w *warehouse) resize(rate float64) {
 func (w *warehouse) end(now time.Time, payer string) {
 	w.settle(now)
 	i := slices.Index(w.working, payer)
-	w.working, w.idleSince = slices.Delete(w.working, i, i+1), w.billed
+	w.working = slices.Delete(w.working, i, i+1)
+	w.idleSince = w.billed
 	if w.draining && len(w.working) == 0 {
 		w.draining = false
 		w.resize(0)
@@ -104,7 +108,8 @@ func (w *warehouse) end(now time.Time, payer string) {
 func (w *warehouse) shares() map[string]Share {
 	idle, runs := w.Credits, 0
 	for _, s := range w.payers.All() {
-		idle, runs = idle-s.Busy, runs+s.Runs
+		idle = idle - s.Busy
+		runs = runs + s.Runs
 	}
 	if runs == 0 {
 		return map[string]Share{"": {Idle: idle}}

@@ -117,7 +117,8 @@ func applyFutureGrants(tx *storage.Tx, o *Object) {
 			if g.Future != o.Kind {
 				continue
 			}
-			if found = true; g.Privilege == Ownership {
+			found = true
+			if g.Privilege == Ownership {
 				o.Owner = g.To
 			} else {
 				g.Future, g.Created = "", o.Created

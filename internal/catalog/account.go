@@ -29,7 +29,8 @@ func Lock(tx *storage.Tx) error { return private.Of(tx).Lock(accountID, "the cat
 func Bootstrap(tx *storage.Tx, name, owner, warehouse, database, schema string) {
 	now := tx.Now()
 	add := func(o Object) store.ID {
-		o.ID, o.Created = private.Of(tx).NewID(), now
+		o.ID = private.Of(tx).NewID()
+		o.Created = now
 		objects.Set(tx, o.ID, &o)
 		names.Set(tx, o.key(), o.ID)
 		return o.ID

@@ -40,21 +40,21 @@ func (s Scope) MayCreate(tx *storage.Tx, o *Object) error {
 	return s.Primary().Require(tx, Get(tx, o.Parent), "CREATE "+string(o.Kind))
 }
 
-// Rival returns the object that has the name that o wants, or nil.
-func Rival(tx *storage.Tx, o *Object) *Object { return byKey(tx, o.key()) }
+// Occupant returns the object that has the name that o wants, or nil.
+func Occupant(tx *storage.Tx, o *Object) *Object { return byKey(tx, o.key()) }
 
-// Vacant fails if the name that o wants is taken.
-func Vacant(tx *storage.Tx, o *Object) error {
-	rival := Rival(tx, o)
-	if rival == nil {
+// CheckNameFree fails if the name that o wants is taken.
+func CheckNameFree(tx *storage.Tx, o *Object) error {
+	occupant := Occupant(tx, o)
+	if occupant == nil {
 		return nil
 	}
 	as := ""
-	if rival.Kind != o.Kind {
-		as = " as " + string(rival.Kind)
+	if occupant.Kind != o.Kind {
+		as = " as " + string(occupant.Kind)
 	}
-	e := fault.ObjectExists.Errorf("Object '%s' already exists%s.", FullName(tx, rival), as)
-	e.Object = FullName(tx, rival)
+	e := fault.ObjectExists.Errorf("Object '%s' already exists%s.", FullName(tx, occupant), as)
+	e.Object = FullName(tx, occupant)
 	return e
 }
 
@@ -62,7 +62,7 @@ func Vacant(tx *storage.Tx, o *Object) error {
 // stream or task comes with the id of its handle; any other gets one here.
 // Future grants apply unless its Grants were copied from another object, and so are not nil.
 func Add(tx *storage.Tx, o *Object) error {
-	if err := Vacant(tx, o); err != nil {
+	if err := CheckNameFree(tx, o); err != nil {
 		return err
 	}
 	if o.ID == 0 {
@@ -84,7 +84,7 @@ func Add(tx *storage.Tx, o *Object) error {
 func Rename(tx *storage.Tx, o *Object, parent store.ID, name string) error {
 	moved := *o
 	moved.Parent, moved.Name = parent, name
-	if err := Vacant(tx, &moved); err != nil {
+	if err := CheckNameFree(tx, &moved); err != nil {
 		return err
 	}
 	names.Delete(tx, o.key())
@@ -96,7 +96,10 @@ func Swap(tx *storage.Tx, a, b *Object) error {
 	names.Delete(tx, a.key())
 	names.Delete(tx, b.key())
 	x, y := *a, *b
-	x.Parent, x.Name, y.Parent, y.Name = b.Parent, b.Name, a.Parent, a.Name
+	x.Parent = b.Parent
+	x.Name = b.Name
+	y.Parent = a.Parent
+	y.Name = a.Name
 	if err := place(tx, &x); err != nil {
 		return err
 	}
@@ -137,7 +140,7 @@ func Drop(tx *storage.Tx, o *Object) error {
 		objects.Delete(tx, o.ID)
 		return nil
 	}
-	// The oldest grave of the name goes once it has expired, so that replacing a table in a loop leaves no trail.
+	// The oldest dropped object of the name goes once it has expired, so that replacing a table in a loop leaves no trail.
 	for k, id := range dropped.From(tx, o.key()) {
 		if old := Get(tx, id); old.key() == o.key() && !Restorable(tx, old) {
 			dropped.Delete(tx, k)
@@ -146,7 +149,10 @@ func Drop(tx *storage.Tx, o *Object) error {
 		break
 	}
 	dropped.Set(tx, string(binary.BigEndian.AppendUint64([]byte(o.key()), uint64(private.Of(tx).NewID()))), o.ID)
-	Edit(tx, o.ID, func(o *Object) { o.Dropped, o.purged = tx.Now(), tx.Now().Add(Retention(tx, o).Keep) })
+	Edit(tx, o.ID, func(o *Object) {
+		o.Dropped = tx.Now()
+		o.purged = tx.Now().Add(Retention(tx, o).Keep)
+	})
 	return nil
 }
 
@@ -194,16 +200,17 @@ func Restorable(tx *storage.Tx, o *Object) bool { return tx.Now().Before(o.purge
 
 // Undrop restores the object that was last dropped under the name of the draft o.
 func (s Scope) Undrop(tx *storage.Tx, o *Object) error {
-	if err := Vacant(tx, o); err != nil {
+	if err := CheckNameFree(tx, o); err != nil {
 		return err
 	}
 	var last *Object
-	var grave string
+	var lastKey string
 	for k, id := range dropped.From(tx, o.key()) {
 		if Get(tx, id).key() != o.key() {
 			break
 		}
-		last, grave = Get(tx, id), k
+		last = Get(tx, id)
+		lastKey = k
 	}
 	if last == nil || last.Kind != o.Kind || !Restorable(tx, last) {
 		return fault.UnusableObject.Errorf("%s %s did not exist or was purged.", o.Kind.Title(), o.Name)
@@ -214,7 +221,7 @@ func (s Scope) Undrop(tx *storage.Tx, o *Object) error {
 	if err := undropTables(tx, last); err != nil {
 		return err
 	}
-	dropped.Delete(tx, grave)
+	dropped.Delete(tx, lastKey)
 	restored := *last
 	restored.Dropped = o.Dropped
 	return place(tx, &restored)

@@ -11,6 +11,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,11 +45,16 @@ type Object struct {
 
 	// Source is what a stream is on, or a stage's directory table.
 	Source store.ID
-	// Spec is what else the SQL layer knows of the object. It never changes.
-	Spec any
+	// Spec is the object's definition, if its kind has one. Edit may replace it, but never writes into it.
+	Spec Spec
+	// Revision counts how often Spec was replaced. With ID, it names one definition.
+	Revision int
 
 	purged time.Time // when a dropped object's retention ends, whatever its containers set later
 }
+
+// A Spec is a pointer to one of the records of package spec.
+type Spec interface{ IsSpec() }
 
 // Table returns the handle of a table of any kind.
 func (o *Object) Table() storage.Table { return storage.Table(o.ID) }
@@ -72,7 +78,7 @@ func (o *Object) Set(name, value string) {
 
 var (
 	objects = store.NewSlot[store.ID, *Object]("catalog.objects")
-	// names holds the live objects and dropped the dropped ones, by key; dropped add the order of dropping.
+	// names has the ids of the live objects by key, and dropped those of the dropped ones by key and order of dropping.
 	names   = store.NewSlot[string, store.ID]("catalog.names")
 	dropped = store.NewSlot[string, store.ID]("catalog.dropped")
 )
@@ -179,8 +185,8 @@ func Overloads(tx *storage.Tx, parent store.ID, kind Kind, name string) iter.Seq
 	return under(tx, names, prefix(parent, kind)+name+"\x00")
 }
 
-// Buried yields the dropped objects of parent in kind's namespace, or all of them if kind is "".
-func Buried(tx *storage.Tx, parent store.ID, kind Kind) iter.Seq[*Object] {
+// Dropped yields the dropped objects of parent in kind's namespace, or all of them if kind is "".
+func Dropped(tx *storage.Tx, parent store.ID, kind Kind) iter.Seq[*Object] {
 	return under(tx, dropped, prefix(parent, kind))
 }
 
@@ -220,9 +226,19 @@ func FullName(tx *storage.Tx, o *Object) string { return ident.Spell(Path(tx, o)
 // Edit stores what change makes of a copy of the object, and returns the copy.
 // change may write to Properties, must replace Grants whole, and leaves names to [Rename].
 func Edit(tx *storage.Tx, id store.ID, change func(*Object)) *Object {
-	o := *Get(tx, id)
+	old := Get(tx, id)
+	o := *old
 	o.Properties = maps.Clone(o.Properties)
 	change(&o)
+	if o.Spec != old.Spec {
+		o.Revision++
+	}
 	objects.Set(tx, id, &o)
 	return &o
+}
+
+// Everything returns the account and every live object in it.
+func Everything(tx *storage.Tx) []*Object {
+	account := Root(tx)
+	return slices.AppendSeq([]*Object{account}, Within(tx, account, ""))
 }

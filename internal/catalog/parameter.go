@@ -37,7 +37,8 @@ func Retention(tx *storage.Tx, o *Object) storage.Retention {
 		return otherwise
 	}
 	r := store.DefaultRetention
-	r.Keep, r.Extend = days(RetentionDays, r.Keep), days(ExtensionDays, r.Extend)
+	r.Keep = days(RetentionDays, r.Keep)
+	r.Extend = days(ExtensionDays, r.Extend)
 	if o.Transient || o.Session != 0 {
 		r.Keep = min(r.Keep, day)
 	}

@@ -24,6 +24,14 @@ func (s Scope) In(tx *storage.Tx, o *Object) Scope {
 	return s
 }
 
+// IsCurrent reports whether o is s's database or s's schema.
+func (s Scope) IsCurrent(tx *storage.Tx, o *Object) bool {
+	if o.Kind == Schema {
+		return o.Name == s.Schema && Get(tx, o.Parent).Name == s.Database
+	}
+	return o.Kind == Database && o.Name == s.Database
+}
+
 // OwnerScope returns the scope in which the text of a view, task or policy is read: beside it, as its owner.
 func OwnerScope(tx *storage.Tx, o *Object) Scope {
 	return Scope{Principal: Principal{Role: o.Owner}}.In(tx, o)
@@ -31,7 +39,8 @@ func OwnerScope(tx *storage.Tx, o *Object) Scope {
 
 // Parent returns the container in which a name of the given kind lies.
 func (s Scope) Parent(tx *storage.Tx, kind Kind, name []string) (*Object, error) {
-	container, qualifier := kind.Container(), name[:len(name)-1]
+	container := kind.Container()
+	qualifier := name[:len(name)-1]
 	switch {
 	case container == Account && len(qualifier) > 0:
 		return nil, fault.Compilation("'%s' has too many parts for a %s.", ident.Spell(name), kind)

@@ -103,7 +103,8 @@ func (p *Probe) Expect(delay time.Duration) {
 	at := p.Engine.Store.Now().Add(delay + pipe.Latency)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.wrote(nil, anyFile); at.After(p.arrival) {
+	p.wrote(nil, anyFile)
+	if at.After(p.arrival) {
 		p.arrival = at
 	}
 }

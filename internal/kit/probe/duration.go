@@ -9,9 +9,11 @@ import (
 
 // ParseDuration reads a length of time such as 90s, 1h30m or 7d.
 func ParseDuration(text string) (time.Duration, error) {
-	spelled, unit := text, time.Duration(1)
+	spelled := text
+	unit := time.Duration(1)
 	if days, ok := strings.CutSuffix(text, "d"); ok && strings.Trim(days, "0123456789.") == "" {
-		spelled, unit = days+"h", 24
+		spelled = days + "h"
+		unit = 24
 	}
 	d, err := time.ParseDuration(spelled)
 	if err != nil || d < 0 || d > 100*365*24*time.Hour/unit {

@@ -73,14 +73,16 @@ type Rule struct {
 
 // Arm adds the fault that follows r.
 func (p *Probe) Arm(r Rule) *Fault {
-	passed, random := 0, rand.New(rand.NewPCG(r.Seed, 1))
+	passed := 0
+	random := rand.New(rand.NewPCG(r.Seed, 1))
 	f := &Fault{Decide: func(at Point) (none Blow) {
 		switch {
 		case at.Kind != r.Kind, at.Task == nil && !r.Outside, at.Task != nil && r.Task != 0 && at.Task.Task != r.Task,
 			r.Containing != "" && !strings.Contains(strings.ToLower(at.Text), strings.ToLower(r.Containing)):
 			return none
 		}
-		if passed++; r.Nth != 0 && passed != r.Nth || r.Chance != 0 && random.Float64() >= r.Chance {
+		passed++
+		if r.Nth != 0 && passed != r.Nth || r.Chance != 0 && random.Float64() >= r.Chance {
 			return none
 		}
 		return r.Blow
@@ -114,8 +116,11 @@ func (p *Probe) strike(r *run, at Point) error {
 		if b.Fail || b.Cancel || b.Delay > 0 {
 			f.Struck.Add(1)
 		}
-		if blow.Delay += b.Delay; b.Fail || b.Cancel {
-			blow.Fail, blow.Cancel, blow.Err = true, b.Cancel, b.Err
+		blow.Delay += b.Delay
+		if b.Fail || b.Cancel {
+			blow.Fail = true
+			blow.Cancel = b.Cancel
+			blow.Err = b.Err
 		}
 	}
 	p.mu.Unlock()
@@ -141,7 +146,8 @@ func (p *Probe) strike(r *run, at Point) error {
 		}
 		return ErrInjected
 	}
-	if p.Note("%s is cancelled at %v", r.who(), at); r != nil {
+	p.Note("%s is cancelled at %v", r.who(), at)
+	if r != nil {
 		p.Engine.Tasks.Cancel(r.id())
 		return context.Cause(r.Context())
 	}

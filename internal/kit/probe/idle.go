@@ -27,10 +27,13 @@ func (p *Probe) RunUntilIdle(ctx context.Context, check func() error) error {
 	for round, patience := 0, time.Second; round < maxRounds; round++ {
 		var times []time.Time
 		busy = nil
-		now, waiting := p.Engine.Store.Now(), false
+		now := p.Engine.Store.Now()
+		waiting := false
 		p.pending(func(what string, at time.Time) {
-			if busy = append(busy, what); at.IsZero() {
-				at, waiting = now.Add(patience), true
+			busy = append(busy, what)
+			if at.IsZero() {
+				at = now.Add(patience)
+				waiting = true
 			}
 			times = append(times, at)
 		})
@@ -40,7 +43,8 @@ func (p *Probe) RunUntilIdle(ctx context.Context, check func() error) error {
 		// Tasks that were resumed a tick apart share a step, or they could never race.
 		together := slices.MinFunc(times, time.Time.Compare).Add(time.Second)
 		next := slices.MaxFunc(slices.DeleteFunc(times, together.Before), time.Time.Compare)
-		if patience = min(2*patience, time.Hour); !waiting {
+		patience = min(2*patience, time.Hour)
+		if !waiting {
 			patience = time.Second
 		}
 		if err := p.Engine.Store.Advance(ctx, max(next.Sub(now), time.Millisecond)); err != nil {

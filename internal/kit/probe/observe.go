@@ -67,7 +67,8 @@ func (s *Seen) add(step SeenStep) {
 	if s.index == nil {
 		s.index = map[stepKey]int{}
 	}
-	s.index[key], s.Steps = len(s.Steps), append(s.Steps, step)
+	s.index[key] = len(s.Steps)
+	s.Steps = append(s.Steps, step)
 }
 
 // A run is a task's body while it runs. Only its own goroutine changes it.
@@ -114,14 +115,16 @@ func (p observer) Run(r *task.Run, body func(*task.Run) error) (err error) {
 	key := attemptOf(r.Record())
 	own := &run{Run: r, root: key.group.Root}
 	p.mu.Lock()
-	if p.runs[r] = own; own.root == key.task {
+	p.runs[r] = own
+	if own.root == key.task {
 		p.settled[own.root] = p.serial
 	}
 	p.mu.Unlock()
 	defer func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if delete(p.runs, r); err != nil {
+		delete(p.runs, r)
+		if err != nil {
 			p.blamed = blame{key, own.failed}
 		}
 	}()
@@ -162,12 +165,14 @@ func (p observer) Statement(ctx context.Context, stmt *ast.Statement, do func(fu
 	r := p.running(ctx)
 	switch n := stmt.Stmt.(type) {
 	case *ast.Block, *ast.CallProcedure, *ast.ExecuteImmediate:
-		if result, err = do(nil); err != nil && r != nil {
+		result, err = do(nil)
+		if err != nil && r != nil {
 			r.failed = cmp.Or(r.failed, stmt.Text)
 		}
 		return result, err
 	case *ast.Transaction:
-		if result, err = do(nil); r != nil && n.Verb != "BEGIN" {
+		result, err = do(nil)
+		if r != nil && n.Verb != "BEGIN" {
 			r.flow.Rollback() // a commit has already emptied it
 		}
 		return result, err
@@ -295,7 +300,8 @@ func (p *Probe) goCommitted(r *run, version storage.Version, written []storage.T
 		if o == nil {
 			continue
 		}
-		whole.Writes, names = append(whole.Writes, o.ID), append(names, o.Name)
+		whole.Writes = append(whole.Writes, o.ID)
+		names = append(names, o.Name)
 		if info, _ := tx.Info(t); info.Tracked {
 			if w, err := private.Of(tx).Window(t, version-1, version); err == nil && w.After().Len() > 0 {
 				if gone, _ := w.Net(); len(gone) > 0 {

@@ -23,7 +23,10 @@ import (
 
 // A Probe watches one account.
 type Probe struct {
-	Engine  *exec.Engine
+	Engine *exec.Engine
+	// OwnSession runs fn with the session that the account keeps for its own Exec.
+	OwnSession func(ctx context.Context, fn func(*exec.Session) error) error
+
 	options Options
 
 	// mu guards the rest, and is never held across a call into the account.
@@ -60,12 +63,13 @@ type Sample struct {
 }
 
 // EngineOf returns the inside of an account.
-func EngineOf(a *firn.Account) *exec.Engine { return private.Of(a.Files()).Account.(*exec.Engine) }
+func EngineOf(a *firn.Account) *exec.Engine { return private.Of(a).Engine }
 
 // Attach starts to watch an account that no one is using.
 func Attach(a *firn.Account, options Options) *Probe {
 	p := &Probe{
-		Engine: EngineOf(a), options: options, runs: map[*task.Run]*run{}, open: map[*storage.Tx]*reading{},
+		Engine: EngineOf(a), OwnSession: private.Of(a).OwnSession, options: options,
+		runs: map[*task.Run]*run{}, open: map[*storage.Tx]*reading{},
 		struck: map[attempt]bool{}, backlog: map[store.ID][]Sample{},
 		activity: activity{writes: map[write]int{}, settled: map[task.Task]int{}, finished: map[task.Task]time.Time{}},
 	}
@@ -82,7 +86,9 @@ func (p *Probe) Fork(fork *firn.Account, options Options) *Probe {
 	child := Attach(fork, options)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	child.seen, child.activity, child.events = p.seen.clone(), p.clone(), slices.Clone(p.events)
+	child.seen = p.seen.clone()
+	child.activity = p.clone()
+	child.events = slices.Clone(p.events)
 	for _, e := range p.expected {
 		child.expected = append(child.expected, expectation{e.task, e.words, true})
 	}
@@ -143,7 +149,8 @@ func (p *Probe) Note(format string, args ...any) {
 	e := Event{p.Engine.Store.Now(), fmt.Sprintf(format, args...)}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.events = append(p.events, e); len(p.events) > 2*eventsKept {
+	p.events = append(p.events, e)
+	if len(p.events) > 2*eventsKept {
 		p.events = slices.Clone(p.events[eventsKept:])
 	}
 }

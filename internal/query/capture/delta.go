@@ -184,7 +184,8 @@ func (r *rewriter) rewrite(n rel.Node, p portion) rel.Node {
 }
 
 func (r *rewriter) scan(n *rel.Scan, pick func(tableChanges) rel.Rowset, indexed bool) rel.Node {
-	s, i := r.span, slices.Index(r.span.tables, n.Table)
+	s := r.span
+	i := slices.Index(r.span.tables, n.Table)
 	return &rel.Scan{Table: n.Table, Fields: n.Fields, Out: n.Out, RowID: r.id(n), Rows: &rel.Rows{Indexed: indexed, Load: func(x *rel.Exec) (rel.Rowset, error) {
 		all, err := s.load(x)
 		if err != nil {
@@ -204,7 +205,8 @@ func numbered(n rel.Node, id *rel.Column, present bool) rel.Node {
 		return n.Run(x, rel.Hint{}, func(b *rel.Batch) error {
 			ids := make([]int64, b.Len)
 			for i := range ids {
-				ids[i], next = next, next+1
+				ids[i] = next
+				next = next + 1
 			}
 			return emit(b.With([]*rel.Column{id}, []*value.Vector{value.FromWords(rel.Word, ids, nil)}))
 		})

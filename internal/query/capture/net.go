@@ -42,7 +42,8 @@ func withMetadata(source rel.Relation, rows identified, action, isUpdate rel.Exp
 
 // spellIDs writes row ids as 40 hex digits. The last 16 are the id times an odd number, so no two are alike.
 func spellIDs(_ *rel.Exec, args []*value.Vector, n int) (*value.Vector, error) {
-	data, ends := make([]byte, 0, 40*n), make([]uint32, n+1)
+	data := make([]byte, 0, 40*n)
+	ends := make([]uint32, n+1)
 	var raw [24]byte
 	for i := range n {
 		id := uint64(args[0].Int(i))
@@ -63,7 +64,9 @@ func inserts(source rel.Relation, rows identified) rel.Relation {
 // net reports the difference between the rows that left a view and those that
 // entered it. A row id in both is an update, or nothing if its values are equal.
 func net(source rel.Relation, estimate func(*rel.Exec) int, gone, come identified) rel.Relation {
-	id, action, isUpdate := rel.NewColumn(rowIDName, rel.Word), rel.NewColumn("ACTION", actionType), rel.NewColumn("ISUPDATE", flagType)
+	id := rel.NewColumn(rowIDName, rel.Word)
+	action := rel.NewColumn("ACTION", actionType)
+	isUpdate := rel.NewColumn("ISUPDATE", flagType)
 	out := append(slices.Clip(source.Columns), id, action, isUpdate)
 	produce := func(x *rel.Exec, emit rel.Emit) error {
 		ids := value.NewKeySet(estimate(x))

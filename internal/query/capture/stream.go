@@ -44,11 +44,13 @@ func Create(tx *storage.Tx, def Definition) (s Stream, err error) {
 			return err
 		}
 		mark := store.Mark{Version: tx.Version(), Extends: !def.NoExtension}
-		if mark.Tables, err = Tables(plan); err != nil {
+		mark.Tables, err = Tables(plan)
+		if err != nil {
 			return err
 		}
 		if !def.At.IsZero() {
-			if mark.Version, err = private.Of(tx).ResolveTracked(def.At, mark.Tables...); err != nil {
+			mark.Version, err = private.Of(tx).ResolveTracked(def.At, mark.Tables...)
+			if err != nil {
 				return err
 			}
 		}
@@ -123,7 +125,8 @@ func (s Stream) Info(tx *storage.Tx) (Info, error) {
 	info := Info{Definition: def, Tables: slices.Clone(mark.Tables), Stale: true}
 	if def.checkTables(tx, mark) == nil {
 		due, expired := private.Of(tx).Expiry(s.bookmark())
-		info.StaleAfter, info.Stale = due, expired || !tx.Now().Before(due)
+		info.StaleAfter = due
+		info.Stale = expired || !tx.Now().Before(due)
 	}
 	return info, err
 }
@@ -177,7 +180,8 @@ func (s Stream) HasData(tx *storage.Tx) (has bool, err error) {
 			} else {
 				has = w.Written()
 			}
-			if has = has || def.InitialRows && !mark.Moved && w.Before().Len() > 0; has {
+			has = has || def.InitialRows && !mark.Moved && w.Before().Len() > 0
+			if has {
 				return nil
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/exec"
+	"github.com/firnlib/firn/internal/sql/result"
 )
 
 // A Driver makes a new account of each data source name.
@@ -130,7 +131,7 @@ func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (drive
 	if err != nil {
 		return nil, err
 	}
-	return driver.RowsAffected(exec.Affected(results)), nil
+	return driver.RowsAffected(result.Affected(results)), nil
 }
 
 func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
@@ -162,12 +163,14 @@ func Arguments(args []any) (converted []driver.NamedValue, err error) {
 	converted = make([]driver.NamedValue, len(args))
 	for i, x := range args {
 		arg := &converted[i]
-		arg.Ordinal, arg.Value = i+1, x
+		arg.Ordinal = i + 1
+		arg.Value = x
 		if named, ok := x.(sql.NamedArg); ok {
 			arg.Name, arg.Value = named.Name, named.Value
 		}
 		if new(conn).CheckNamedValue(arg) != nil {
-			if arg.Value, err = driver.DefaultParameterConverter.ConvertValue(arg.Value); err != nil {
+			arg.Value, err = driver.DefaultParameterConverter.ConvertValue(arg.Value)
+			if err != nil {
 				return nil, fault.Value("argument %d: %w", i+1, err)
 			}
 		}

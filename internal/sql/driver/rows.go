@@ -8,6 +8,7 @@ import (
 
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/sql/exec"
+	"github.com/firnlib/firn/internal/sql/result"
 )
 
 // rows are the results of a script, one result set a statement.
@@ -27,11 +28,11 @@ func (r *rows) Columns() []string {
 }
 
 func (r *rows) Next(cells []driver.Value) error {
-	result := r.results[0]
-	for ; r.batch < len(result.Batches); r.batch, r.row = r.batch+1, 0 {
-		if b := result.Batches[r.batch]; r.row < b.Len {
+	current := r.results[0]
+	for ; r.batch < len(current.Batches); r.batch, r.row = r.batch+1, 0 {
+		if b := current.Batches[r.batch]; r.row < b.Len {
 			for i, v := range b.Vectors {
-				cells[i] = scanned(v.Get(r.row), result.Settings)
+				cells[i] = scanned(v.Get(r.row), current.Settings)
 			}
 			r.row++
 			return nil
@@ -64,7 +65,7 @@ func (r *rows) NextResultSet() error {
 
 func (r *rows) typeOf(i int) value.Type { return r.results[0].Columns[i].Type }
 
-func (r *rows) ColumnTypeDatabaseTypeName(i int) string { return exec.TypeName(r.typeOf(i)) }
+func (r *rows) ColumnTypeDatabaseTypeName(i int) string { return result.TypeName(r.typeOf(i)) }
 
 func (r *rows) ColumnTypeLength(i int) (int64, bool) {
 	return int64(r.typeOf(i).Length), r.typeOf(i).Kind.IsBytes()

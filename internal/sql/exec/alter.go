@@ -1,30 +1,28 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/option"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/result"
 )
-
-// operable lists, for the kinds that have any, the options that OPERATE is enough to set.
-var operable = map[string]options{
-	"PIPE": recorded(pausedOption + " ERROR_INTEGRATION"), "DYNAMIC TABLE": recorded("TARGET_LAG LAG WAREHOUSE"),
-}
 
 // privilegeFor returns what a role needs, short of owning the object, for an action.
 func privilegeFor(kind string, a ast.Action) string {
+	operable := option.Objects[catalog.Kind(kind)].Operable
 	switch {
 	case a.Verb == "SUSPEND" || a.Verb == "RESUME" || a.Verb == "REFRESH":
 		return "OPERATE"
 	case kind == "WAREHOUSE" && a.Verb != "RENAME TO":
 		return "MODIFY"
-	case a.Options != nil && !slices.ContainsFunc(a.Options, func(o ast.Option) bool { return operable[kind][o.Name] == nil }):
+	case a.Options != nil && !slices.ContainsFunc(a.Options, func(o ast.Option) bool { return !slices.Contains(operable, o.Name) }):
 		return "OPERATE"
 	}
 	return catalog.Ownership
@@ -32,17 +30,20 @@ func privilegeFor(kind string, a ast.Action) string {
 
 func (st *statement) alter(alter *ast.Alter) (*Result, error) {
 	o, err := st.owned(alter.Object, alter.IfExists, privilegeFor(alter.Kind, alter.Actions[0]))
-	for i := 0; o != nil && err == nil && i < len(alter.Actions); i++ {
-		err = plan.At(alter.Actions[i], st.act(catalog.Get(st.Tx, o.ID), alter.Actions[i]))
+	if o == nil {
+		return result.Executed(), err
 	}
-	if st.answer != nil {
-		return st.answer, err
+	for _, action := range alter.Actions {
+		if err := st.act(catalog.Get(st.tx, o.ID), action); err != nil {
+			return nil, plan.At(action, err)
+		}
 	}
-	return executed(), err
+	return cmp.Or(st.answer, result.Executed()), nil
 }
 
 func (st *statement) act(o *catalog.Object, a ast.Action) error {
-	k, err := kinds[o.Kind], errUnknownAction
+	k := kindOf(o.Kind)
+	err := errUnknownAction
 	if k.alter != nil {
 		err = k.alter(st, o, a)
 	}
@@ -58,23 +59,24 @@ func (st *statement) act(o *catalog.Object, a ast.Action) error {
 }
 
 func (st *statement) setProperties(old *catalog.Object, a ast.Action) error {
-	k := kinds[old.Kind]
-	allowed := k.options
-	if strings.Contains(k.modifiers, "SECURE") {
-		allowed = merged(allowed, options{"SECURE": boolean})
+	k := kindOf(old.Kind)
+	takes := option.Objects[old.Kind]
+	allowed := takes.Options
+	if takes.Secure {
+		allowed = option.Merge(allowed, option.Set{"SECURE": option.Boolean})
 	}
-	permanent := recorded(k.permanent + " COPY~GRANTS")
-	for _, option := range a.Options {
-		if permanent[option.Name] != nil {
-			return plan.At(option, fault.InvalidProperty.Errorf("invalid property '%s' for '%s': it cannot be altered", option.Name, old.Kind))
+	for _, given := range a.Options {
+		if given.Name == "COPY GRANTS" || slices.Contains(takes.Permanent, given.Name) {
+			return plan.At(given, fault.InvalidProperty.Errorf("invalid property '%s' for '%s': it cannot be altered", given.Name, old.Kind))
 		}
 	}
-	properties, err := applied(st.Binder, old.Properties, old.Kind, allowed, a)
+	properties, err := option.Apply(st.binder, old.Properties, old.Kind, allowed, a)
 	if err != nil {
 		return err
 	}
-	o := catalog.Edit(st.Tx, old.ID, func(o *catalog.Object) {
-		if o.Properties = properties; a.Options.Get("SECURE") != nil {
+	o := catalog.Edit(st.tx, old.ID, func(o *catalog.Object) {
+		o.Properties = properties
+		if a.Options.Get("SECURE") != nil {
 			o.Secure = properties["SECURE"] == "TRUE"
 		}
 	})
@@ -85,14 +87,14 @@ func (st *statement) setProperties(old *catalog.Object, a ast.Action) error {
 }
 
 func (st *statement) rename(o *catalog.Object, to ast.Name) error {
-	name, err := st.Name(to)
+	name, err := st.binder.Name(to)
 	if err != nil {
 		return err
 	}
 	// As on Snowflake, a bare name is in the session's schema, wherever the object was.
-	draft, err := st.Scope.Draft(st.Tx, o.Kind, name)
+	draft, err := st.binder.Scope.Draft(st.tx, o.Kind, name)
 	if err == nil && draft.Parent != o.Parent {
-		err = st.Scope.MayCreate(st.Tx, draft)
+		err = st.binder.Scope.MayCreate(st.tx, draft)
 	}
 	if err == nil {
 		err = checkNotSystem(draft)
@@ -101,10 +103,11 @@ func (st *statement) rename(o *catalog.Object, to ast.Name) error {
 		return err
 	}
 	current := st.isCurrent(o)
-	if err = catalog.Rename(st.Tx, o, draft.Parent, draft.Name); err == nil && current {
-		schema := st.scope.Schema
-		if st.enter(catalog.Get(st.Tx, o.ID)); o.Kind == catalog.Database {
-			st.scope.Schema = schema
+	if err = catalog.Rename(st.tx, o, draft.Parent, draft.Name); err == nil && current {
+		schema := st.session.scope.Schema
+		st.enter(catalog.Get(st.tx, o.ID))
+		if o.Kind == catalog.Database {
+			st.session.scope.Schema = schema
 		}
 	}
 	return err
@@ -121,15 +124,18 @@ func (st *statement) swap(o *catalog.Object, with ast.Name) error {
 	case other.Session != o.Session:
 		return fault.Compilation("a temporary table cannot be swapped with one that is not")
 	}
-	return catalog.Swap(st.Tx, o, other)
+	return catalog.Swap(st.tx, o, other)
 }
 
 func (st *statement) comment(c *ast.Comment) (*Result, error) {
 	set := ast.Action{Verb: "SET", Options: ast.Options{{Name: "COMMENT", Kind: ast.StringOption, Text: c.Text}}}
 	on := c.Object
 	if n := len(c.Name.Parts) - 1; c.Kind == "COLUMN" && n > 0 {
-		set.Verb, set.Column.Name, on.Kind, on.Name.Parts = "SET COLUMN", c.Name.Parts[n], "TABLE", c.Name.Parts[:n]
-		if o, _ := st.object(on, st.Scope); o != nil {
+		set.Verb = "SET COLUMN"
+		set.Column.Name = c.Name.Parts[n]
+		on.Kind = "TABLE"
+		on.Name.Parts = c.Name.Parts[:n]
+		if o, _ := st.binder.Object(on, st.binder.Scope); o != nil {
 			on.Kind = string(o.Kind)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/option"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
@@ -52,19 +53,21 @@ func (c *cloning) copyOf(id store.ID) store.ID {
 }
 
 // startClone fills in the draft o from the source that the statement names.
-func (st *statement) startClone(create *ast.Create, k *objectKind, o *catalog.Object) (c *cloning, err error) {
+func (st *statement) startClone(create *ast.Create, k objectKind, o *catalog.Object) (c *cloning, err error) {
 	if k.clone == nil {
 		return nil, fault.Compilation("a %s cannot be cloned", o.Kind)
 	}
 	c = &cloning{statement: st, copies: map[store.ID]store.ID{}}
-	if c.source, err = st.object(ast.Object{Kind: create.Kind, Name: create.Clone}, st.Scope); err != nil {
+	c.source, err = st.binder.Object(ast.Object{Kind: create.Kind, Name: create.Clone}, st.binder.Scope)
+	if err != nil {
 		return nil, err
 	}
 	if err := c.check(create, o); err != nil {
 		return nil, err
 	}
 	if create.At != nil {
-		if c.at, err = st.Point(create.At); err != nil {
+		c.at, err = st.binder.Point(create.At)
+		if err != nil {
 			return nil, err
 		}
 		c.travel = *create.At
@@ -75,7 +78,7 @@ func (st *statement) startClone(create *ast.Create, k *objectKind, o *catalog.Ob
 	}
 	own := o.Properties
 	inherit(o, c.source)
-	o.Properties = overlaid(o.Properties, own)
+	o.Properties = option.Overlay(o.Properties, own)
 	copyGrants(o, c.source)
 	if err = k.clone(c, c.source, o); errors.Is(err, errLeftOut) {
 		err = fault.Unsupported("cloning %s %s", o.Kind, c.source.Name)
@@ -86,9 +89,9 @@ func (st *statement) startClone(create *ast.Create, k *objectKind, o *catalog.Ob
 // check refuses a clone that Snowflake would, or one with clauses that it would have to ignore.
 func (c *cloning) check(create *ast.Create, o *catalog.Object) error {
 	travels := o.Kind.HasRows() || o.Kind.IsContainer()
-	for _, option := range create.Options {
-		if !travels && o.Kind != catalog.Task && commonOptions[option.Name] == nil && option.Name != "COPY GRANTS" {
-			return plan.At(option, fault.Unsupported("%s in the clone of a %s", option.Name, o.Kind))
+	for _, given := range create.Options {
+		if !travels && o.Kind != catalog.Task && option.Common[given.Name] == nil && given.Name != "COPY GRANTS" {
+			return plan.At(given, fault.Unsupported("%s in the clone of a %s", given.Name, o.Kind))
 		}
 	}
 	switch {
@@ -101,17 +104,21 @@ func (c *cloning) check(create *ast.Create, o *catalog.Object) error {
 	case o.Kind == catalog.Table && (c.source.Transient || c.source.Session != 0) && !o.Transient && o.Session == 0:
 		return fault.TransientClone.Errorf("Transient object cannot be cloned to a permanent object.")
 	case o.Kind.HasRows():
-		return c.Scope.Require(c.Tx, c.source, "SELECT")
+		return c.binder.Scope.Require(c.tx, c.source, "SELECT")
 	case o.Kind == catalog.Stream || o.Kind == catalog.Task:
-		return c.Scope.Require(c.Tx, c.source, catalog.Ownership)
+		return c.binder.Scope.Require(c.tx, c.source, catalog.Ownership)
 	}
-	return c.Scope.Require(c.Tx, c.source, catalog.Usage)
+	return c.binder.Scope.Require(c.tx, c.source, catalog.Usage)
 }
 
 func inherit(o, from *catalog.Object) {
-	o.Spec, o.Source, o.Secure, o.Signature, o.Properties = from.Spec, from.Source, from.Secure, from.Signature, map[string]string{}
+	o.Spec = from.Spec
+	o.Source = from.Source
+	o.Secure = from.Secure
+	o.Signature = from.Signature
+	o.Properties = map[string]string{}
 	for name, text := range from.Properties {
-		if name != "COPY GRANTS" && kinds[o.Kind].options[name] != nil { // a table may be the clone of a dynamic one
+		if name != "COPY GRANTS" && option.Objects[o.Kind].Options[name] != nil { // a table may be the clone of a dynamic one
 			o.Properties[name] = text
 		}
 	}
@@ -121,7 +128,7 @@ func inherit(o, from *catalog.Object) {
 func (c *cloning) finish(o *catalog.Object) error {
 	err := c.contents(c.source, o)
 	for _, id := range c.copies {
-		c.followPolicies(catalog.Get(c.Tx, id))
+		c.followPolicies(catalog.Get(c.tx, id))
 	}
 	for i := 0; i < len(c.later) && err == nil; i++ {
 		err = c.later[i]()
@@ -136,28 +143,30 @@ func (c *cloning) finish(o *catalog.Object) error {
 func (c *cloning) precedes(t time.Time) bool { return store.Precedes(c.at, t.Add(-1)) }
 
 func (c *cloning) contents(source, into *catalog.Object) error {
-	for gone := range catalog.Buried(c.Tx, source.ID, "") {
+	for gone := range catalog.Dropped(c.tx, source.ID, "") {
 		// The point BEFORE a statement has that statement's time.
 		if (c.precedes(gone.Dropped) || c.travel.Before && store.Precedes(c.at, gone.Dropped)) && !c.precedes(gone.Created) {
-			return fault.Unsupported("a clone from a time when %s, which has since been dropped or replaced, existed", catalog.FullName(c.Tx, gone))
+			return fault.Unsupported("a clone from a time when %s, which has since been dropped or replaced, existed", catalog.FullName(c.tx, gone))
 		}
 	}
-	for from := range catalog.Children(c.Tx, source.ID, "") {
-		clone := kinds[from.Kind].clone
-		if clone == nil || from.Session != 0 || !c.Scope.Sees(c.Tx, from) || c.precedes(from.Created) || from.Kind == catalog.Task && c.travel.Kind == "TIMESTAMP" {
+	for from := range catalog.Children(c.tx, source.ID, "") {
+		clone := kindOf(from.Kind).clone
+		isLater := c.precedes(from.Created) || from.Kind == catalog.Task && c.travel.Kind == "TIMESTAMP"
+		if clone == nil || isLater || from.Session != 0 || !c.binder.Scope.Sees(c.tx, from) {
 			continue
 		}
 		o := &catalog.Object{Kind: from.Kind, Name: from.Name, Parent: into.ID, Owner: from.Owner, Transient: from.Transient || into.Transient}
 		o.Grants = append([]catalog.Grant{}, from.Grants...)
-		if inherit(o, from); o.Kind == catalog.Pipe {
-			o.Owner = c.Scope.Role
+		inherit(o, from)
+		if o.Kind == catalog.Pipe {
+			o.Owner = c.binder.Scope.Role
 		}
 		err := clone(c, from, o)
 		if errors.Is(err, errLeftOut) {
 			continue
 		}
 		if err == nil {
-			err = catalog.Add(c.Tx, o)
+			err = catalog.Add(c.tx, o)
 		}
 		if err == nil {
 			c.copies[from.ID] = o.ID

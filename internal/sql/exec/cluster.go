@@ -35,10 +35,10 @@ func (st *statement) checkClusterKey(o *catalog.Object) error {
 	if key == nil {
 		return nil
 	}
-	info, err := st.Tx.Info(o.Table())
+	info, err := st.tx.Info(o.Table())
 	if err == nil {
 		rows, _ := rel.ScanOf(o.Table(), info.Columns)
-		_, err = st.ExprOver(key, plan.Source{Relation: rows})
+		_, err = st.binder.ExprOver(key, plan.Source{Relation: rows})
 	}
 	return plan.Within("", err)
 }

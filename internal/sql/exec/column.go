@@ -14,20 +14,19 @@ import (
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
+	"github.com/firnlib/firn/internal/sql/option"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
 
-var columnOptions = merged(recorded("COMMENT TAG ORDER NOORDER"), options{"START": integer, "INCREMENT": integer, "COLLATE": onlyAs("")})
-
 // column returns the column that def defines. Without a type of its own it has the type inferred.
 func (st *statement) column(def ast.ColumnDef, inferred storage.Type) (c storage.Column, err error) {
 	c = storage.Column{Name: def.Name, Type: inferred, Required: def.NotNull}
-	settings, err := checked(st.Binder, "COLUMN", columnOptions, def.Options)
+	settings, err := option.Check(st.binder, "COLUMN", option.Column, def.Options)
 	if err == nil && def.Type.Name != "" {
-		c.Type, err = st.Type(def.Type)
+		c.Type, err = st.binder.Type(def.Type)
 	}
 	switch {
 	case err != nil:
@@ -81,7 +80,7 @@ func (d *exprDefault) Values(inner *store.Tx, t storage.Type, n int) (*value.Vec
 }
 
 func (st *statement) columnDefault(c storage.Column, source ast.Source) (store.Default, error) {
-	inner, err := st.Nested(st.Scope) // which has no binds: they would be gone when the default is used
+	inner, err := st.binder.Nested(st.binder.Scope) // which has no binds: they would be gone when the default is used
 	if err != nil {
 		return nil, err
 	}
@@ -101,18 +100,11 @@ func (st *statement) columnDefault(c storage.Column, source ast.Source) (store.D
 	if known, ok := e.(*rel.Const); ok && known.Value.IsNull() {
 		return nil, nil
 	}
-	return &exprDefault{source: source, scope: st.Scope}, nil
-}
-
-func defaultText(c storage.Column) string {
-	if c.Default == nil {
-		return ""
-	}
-	return c.Default.String()
+	return &exprDefault{source: source, scope: st.binder.Scope}, nil
 }
 
 func (st *statement) addColumn(o *catalog.Object, def ast.ColumnDef, constraints []ast.Constraint) error {
-	columns, err := columnsOf(st.Binder, o)
+	columns, err := st.binder.ColumnsOf(o)
 	if err != nil {
 		return err
 	}
@@ -137,18 +129,19 @@ func (st *statement) addColumn(o *catalog.Object, def ast.ColumnDef, constraints
 func (st *statement) appendColumn(o *catalog.Object, c storage.Column) error {
 	switch d := c.Default.(type) {
 	case *exprDefault:
-		if d.added = true; !isLiteral(d.source) {
+		d.added = true
+		if !isLiteral(d.source) {
 			return fault.InvalidDefault.Errorf("Invalid column default expression [%s]: a column that is added needs a constant, written as a literal", d)
 		}
 		if text, ok := d.source.Expr.(*ast.Literal); ok && text.Kind == ast.String && c.Type.Kind == value.Date {
 			return fault.ColumnTypeMismatch.Errorf("Expression type does not match column data type, expecting DATE but got VARCHAR for column %s", c.Name)
 		}
 	case *sequenceDefault:
-		if rowCount(st.Tx, o) != 0 {
+		if !isEmpty(st.tx, o) {
 			return fault.Compilation("Cannot add column '%s' with non-constant default to non-empty table '%s'.", c.Name, o.Name)
 		}
 	}
-	return st.Tx.AddColumn(o.Table(), c)
+	return st.tx.AddColumn(o.Table(), c)
 }
 
 // isLiteral reports whether source is a literal, perhaps with a sign or, as in DATE '2024-01-01', a type before it.
@@ -166,7 +159,7 @@ func isLiteral(source ast.Source) bool {
 // alterColumn has change alter a column of o, or refuse to.
 func (st *statement) alterColumn(o *catalog.Object, name string, change func(*storage.Column) error) error {
 	var refusal error
-	err := st.Tx.AlterColumn(o.Table(), ident.Quote(name), func(c *storage.Column) { refusal = change(c) })
+	err := st.tx.AlterColumn(o.Table(), ident.Quote(name), func(c *storage.Column) { refusal = change(c) })
 	return cmp.Or(refusal, err)
 }
 
@@ -186,15 +179,16 @@ func changeDefault(c *storage.Column, to fmt.Stringer) error {
 
 // changeColumn does ALTER COLUMN.
 func (st *statement) changeColumn(o *catalog.Object, a ast.Action) error {
-	empty := rowCount(st.Tx, o) == 0
+	empty := isEmpty(st.tx, o)
 	return st.alterColumn(o, a.Column.Name, func(c *storage.Column) (err error) {
 		switch a.Verb {
 		case "SET NOT NULL", "DROP NOT NULL":
-			if c.Required = a.Verb == "SET NOT NULL"; c.Required && c.Type.Kind.IsSemiStructured() && !empty {
+			c.Required = a.Verb == "SET NOT NULL"
+			if c.Required && c.Type.Kind.IsSemiStructured() && !empty {
 				return fault.Compilation("column '%s' is semi-structured, and can be made NOT NULL only while its table is empty", c.Name)
 			}
 		case "SET TYPE":
-			c.Type, err = st.Type(a.Column.Type)
+			c.Type, err = st.binder.Type(a.Column.Type)
 		case "DROP DEFAULT":
 			return changeDefault(c, nil)
 		case "SET DEFAULT":
@@ -203,20 +197,4 @@ func (st *statement) changeColumn(o *catalog.Object, a ast.Action) error {
 		}
 		return err
 	})
-}
-
-// columnsOf returns the columns of a table, view or stream.
-func columnsOf(b *plan.Binder, o *catalog.Object) ([]storage.Column, error) {
-	if view, ok := o.Spec.(*spec.View); ok {
-		return slices.Clone(view.Columns), nil
-	}
-	if o.Kind == catalog.Stream {
-		source, err := b.Read(o)
-		return source.Schema(), err
-	}
-	info, err := b.Tx.Info(o.Table())
-	if o.Kind == catalog.ExternalTable && err == nil {
-		info.Columns = info.Columns[:len(info.Columns)-plan.ExternalMetadata]
-	}
-	return slices.Clone(info.Columns), err
 }

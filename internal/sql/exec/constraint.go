@@ -36,7 +36,7 @@ func (st *statement) addConstraint(rules *spec.Rules, k ast.Constraint, columns 
 		columns[i].Required = columns[i].Required || k.Kind == "PRIMARY KEY"
 	}
 	if k.Name == "" {
-		k.Name = fmt.Sprint("SYS_CONSTRAINT_", private.Of(st.Tx).NewID())
+		k.Name = fmt.Sprint("SYS_CONSTRAINT_", private.Of(st.tx).NewID())
 	}
 	rules.Constraints = append(slices.Clip(rules.Constraints), k)
 	return nil
@@ -48,13 +48,14 @@ func (st *statement) checkReferences(o *catalog.Object, constraints []ast.Constr
 		if k.References.IsZero() {
 			continue
 		}
-		parts, err := st.Name(k.References)
+		parts, err := st.binder.Name(k.References)
 		if err != nil {
 			return err
 		}
-		target, err := st.Scope.In(st.Tx, o).Find(st.Tx, catalog.Table, parts)
+		target, err := st.binder.Scope.In(st.tx, o).Find(st.tx, catalog.Table, parts)
 		if err != nil {
-			if target, err = st.Find(catalog.Table, k.References); err != nil {
+			target, err = st.binder.Find(catalog.Table, k.References)
+			if err != nil {
 				return err
 			}
 		}
@@ -63,9 +64,9 @@ func (st *statement) checkReferences(o *catalog.Object, constraints []ast.Constr
 				(k.RefColumns == nil && key.Kind == "PRIMARY KEY" || key.Kind != "FOREIGN KEY" && slices.Equal(key.Columns, k.RefColumns))
 		}
 		if !slices.ContainsFunc(spec.RulesOf(target).Constraints, matches) {
-			return plan.At(k, fault.Compilation("table '%s' has no primary or unique key that matches the foreign key %s", target.Name, spellNames(k.Columns)))
+			return plan.At(k, fault.Compilation("table '%s' has no primary or unique key that matches the foreign key %s", target.Name, spec.SpellNames(k.Columns)))
 		}
-		if err := st.Scope.Require(st.Tx, target, "REFERENCES"); err != nil {
+		if err := st.binder.Scope.Require(st.tx, target, "REFERENCES"); err != nil {
 			return err
 		}
 	}
@@ -74,9 +75,9 @@ func (st *statement) checkReferences(o *catalog.Object, constraints []ast.Constr
 
 // checkUnreferenced does DROP ... RESTRICT. A foreign key knows its table only by name, so any that could be in the way is.
 func (st *statement) checkUnreferenced(o *catalog.Object) error {
-	for table := range catalog.Within(st.Tx, catalog.Root(st.Tx), catalog.Table) {
+	for table := range catalog.Within(st.tx, catalog.Root(st.tx), catalog.Table) {
 		refers := slices.ContainsFunc(spec.RulesOf(table).Constraints, func(k ast.Constraint) bool { return k.Kind == "FOREIGN KEY" })
-		if refers && (o.Kind == catalog.Table || o.Kind.IsContainer()) && !isWithin(st.Tx, table, o) {
+		if refers && (o.Kind == catalog.Table || o.Kind.IsContainer()) && !isWithin(st.tx, table, o) {
 			return fault.Unsupported("DROP ... RESTRICT while another table, such as %s, has a foreign key", table.Name)
 		}
 	}
@@ -94,31 +95,11 @@ func changeConstraint(rules *spec.Rules, a ast.Action) error {
 	if i < 0 {
 		return fault.New(fault.ErrNotFound, "SQL compilation error: constraint '%s' does not exist", cmp.Or(want.Name, want.Kind))
 	}
-	if rules.Constraints = slices.Clone(rules.Constraints); a.Verb == "DROP CONSTRAINT" {
+	rules.Constraints = slices.Clone(rules.Constraints)
+	if a.Verb == "DROP CONSTRAINT" {
 		rules.Constraints = slices.Delete(rules.Constraints, i, i+1)
 	} else {
 		rules.Constraints[i].Name = a.Names[0].Last()
 	}
 	return nil
-}
-
-func init() {
-	for command, kind := range map[string]string{"PRIMARY KEY": "PRIMARY KEY", "UNIQUE KEY": "UNIQUE"} {
-		shows[command] = func(st *statement, show *ast.Show) (*Result, error) {
-			if scoped := *show; show.Scope.Kind == "" && !show.Scope.Name.IsZero() {
-				scoped.Scope.Kind, show = "TABLE", &scoped
-			}
-			tables, err := st.visible(show, catalog.Table)
-			list := newListing("created_on:time database_name schema_name table_name column_name key_sequence:int constraint_name rely comment")
-			for _, o := range tables {
-				database, schema := place(st.Tx, o)
-				for _, k := range spec.RulesOf(o).Constraints {
-					for i := 0; i < len(k.Columns) && k.Kind == kind; i++ {
-						list.add(o.Created, database, schema, o.Name, k.Columns[i], i+1, k.Name, k.Options.Get("RELY") != nil)
-					}
-				}
-			}
-			return list, err
-		}
-	}
 }

@@ -4,9 +4,9 @@
 // BEGIN change, and runs one statement at a time: it picks the transaction,
 // has package plan do queries and DML, and does the rest against the catalog.
 //
-// Everything else is a table that each file adds its own entries to: kinds of
-// object in kinds, context and SYSTEM$ functions in systemFunctions, histories in
-// tableFunctions, and INFORMATION_SCHEMA in systemViews.
+// What it needs besides lies in packages of its own: option checks options, spec holds
+// definitions, system answers SHOW and the system views, load binds files, and querylog
+// remembers statements. Two tables remain here: kindOf and systemFunctions.
 package exec
 
 import (
@@ -17,6 +17,9 @@ import (
 	"github.com/firnlib/firn/internal/billing"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/querylog"
+	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
@@ -25,22 +28,21 @@ import (
 // Config names an account, and says where each new session starts.
 type Config struct{ Name, Role, Warehouse, Database, Schema string }
 
+// A Result is what a statement returns.
+type Result = result.Result
+
 // An Engine is an account: a store, its scheduler, and the log of its statements.
 type Engine struct {
 	Store  *storage.Store
 	Tasks  *task.Scheduler
 	Files  *pipe.Service
 	Config Config
-	// Owner is the public account, for the Go code that the engine calls back.
-	Owner any
-	// OwnSession runs fn with the session that the public account keeps.
-	OwnSession func(ctx context.Context, fn func(*Session) error) error
+	Log    *querylog.Log
+	Meter  *billing.Meter
 
 	observer   Observer
-	log        queryLog
 	plans      *plan.Cache
-	meter      *billing.Meter
-	cache      resultCache
+	cache      querylog.ResultCache
 	outbox     outbox
 	refresher  refresher
 	providers  sync.Map // by account name, an *Engine
@@ -57,11 +59,20 @@ func New(s *storage.Store, config Config, files ...pipe.Option) *Engine {
 	return attach(task.New(s), pipe.New(s, files...), config)
 }
 
+// attach makes the engine of a scheduler and a file service, and hands each what it needs of SQL.
 func attach(tasks *task.Scheduler, files *pipe.Service, config Config) *Engine {
-	e := &Engine{Store: tasks.Store(), Tasks: tasks, Files: files, Config: config, plans: new(plan.Cache), meter: billing.New(tasks.Store().Now)}
-	private.Of(files).Account = e
+	s := tasks.Store()
+	e := &Engine{Store: s, Tasks: tasks, Files: files, Config: config, Log: querylog.New(s.Now), Meter: billing.New(s.Now), plans: new(plan.Cache)}
+
+	private.Of(files).ResolvePipe = e.resolvePipe
+	private.Of(files).ResolveExternal = e.resolveExternal
+
 	host := private.Of(tasks)
-	host.Account, host.Inherited, host.WarehouseTimeout, host.Authorize = e, inheritedParams, warehouseTimeout, authorizeTask
+	host.Body = e.runTask
+	host.Condition = e.testCondition
+	host.Inherited = inheritedParams
+	host.WarehouseTimeout = warehouseTimeout
+	host.Authorize = authorizeTask
 	host.Wrap(e.meterRun)
 	return e
 }
@@ -75,21 +86,15 @@ func (e *Engine) Fork() *Engine {
 	})
 	fork := attach(tasks, files, e.Config)
 	fork.plans = e.plans
-	fork.log.copyFrom(&e.log)
-	fork.cache.copyFrom(&e.cache)
-	fork.meter = e.meter.Fork(fork.Store.Now)
+	fork.Log = e.Log.Fork(fork.Store.Now)
+	fork.cache.CopyFrom(&e.cache)
+	fork.Meter = e.Meter.Fork(fork.Store.Now)
 	fork.outbox.sent = e.Emails()
 	tx := fork.Store.Begin(context.Background())
 	defer tx.Rollback()
-	for range dynamics.All(tx) {
+	for range spec.Dynamics.All(tx) {
 		fork.refresher.watch(fork)
 		break
 	}
 	return fork
-}
-
-// EngineOf returns the account that a task run belongs to, or nil.
-func EngineOf(r *task.Run) *Engine {
-	e, _ := private.Of(r.Scheduler()).Account.(*Engine)
-	return e
 }

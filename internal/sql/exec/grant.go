@@ -8,6 +8,7 @@ import (
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/result"
 	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/task"
 )
@@ -56,28 +57,15 @@ func expand(g *ast.Grant, kind catalog.Kind) ([]string, error) {
 	return g.Privileges, nil
 }
 
-// grantable finds an object for GRANT or SHOW GRANTS. MANAGE GRANTS sees every one.
-func (st *statement) grantable(written ast.Object) (*catalog.Object, error) {
-	scope := st.Scope
-	if written.Kind == "USER" || scope.Can(st.Tx, catalog.Root(st.Tx), catalog.ManageGrants) {
-		scope.Principal = catalog.Principal{}
-	}
-	o, err := st.object(written, scope)
-	if o != nil && written.Kind == "TABLE" && o.Kind == catalog.View {
-		return o, nil
-	}
-	return o, err
-}
-
 func (st *statement) grant(g *ast.Grant) (*Result, error) {
-	if err := catalog.Lock(st.Tx); err != nil {
+	if err := catalog.Lock(st.tx); err != nil {
 		return nil, err
 	}
-	to, err := st.grantable(g.To)
+	to, err := st.binder.Securable(g.To)
 	if err != nil {
 		return nil, err
 	}
-	base := catalog.Grant{To: to.Name, Grantable: g.GrantOption, By: st.scope.Role, Created: st.Tx.Now()}
+	base := catalog.Grant{To: to.Name, Grantable: g.GrantOption, By: st.session.scope.Role, Created: st.tx.Now()}
 	if to.Kind != catalog.Role {
 		base.ToKind = to.Kind
 	}
@@ -85,7 +73,7 @@ func (st *statement) grant(g *ast.Grant) (*Result, error) {
 		return nil, fault.Compilation("a role cannot be granted to a share")
 	}
 	if g.Roles != nil {
-		return executed(), st.grantRoles(g, base)
+		return result.Executed(), st.grantRoles(g, base)
 	}
 	if to.Kind == catalog.User {
 		return nil, fault.Unsupported("privileges that are granted straight to a user")
@@ -104,7 +92,7 @@ func (st *statement) grant(g *ast.Grant) (*Result, error) {
 	if g.Bulk == "FUTURE" {
 		base.Future = kind
 	} else if names[0] == catalog.Ownership {
-		return executed(), st.transfer(g, targets, to)
+		return result.Executed(), st.transfer(g, targets, to)
 	}
 	for _, o := range targets {
 		if to.Kind == catalog.Share && !g.Revoke {
@@ -122,15 +110,15 @@ func (st *statement) grant(g *ast.Grant) (*Result, error) {
 		}
 	}
 	if g.Bulk == "ALL" {
-		return status("Statement executed successfully. %d objects affected.", len(targets)), nil
+		return result.Status("Statement executed successfully. %d objects affected.", len(targets)), nil
 	}
-	return executed(), nil
+	return result.Executed(), nil
 }
 
 // grantTargets returns the objects whose grants change: for FUTURE, their container.
 func (st *statement) grantTargets(g *ast.Grant) ([]*catalog.Object, catalog.Kind, error) {
 	if g.Bulk == "" {
-		o, err := st.grantable(g.On)
+		o, err := st.binder.Securable(g.On)
 		if err != nil && g.On.Kind == "DATABASE" && g.On.Name.Last() == "SNOWFLAKE" {
 			err = fault.Unsupported("grants on the SNOWFLAKE database; here MONITOR USAGE on the account opens ACCOUNT_USAGE")
 		}
@@ -139,7 +127,7 @@ func (st *statement) grantTargets(g *ast.Grant) ([]*catalog.Object, catalog.Kind
 		}
 		return []*catalog.Object{o}, o.Kind, nil
 	}
-	in, err := st.grantable(g.In)
+	in, err := st.binder.Securable(g.In)
 	kind := catalog.Kind(g.On.Kind)
 	if err == nil && (privileges[kind] == "" || kind.Container() == catalog.Account || kind == in.Kind) {
 		err = fault.Compilation("a %s holds no %sS to grant privileges on", in.Kind, kind)
@@ -147,30 +135,31 @@ func (st *statement) grantTargets(g *ast.Grant) ([]*catalog.Object, catalog.Kind
 	if err != nil || g.Bulk == "FUTURE" {
 		return []*catalog.Object{in}, kind, err
 	}
-	return slices.DeleteFunc(slices.Collect(catalog.Within(st.Tx, in, kind)), func(o *catalog.Object) bool { return o.Session != 0 }), kind, nil
+	return slices.DeleteFunc(slices.Collect(catalog.Within(st.tx, in, kind)), func(o *catalog.Object) bool { return o.Session != 0 }), kind, nil
 }
 
 // mayGrant says who decides on a grant: in a managed schema its owner, not the object's.
 func (st *statement) mayGrant(o *catalog.Object, grant catalog.Grant) error {
-	account, parent := catalog.Root(st.Tx), catalog.Get(st.Tx, o.Parent)
+	account := catalog.Root(st.tx)
+	parent := catalog.Get(st.tx, o.Parent)
 	switch {
-	case st.Scope.Can(st.Tx, account, catalog.ManageGrants):
+	case st.binder.Scope.Can(st.tx, account, catalog.ManageGrants):
 		return nil
 	case grant.Future != "" && o.Properties["MANAGED ACCESS"] == "":
-		return st.Scope.Require(st.Tx, account, catalog.ManageGrants)
+		return st.binder.Scope.Require(st.tx, account, catalog.ManageGrants)
 	case parent != nil && parent.Properties["MANAGED ACCESS"] != "":
-		return st.Scope.Require(st.Tx, parent, catalog.Ownership)
-	case st.Scope.CanGrant(st.Tx, o, grant.Privilege):
+		return st.binder.Scope.Require(st.tx, parent, catalog.Ownership)
+	case st.binder.Scope.CanGrant(st.tx, o, grant.Privilege):
 		return nil
 	}
-	return st.Scope.Require(st.Tx, o, catalog.Ownership)
+	return st.binder.Scope.Require(st.tx, o, catalog.Ownership)
 }
 
 func (st *statement) changeGrant(g *ast.Grant, o *catalog.Object, grant catalog.Grant) error {
 	if err := st.mayGrant(o, grant); err != nil {
 		return err
 	}
-	grants := slices.Clone(catalog.Get(st.Tx, o.ID).Grants)
+	grants := slices.Clone(catalog.Get(st.tx, o.ID).Grants)
 	i := slices.IndexFunc(grants, func(old catalog.Grant) bool {
 		return old.Privilege == grant.Privilege && old.To == grant.To && old.ToKind == grant.ToKind && old.Future == grant.Future
 	})
@@ -191,7 +180,7 @@ func (st *statement) changeGrant(g *ast.Grant, o *catalog.Object, grant catalog.
 		}
 		grants = kept
 	}
-	catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { o.Grants = grants })
+	catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { o.Grants = grants })
 	return nil
 }
 
@@ -211,11 +200,11 @@ func withoutDependents(grants []catalog.Grant, of catalog.Grant) []catalog.Grant
 func (st *statement) grantRoles(g *ast.Grant, grant catalog.Grant) error {
 	grant.Privilege = catalog.Usage
 	for _, written := range g.Roles {
-		role, err := st.grantable(written)
+		role, err := st.binder.Securable(written)
 		if err != nil {
 			return err
 		}
-		if !g.Revoke && grant.ToKind == "" && grant.To != catalog.PublicRole && (catalog.Principal{Role: role.Name}).Has(st.Tx, grant.To) {
+		if !g.Revoke && grant.ToKind == "" && grant.To != catalog.PublicRole && (catalog.Principal{Role: role.Name}).Has(st.tx, grant.To) {
 			return fault.CyclicGrant.Errorf("Cyclic role grants are not allowed: %s already has %s.", role.Name, grant.To)
 		}
 		if err := st.changeGrant(g, role, grant); err != nil {
@@ -239,13 +228,15 @@ func (st *statement) transfer(g *ast.Grant, objects []*catalog.Object, to *catal
 			return fault.DependentGrant.Errorf("Dependent grant of privilege '%s' on securable '%s' to role '%s' exists. Revoke it first, or add COPY or REVOKE CURRENT GRANTS.",
 				o.Grants[0].Privilege, o.Name, o.Grants[0].To)
 		}
-		if g.Current == "COPY" && !st.Scope.Has(st.Tx, to.Name) {
-			if err := st.Scope.Require(st.Tx, catalog.Root(st.Tx), catalog.ManageGrants); err != nil {
+		if g.Current == "COPY" && !st.binder.Scope.Has(st.tx, to.Name) {
+			if err := st.binder.Scope.Require(st.tx, catalog.Root(st.tx), catalog.ManageGrants); err != nil {
 				return err
 			}
 		}
-		catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) {
-			if o.Owner, o.Grants = to.Name, slices.Clone(o.Grants); g.Current == "REVOKE" {
+		catalog.Edit(st.tx, o.ID, func(o *catalog.Object) {
+			o.Owner = to.Name
+			o.Grants = slices.Clone(o.Grants)
+			if g.Current == "REVOKE" {
 				o.Grants = nil
 			}
 			for i := range o.Grants {
@@ -256,7 +247,7 @@ func (st *statement) transfer(g *ast.Grant, objects []*catalog.Object, to *catal
 			tasks = append(tasks, o.Task())
 		}
 		if o.Kind == catalog.Pipe {
-			if err := private.Of(st.engine.Files).HandOver(st.Tx, pipe.Pipe(o.ID)); err != nil {
+			if err := private.Of(st.engine.Files).HandOver(st.tx, pipe.Pipe(o.ID)); err != nil {
 				return err
 			}
 		}
@@ -264,5 +255,5 @@ func (st *statement) transfer(g *ast.Grant, objects []*catalog.Object, to *catal
 	if tasks == nil {
 		return nil
 	}
-	return private.Of(st.engine.Tasks).Halt(st.Tx, task.GrantOwnership, tasks...)
+	return private.Of(st.engine.Tasks).Halt(st.tx, task.GrantOwnership, tasks...)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"
@@ -36,19 +37,19 @@ type importer struct {
 }
 
 type sharedCopy struct {
-	object  store.ID
-	table   storage.Table
-	path    []string
-	columns []storage.Column
-	spec    any
-	version storage.Version // of the provider
+	object   store.ID
+	table    storage.Table
+	path     []string
+	columns  []storage.Column
+	revision int             // of the source's definition; -1 until the first rows are copied
+	version  storage.Version // of the provider
 }
 
 // importShare fills the new database o from a share, and keeps it up to date.
 func (st *statement) importShare(written ast.Name, o *catalog.Object) error {
-	name, err := st.Name(written)
+	name, err := st.binder.Name(written)
 	if err == nil {
-		err = st.Scope.Require(st.Tx, catalog.Root(st.Tx), "IMPORT SHARE")
+		err = st.binder.Scope.Require(st.tx, catalog.Root(st.tx), "IMPORT SHARE")
 	}
 	if err != nil {
 		return err
@@ -58,8 +59,8 @@ func (st *statement) importShare(written ast.Name, o *catalog.Object) error {
 		return fault.New(fault.ErrNotFound, "Share '%s' does not exist or not authorized. Name it as account.share, and link the two accounts with firn.Link.", strings.Join(name, "."))
 	}
 	im := &importer{provider: provider.(*Engine), consumer: st.engine, share: name[len(name)-1], database: o.ID, copies: map[store.ID]*sharedCopy{}}
-	catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { o.Imported = true })
-	if found, err := im.sync(st.Tx); err != nil || !found {
+	catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { o.Imported = true })
+	if found, err := im.sync(st.tx); err != nil || !found {
 		return cmp.Or(err, error(fault.UnknownObject.Errorf("Share '%s' does not exist or not authorized.", strings.Join(name, "."))))
 	}
 	private.Of(im.provider.Store).Watch(func([]storage.Table) { im.follow() })
@@ -82,7 +83,7 @@ func (im *importer) follow() {
 // offered returns the tables and views of the share, and whether the consumer may have it.
 func (im *importer) offered(from *storage.Tx) (objects []*catalog.Object, ok bool) {
 	account := catalog.Root(from)
-	if share := catalog.Child(from, account.ID, catalog.Share, im.share); share == nil || !slices.Contains(consumersOf(share), im.consumer.Config.Name) {
+	if share := catalog.Child(from, account.ID, catalog.Share, im.share); share == nil || !slices.Contains(spec.Consumers(share), im.consumer.Config.Name) {
 		return nil, false
 	}
 	for database := range catalog.Children(from, account.ID, catalog.Database) {
@@ -140,20 +141,22 @@ func (im *importer) update(tx, from *storage.Tx, o *catalog.Object) (c *sharedCo
 	if err != nil {
 		return nil, err
 	}
-	c, path := im.copies[o.ID], catalog.Path(from, o)[1:]
-	if c != nil && c.spec == o.Spec && rel.Steady(source.Node) && !slices.ContainsFunc(append(b.Named, o), func(read *catalog.Object) bool {
-		return private.Of(from).LastWrite(read.Table()) > c.version
-	}) && slices.Equal(c.path, path) && slices.Equal(c.columns, source.Schema()) {
+	c = im.copies[o.ID]
+	path := catalog.Path(from, o)[1:]
+	fits := c != nil && slices.Equal(c.path, path) && slices.Equal(c.columns, source.Schema())
+	isWritten := func(read *catalog.Object) bool { return private.Of(from).LastWrite(read.Table()) > c.version }
+	if fits && c.revision == o.Revision && rel.Steady(source.Node) && !slices.ContainsFunc(append(b.Named, o), isWritten) {
 		return c, im.track(tx, c, from, source)
 	}
 	err = tx.Statement(tx.Context(), func() error {
-		if c == nil || !slices.Equal(c.path, path) || !slices.Equal(c.columns, source.Schema()) {
-			if c, err = im.create(tx, c, o, path, source.Schema()); err != nil {
+		if !fits {
+			c, err = im.create(tx, c, o, path, source.Schema())
+			if err != nil {
 				return err
 			}
 		}
 		changes, err := capture.Between(from, source, false, storage.AtVersion(c.version), storage.Point{})
-		if err != nil || c.spec != o.Spec {
+		if err != nil || c.revision != o.Revision {
 			rows, err := source.Rows(b.Exec())
 			if err == nil {
 				_, err = mirror.Replace(tx, c.table, rows, nil)
@@ -169,7 +172,8 @@ func (im *importer) update(tx, from *storage.Tx, o *catalog.Object) (c *sharedCo
 	if err != nil {
 		return nil, err
 	}
-	c.spec, c.version = o.Spec, from.Version()
+	c.revision = o.Revision
+	c.version = from.Version()
 	return c, im.track(tx, c, from, source)
 }
 
@@ -200,7 +204,8 @@ func (im *importer) create(tx *storage.Tx, old *sharedCopy, o *catalog.Object, p
 			}
 		}
 	}
-	owner, schema := catalog.Get(tx, im.database).Owner, catalog.Child(tx, im.database, catalog.Schema, path[0])
+	owner := catalog.Get(tx, im.database).Owner
+	schema := catalog.Child(tx, im.database, catalog.Schema, path[0])
 	if schema == nil {
 		schema = &catalog.Object{Kind: catalog.Schema, Name: path[0], Parent: im.database, Owner: owner, Imported: true}
 		if err := catalog.Add(tx, schema); err != nil {
@@ -208,13 +213,16 @@ func (im *importer) create(tx *storage.Tx, old *sharedCopy, o *catalog.Object, p
 		}
 	}
 	twin := &catalog.Object{Kind: catalog.Table, Name: path[1], Parent: schema.ID, Owner: owner, Imported: true, Secure: o.Secure}
-	c = &sharedCopy{path: path, columns: columns, spec: new(int)}
-	if c.table, err = tx.CreateTable(catalog.FullName(tx, twin), columns...); err != nil {
+	c = &sharedCopy{path: path, columns: columns, revision: -1}
+	c.table, err = tx.CreateTable(catalog.FullName(tx, twin), columns...)
+	if err != nil {
 		return nil, err
 	}
-	if twin.ID = store.ID(c.table); o.Kind == catalog.View {
+	twin.ID = store.ID(c.table)
+	if o.Kind == catalog.View {
 		twin.ID, twin.Kind = 0, catalog.View
-		if twin.Spec, err = plan.NativeView(tx, stream.From(c.table)); err != nil {
+		twin.Spec, err = plan.NativeView(tx, stream.From(c.table))
+		if err != nil {
 			return nil, err
 		}
 	}

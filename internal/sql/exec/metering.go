@@ -2,110 +2,88 @@ package exec
 
 import (
 	"cmp"
-	"maps"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/firnlib/firn/internal/base/fault"
-	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/billing"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/sql/parse"
-	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/option"
+	"github.com/firnlib/firn/internal/sql/spec"
+	"github.com/firnlib/firn/internal/store"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/task"
 )
 
-// Bills returns by name what each warehouse, dropped or not, and each serverless task has cost so far.
-func (e *Engine) Bills() (bills []billing.Bill, serverless map[string]billing.Usage, err error) {
-	bills, serverless = e.meter.Bills()
-	for _, bill := range bills {
-		if bill.Unpriced != "" {
-			return nil, nil, fault.Unsupported("the credits of warehouse %s: the price of %s is not modelled", bill.Name, bill.Unpriced)
+// This file tells the meter who is using which warehouse.
+
+func warehouseNamed(tx *storage.Tx, name string) *catalog.Object {
+	return catalog.Child(tx, catalog.Root(tx).ID, catalog.Warehouse, name)
+}
+
+// occupy starts work on the warehouse o. With none, the work is free.
+func (e *Engine) occupy(o *catalog.Object, payer string) (billing.Job, error) {
+	if o == nil {
+		return billing.Job{}, nil
+	}
+	job, ok := e.Meter.Begin(spec.Metered(o), payer)
+	if !ok {
+		return job, fault.NoWarehouse.Errorf("No active warehouse selected in the current session: %s is suspended, and its AUTO_RESUME is FALSE.", o.Name)
+	}
+	return job, nil
+}
+
+// compute keeps the session's warehouse busy until the statement ends.
+func (st *statement) compute() (err error) {
+	if st.query.RanOn != nil {
+		return nil
+	}
+	st.query.RanOn = warehouseNamed(st.tx, st.session.warehouse)
+	payer := ""
+	if st.session.run != nil {
+		def := st.session.run.Definition()
+		payer = def.Name
+		if spec.TaskOf(&def.Spec).Warehouse == st.session.warehouse {
+			return nil // the run holds it already
 		}
 	}
-	slices.SortStableFunc(bills, func(a, b billing.Bill) int { return cmp.Compare(a.Name, b.Name) })
-	return bills, serverless, nil
+	st.job, err = st.engine.occupy(st.query.RanOn, payer)
+	return err
 }
 
-// A meterFilter picks the hours that overlap a range, of one object or of all.
-type meterFilter struct {
-	from, to time.Time // zero for open
-	name     []string
+var taskDurations = store.NewSlot[task.Task, time.Duration]("exec.taskDurations")
+
+// SetTaskDuration has each run of t hold its compute for d before its body starts.
+func SetTaskDuration(tx *storage.Tx, t task.Task, d time.Duration) error {
+	def, err := t.Definition(tx)
+	switch {
+	case err != nil:
+		return err
+	case d < 0:
+		return fault.Invalid("the duration of task %s cannot be negative, as %s is", def.Name, d)
+	}
+	taskDurations.Set(tx, t, d)
+	return nil
 }
 
-func (f meterFilter) each(name []string, hours billing.Hours, add func(start, end time.Time, credits float64)) {
-	if len(f.name) > len(name) || !slices.Equal(f.name, name[len(name)-len(f.name):]) {
-		return
+// meterRun runs the body of a task on its warehouse, or on serverless compute.
+func (e *Engine) meterRun(r *task.Run, body func(*task.Run) error) (err error) {
+	def := r.Definition()
+	record := spec.TaskOf(&def.Spec)
+	tx := e.Store.Begin(r.Context())
+	duration, _ := taskDurations.Get(tx, def.Task)
+	if def.Serverless {
+		inherited, _ := catalog.Parameter(tx, catalog.Get(tx, private.Of(def).Schema), spec.InitialSize)
+		defer e.Meter.Serverless(def.Name, spec.SizeRate(cmp.Or(record.Options[spec.InitialSize], inherited, option.TaskParameters[spec.InitialSize].Default)), r.Now())
 	}
-	for start, credits := range hours.All() {
-		if end := start.Add(time.Hour); end.After(f.from) && (f.to.IsZero() || start.Before(f.to)) {
-			add(start, end, math.Round(credits*1e9)/1e9)
-		}
+	job, err := e.occupy(warehouseNamed(tx, record.Warehouse), def.Name)
+	defer job.End()
+	tx.Rollback()
+	if err == nil && duration > 0 {
+		err = r.Wait(duration)
 	}
-}
-
-// meterFilterOf reads the arguments of a metering function. An end that is a date takes in that whole day.
-func meterFilterOf(b *plan.Binder, args arguments, nameParam string) (f meterFilter, err error) {
-	if err = b.Scope.Require(b.Tx, catalog.Root(b.Tx), "MONITOR USAGE"); err != nil {
-		return f, err
+	if err != nil {
+		return err
 	}
-	if f.from, err = args.time(b, "DATE_RANGE_START"); err != nil {
-		return f, err
-	}
-	if f.to, err = args.time(b, "DATE_RANGE_END"); err != nil {
-		return f, err
-	}
-	if end := args["DATE_RANGE_END"]; !f.to.IsZero() && (end.Kind() == value.Date || len(args.text("DATE_RANGE_END")) == len(time.DateOnly)) {
-		f.to = f.to.In(b.Settings.Zone()).AddDate(0, 0, 1)
-	}
-	if name := args.text(nameParam); name != "" {
-		f.name, err = parse.Name(name)
-	}
-	return f, err
-}
-
-func warehouseMetering(s *Session, f meterFilter) (*Result, error) {
-	list := newListing("START_TIME:time END_TIME:time WAREHOUSE_ID:int WAREHOUSE_NAME CREDITS_USED:credits CREDITS_USED_COMPUTE:credits CREDITS_USED_CLOUD_SERVICES:credits")
-	bills, _, err := s.engine.Bills()
-	for _, bill := range bills {
-		f.each([]string{bill.Name}, bill.Hours, func(start, end time.Time, credits float64) {
-			list.add(start, end, int64(bill.ID), bill.Name, credits, credits, 0)
-		})
-	}
-	return list, err
-}
-
-func serverlessMetering(s *Session, f meterFilter) *Result {
-	list := newListing("START_TIME:time END_TIME:time CREDITS_USED:credits TASK_NAME SCHEMA_NAME DATABASE_NAME")
-	_, tasks := s.engine.meter.Bills()
-	for _, full := range slices.Sorted(maps.Keys(tasks)) {
-		name, err := parse.Name(full)
-		if err != nil || len(name) != 3 { // a task that was made on the scheduler, in no schema
-			name = []string{"", "", full}
-		}
-		f.each(name, tasks[full].Hours, func(start, end time.Time, credits float64) {
-			list.add(start, end, credits, name[2], orNull(name[1]), orNull(name[0]))
-		})
-	}
-	return list
-}
-
-func init() {
-	accountUsage["WAREHOUSE_METERING_HISTORY"] = func(s *Session, _ *plan.Binder) (*Result, error) { return warehouseMetering(s, meterFilter{}) }
-	accountUsage["SERVERLESS_TASK_HISTORY"] = func(s *Session, _ *plan.Binder) (*Result, error) { return serverlessMetering(s, meterFilter{}), nil }
-	tableFunctions["WAREHOUSE_METERING_HISTORY"] = tableFunction{params: "DATE_RANGE_START DATE_RANGE_END WAREHOUSE_NAME", rows: func(s *Session, b *plan.Binder, args arguments) (*Result, error) {
-		f, err := meterFilterOf(b, args, "WAREHOUSE_NAME")
-		if err != nil || f.from.IsZero() {
-			return nil, cmp.Or[error](err, fault.Compilation("WAREHOUSE_METERING_HISTORY needs DATE_RANGE_START"))
-		}
-		list, err := warehouseMetering(s, f)
-		return list.only("START_TIME", "END_TIME", "WAREHOUSE_NAME", "CREDITS_USED", "CREDITS_USED_COMPUTE", "CREDITS_USED_CLOUD_SERVICES"), err
-	}}
-	tableFunctions["SERVERLESS_TASK_HISTORY"] = tableFunction{params: "DATE_RANGE_START DATE_RANGE_END TASK_NAME", rows: func(s *Session, b *plan.Binder, args arguments) (*Result, error) {
-		f, err := meterFilterOf(b, args, "TASK_NAME")
-		if f.from.IsZero() {
-			f.from = cmp.Or(f.to, b.Tx.Now()).Add(-10 * time.Minute)
-		}
-		return serverlessMetering(s, f).only("START_TIME", "END_TIME", "TASK_NAME", "CREDITS_USED"), err
-	}}
+	return body(r)
 }

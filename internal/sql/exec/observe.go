@@ -7,6 +7,8 @@ import (
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
+	"github.com/firnlib/firn/internal/sql/system"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
@@ -45,8 +47,8 @@ func InStatement(ctx context.Context) bool { return ctx.Value(sessionKey{}) != n
 
 // TaskSQL returns the body and the condition of a task. Each is nil unless it is written in SQL.
 func TaskSQL(def *task.Definition) (body *ast.Statement, when *ast.Source) {
-	t := sqlOf(&def.Spec)
-	return t.body, t.when
+	t := spec.TaskOf(&def.Spec)
+	return t.Body, t.When
 }
 
 // Authorize returns the privilege that a task's owner lacks to run it, as an error.
@@ -56,13 +58,12 @@ func Authorize(tx *storage.Tx, def *task.Definition) error { return authorizeTas
 func (e *Engine) SessionIn(scope catalog.Scope) *Session { return e.open(scope, e.Config.Warehouse) }
 
 // PipeCopy returns the statement of a pipe.
-func PipeCopy(o *catalog.Object) *ast.Load { return o.Spec.(*sqlPipe).load }
+func PipeCopy(o *catalog.Object) *ast.Load { return o.Spec.(*spec.Pipe).Load }
 
 // IsSystemFunction reports whether this package implements a function of that name.
 func IsSystemFunction(name string) bool {
 	_, scalar := systemFunctions[name]
-	_, table := tableFunctions[name]
-	return scalar || table
+	return scalar || system.HasFunction(name)
 }
 
 // HasLanguage reports whether routines in a language run without a stand-in.
@@ -70,12 +71,12 @@ func HasLanguage(name string) bool { return name == "SQL" || languages[name] != 
 
 // DynamicQuery returns the query of a dynamic table, and whether a scheduled refresh has changes to take up.
 func DynamicQuery(tx *storage.Tx, o *catalog.Object) (query *ast.Query, behind bool) {
-	d, ok := dynamics.Get(tx, o.ID)
+	d, ok := spec.Dynamics.Get(tx, o.ID)
 	if !ok {
 		return nil, false
 	}
-	// A restless table has nothing new to take up, or it would never be done.
-	return d.query, lagOf(o) != downstream && !d.isPaused(tx, map[store.ID]bool{}) && d.isBehind(tx, o, false, map[store.ID]bool{})
+	// A volatile table has nothing new to take up, or it would never be done.
+	return d.Query, spec.DynamicTableOf(o).Lag != spec.Downstream && !isPaused(d, tx, map[store.ID]bool{}) && isBehind(d, tx, o, false, map[store.ID]bool{})
 }
 
 // ScopeOf returns where, and as whom, s looks names up.

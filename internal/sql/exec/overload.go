@@ -16,9 +16,10 @@ import (
 // A resolved routine is one that a call has picked, with an argument for each parameter.
 type resolved struct {
 	*Routine
-	object *catalog.Object // nil for a stand-in with no routine
-	args   []rel.Expr
-	owner  *catalog.Scope // for a procedure with its owner's rights
+	object  *catalog.Object // nil for a stand-in with no routine
+	args    []rel.Expr
+	foreign Body           // nil if its body is SQL
+	owner   *catalog.Scope // for a procedure with its owner's rights
 }
 
 // resolve picks the overload that a call means. It returns nil if the name is unknown.
@@ -26,10 +27,11 @@ func resolve(b *plan.Binder, kind catalog.Kind, name []string, args []rel.Expr, 
 	var best *resolved
 	known, least := false, 0
 	for _, o := range overloads(b, kind, name) {
-		r := o.Spec.(*Routine)
+		r := &resolved{Routine: o.Spec.(*Routine), object: o}
 		known = true
 		if fitted, cost, ok := r.fit(b, args, names); ok && (best == nil || cost < least || cost == least && o.Session != 0) {
-			best, least = &resolved{Routine: r, object: o, args: fitted}, cost
+			r.args = fitted
+			best, least = r, cost
 		}
 	}
 	if best != nil {
@@ -44,15 +46,20 @@ func resolve(b *plan.Binder, kind catalog.Kind, name []string, args []rel.Expr, 
 		}
 		return nil, fault.InvalidArgumentTypes.Errorf("Invalid argument types for function '%s': (%s)", name[len(name)-1], strings.Join(types, ", "))
 	case best == nil && replaced:
-		return &resolved{Routine: &Routine{Name: name[len(name)-1], Result: standIn.Result, foreign: standIn.Body}, args: args}, nil
+		return &resolved{Routine: &Routine{Name: name[len(name)-1], Result: standIn.Result}, foreign: standIn.Body, args: args}, nil
 	case best == nil:
 		return nil, nil
 	case replaced:
-		r := *best.Routine
-		r.block, r.expr, r.query, r.foreign, best.Routine = nil, nil, nil, standIn.Body, &r
-	case best.Language == "JAVASCRIPT" && best.foreign == nil:
+		best.foreign = standIn.Body
+	case languages[best.Language] != nil:
+		body, err := bodyOf(best.Routine)
+		if err != nil {
+			return nil, err
+		}
+		best.foreign = body
+	case best.Language == "JAVASCRIPT":
 		return nil, fault.Unsupported(`JavaScript, which %s is written in, in a build with the tag firn_nojs`, best.Name)
-	case best.Language != "SQL" && best.foreign == nil:
+	case best.Language != "SQL":
 		return nil, fault.Unsupported("running %s, whose language is %s; register a Go function to stand in for it", best.Name, best.Language)
 	}
 	return best, b.Scope.Require(b.Tx, best.object, catalog.Usage)
@@ -74,7 +81,7 @@ func overloads(b *plan.Binder, kind catalog.Kind, name []string) (found []*catal
 }
 
 // fit returns args converted to r's parameters, and how many had to change their kind.
-func (r *Routine) fit(b *plan.Binder, args []rel.Expr, names []string) (fitted []rel.Expr, cost int, ok bool) {
+func (r *resolved) fit(b *plan.Binder, args []rel.Expr, names []string) (fitted []rel.Expr, cost int, ok bool) {
 	fitted = make([]rel.Expr, len(r.Params))
 	for i, arg := range args {
 		if names != nil && names[i] != "" {
@@ -88,14 +95,15 @@ func (r *Routine) fit(b *plan.Binder, args []rel.Expr, names []string) (fitted [
 	}
 	for i, p := range r.Params {
 		var err error
-		if fitted[i] == nil && r.defaults[i] == nil {
+		if fitted[i] == nil && r.Defaults[i] == nil {
 			return nil, 0, false
 		} else if fitted[i] == nil {
-			fitted[i], err = b.Expr(r.defaults[i].Expr)
+			fitted[i], err = b.Expr(r.Defaults[i].Expr)
 		}
 		if err == nil {
 			if from := fitted[i].Type().Kind; from != p.Type.Kind {
-				if cost++; from.IsNumeric() != p.Type.Kind.IsNumeric() {
+				cost++
+				if from.IsNumeric() != p.Type.Kind.IsNumeric() {
 					cost++
 				}
 			}

@@ -31,13 +31,16 @@ func Parse(text string) (statements []ast.Statement, err error) {
 	if ok {
 		return statements, nil
 	}
-	if statements, err = parse.Script(text); err != nil {
+	statements, err = parse.Script(text)
+	if err != nil {
 		return nil, err
 	}
 	parsed.Lock()
 	defer parsed.Unlock()
-	if parsed.size += len(text); parsed.scripts == nil || parsed.size > maxKeptTotal {
-		parsed.scripts, parsed.size = map[string][]ast.Statement{}, len(text)
+	parsed.size += len(text)
+	if parsed.scripts == nil || parsed.size > maxKeptTotal {
+		parsed.scripts = map[string][]ast.Statement{}
+		parsed.size = len(text)
 	}
 	parsed.scripts[text] = statements
 	return statements, nil

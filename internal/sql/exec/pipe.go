@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"errors"
 	"time"
 
@@ -9,64 +8,33 @@ import (
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/load"
+	"github.com/firnlib/firn/internal/sql/option"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/internal/sql/spec"
+	"github.com/firnlib/firn/internal/sql/system"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"
 )
 
-// A sqlPipe is the Spec of a pipe.
-type sqlPipe struct {
-	text string
-	load *ast.Load
-}
-
-const pausedOption = "PIPE_EXECUTION_PAUSED"
-
-func init() {
-	kinds[catalog.Pipe] = &objectKind{
-		options:   merged(commonOptions, recorded("AWS_SNS_TOPIC INTEGRATION ERROR_INTEGRATION"), options{"AUTO_INGEST": boolean, pausedOption: boolean}),
-		permanent: "AUTO_INGEST AWS_SNS_TOPIC INTEGRATION", create: createPipe, alter: alterPipe, clone: clonePipe,
-		dropping: func(st *statement, o *catalog.Object) error { return pipe.Pipe(o.ID).Drop(st.Tx) },
-		header: "created_on:time name database_name schema_name definition owner notification_channel comment integration pattern " +
-			"error_integration owner_role_type invalid_reason kind",
-		row: func(st *statement, o *catalog.Object) ([]any, error) {
-			database, schema := place(st.Tx, o)
-			spec, p := o.Spec.(*sqlPipe), o.Properties
-			var pattern any
-			if option := spec.load.Options.Get("PATTERN"); option != nil {
-				pattern = option.Text
-			}
-			return []any{o.Created, o.Name, database, schema, spec.text, o.Owner, orNull(channelOf(o)), o.Comment(), orNull(p["INTEGRATION"]), pattern,
-				orNull(p["ERROR_INTEGRATION"]), "ROLE", nil, "STAGE"}, nil
-		},
-	}
-	systemFunctions["SYSTEM$PIPE_STATUS"] = systemFunction{params: texts(1), result: storage.Text, effects: true, call: pipeStatus}
-	systemFunctions["SYSTEM$PIPE_FORCE_RESUME"] = systemFunction{params: texts(2), optional: 1, result: storage.Text, effects: true, call: forceResume}
-}
-
-func channelOf(o *catalog.Object) string {
-	if o.Properties["AUTO_INGEST"] != "TRUE" {
-		return ""
-	}
-	return cmp.Or(o.Properties["AWS_SNS_TOPIC"], placeholderQueue)
-}
-
 // ownerBinder plans the text of a pipe or external table: beside it, as its owner.
-func ownerBinder(files *pipe.Service, tx *storage.Tx, o *catalog.Object) *plan.Binder {
-	return (&Session{engine: private.Of(files).Account.(*Engine), scope: catalog.OwnerScope(tx, o)}).binder(tx)
+func (e *Engine) ownerBinder(tx *storage.Tx, o *catalog.Object) *plan.Binder {
+	return (&Session{engine: e, scope: catalog.OwnerScope(tx, o)}).binder(tx)
 }
+
+func droppingPipe(st *statement, o *catalog.Object) error { return pipe.Pipe(o.ID).Drop(st.tx) }
 
 func createPipe(st *statement, c *ast.Create, o, _ *catalog.Object) error {
-	load := c.Body.Stmt.(*ast.Load)
+	copying := c.Body.Stmt.(*ast.Load)
 	for _, name := range []string{"FILES", "SIZE_LIMIT", "PURGE", "FORCE", "RETURN_FAILED_ONLY", "VALIDATION_MODE"} {
-		if option := load.Options.Get(name); option != nil {
-			return plan.At(option, fault.Compilation("Invalid copy option for a pipe: its COPY cannot use %s.", name))
+		if given := copying.Options.Get(name); given != nil {
+			return plan.At(given, fault.Compilation("Invalid copy option for a pipe: its COPY cannot use %s.", name))
 		}
 	}
-	if load.From.Stage.IsZero() {
+	if copying.From.Stage.IsZero() {
 		return fault.Compilation("a pipe must load from a named stage or a table's stage")
 	}
 	if topic := o.Properties["AWS_SNS_TOPIC"]; topic != "" {
@@ -74,37 +42,42 @@ func createPipe(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 			return err
 		}
 	}
-	o.Spec = &sqlPipe{c.Text, load}
+	o.Spec = &spec.Pipe{Text: c.Text, Load: copying}
 	return st.definePipe(o, false)
 }
 
 // definePipe makes the handle of the drafted pipe o.
 func (st *statement) definePipe(o *catalog.Object, cloned bool) error {
-	load, b := o.Spec.(*sqlPipe).load, ownerBinder(st.engine.Files, st.Tx, o)
-	c, _, err := planCopy(b, load)
+	copying := o.Spec.(*spec.Pipe).Load
+	b := st.engine.ownerBinder(st.tx, o)
+	c, _, err := load.Copy(b, copying)
 	if err != nil {
 		return err
 	}
-	from, err := locate(b, load.From, "READ")
+	from, err := load.Locate(b, copying.From, "READ")
 	if err != nil {
 		return err
 	}
 	// What a stage's COPY_OPTIONS say only for COPY does not bind a pipe.
-	if c.Purge, c.Force, c.SizeLimit = false, false, 0; load.Options.Get("ON_ERROR") == nil {
+	c.Purge = false
+	c.Force = false
+	c.SizeLimit = 0
+	if copying.Options.Get("ON_ERROR") == nil {
 		c.OnError = pipe.OnError{}
 	}
 	c.Transform = detachedTransform(c.Transform)
-	var p pipe.Pipe
-	stage, url, auto := from.owner.ID, from.owner.Properties["URL"], o.Properties["AUTO_INGEST"] == "TRUE"
-	spec := pipe.Spec{Copy: c, AutoIngest: auto}
-	binding := private.Of(&spec)
-	binding.Cloned = cloned && auto
-	binding.Resolve = func(files *pipe.Service, tx *storage.Tx) (pipe.Copy, pipe.State, error) {
-		return resolvePipe(files, tx, store.ID(p), stage, url)
-	}
-	p, err = st.engine.Files.Create(st.Tx, catalog.FullName(st.Tx, o), spec)
-	if o.ID = store.ID(p); err == nil && (o.Properties[pausedOption] == "TRUE" || cloned && !auto) {
-		err = p.Pause(st.Tx)
+	record := *o.Spec.(*spec.Pipe)
+	record.Stage = from.Owner.ID
+	record.URL = spec.StageOf(from.Owner).URL
+	o.Spec = &record
+	auto := o.Properties["AUTO_INGEST"] == "TRUE"
+	definition := pipe.Spec{Copy: c, AutoIngest: auto}
+	private.Of(&definition).Cloned = cloned && auto
+	private.Of(&definition).Hosted = true
+	p, err := st.engine.Files.Create(st.tx, catalog.FullName(st.tx, o), definition)
+	o.ID = store.ID(p)
+	if err == nil && (o.Properties[spec.PipePaused] == "TRUE" || cloned && !auto) {
+		err = p.Pause(st.tx)
 	}
 	return err
 }
@@ -114,28 +87,30 @@ func detachedTransform(transform pipe.Transform) pipe.Transform {
 	if transform == nil {
 		return nil
 	}
-	return func(*pipe.Rows) ([]*storage.Vector, error) { return nil, errDetached("the SELECT of a pipe") }
+	return func(*pipe.Rows) ([]*storage.Vector, error) { return nil, system.NeedsSession("the SELECT of a pipe") }
 }
 
 // resolvePipe plans a pipe's COPY anew. Its table and format are found by name; its stage must be the one that it was made with.
-func resolvePipe(files *pipe.Service, tx *storage.Tx, id, stage store.ID, url string) (c pipe.Copy, state pipe.State, err error) {
-	o := catalog.Live(tx, id)
+func (e *Engine) resolvePipe(tx *storage.Tx, p pipe.Pipe) (c pipe.Copy, state pipe.State, err error) {
+	o := catalog.Live(tx, store.ID(p))
 	if o == nil {
 		return c, pipe.MissingPipe, nil
 	}
-	load, b := o.Spec.(*sqlPipe).load, ownerBinder(files, tx, o)
-	_, noTable := b.Find(catalog.Table, load.Table)
-	from, _ := locate(b, load.From, "READ")
+	record := o.Spec.(*spec.Pipe)
+	copying := record.Load
+	b := e.ownerBinder(tx, o)
+	_, noTable := b.Find(catalog.Table, copying.Table)
+	from, _ := load.Locate(b, copying.From, "READ")
 	switch {
 	case noTable != nil:
 		return c, pipe.MissingTable, nil //nolint:nilerr // the state is the answer
-	case catalog.Live(tx, stage) == nil:
+	case catalog.Live(tx, record.Stage) == nil:
 		return c, pipe.StageDropped, nil
-	case from.owner == nil || from.owner.ID != stage || from.owner.Properties["URL"] != url:
+	case from.Owner == nil || from.Owner.ID != record.Stage || spec.StageOf(from.Owner).URL != record.URL:
 		return c, pipe.StageAltered, nil
 	}
-	c, given, err := planCopy(b, load)
-	if _, gone := formatFrom(b, given["FILE_FORMAT"], from.format); given != nil && errors.Is(gone, fault.ErrNotFound) {
+	c, given, err := load.Copy(b, copying)
+	if _, gone := option.FirstFormat(b, given["FILE_FORMAT"], from.Format); given != nil && errors.Is(gone, fault.ErrNotFound) {
 		return c, pipe.FileFormatDropped, nil
 	}
 	if err != nil {
@@ -147,11 +122,11 @@ func resolvePipe(files *pipe.Service, tx *storage.Tx, id, stage store.ID, url st
 // clonePipe copies, with its container, a pipe that reads an external stage. The copy does not run.
 func clonePipe(c *cloning, _, o *catalog.Object) error {
 	c.later = append(c.later, func() error {
-		source, err := locate(ownerBinder(c.engine.Files, c.Tx, o), o.Spec.(*sqlPipe).load.From, "READ")
+		source, err := load.Locate(c.engine.ownerBinder(c.tx, o), o.Spec.(*spec.Pipe).Load.From, "READ")
 		if err != nil || source.IsInternal() || c.definePipe(o, true) != nil {
 			return nil //nolint:nilerr // a pipe that no longer compiles is left out too
 		}
-		return catalog.Add(c.Tx, o)
+		return catalog.Add(c.tx, o)
 	})
 	return errLeftOut
 }
@@ -163,66 +138,46 @@ func alterPipe(st *statement, o *catalog.Object, a ast.Action) error {
 	if a.Verb != "SET" && a.Verb != "UNSET" {
 		return errUnknownAction
 	}
-	if err := st.setProperties(o, a); err != nil || a.Options.Get(pausedOption) == nil {
+	if err := st.setProperties(o, a); err != nil || a.Options.Get(spec.PipePaused) == nil {
 		return err
 	}
-	if catalog.Get(st.Tx, o.ID).Properties[pausedOption] == "TRUE" {
-		return pipe.Pipe(o.ID).Pause(st.Tx)
+	if catalog.Get(st.tx, o.ID).Properties[spec.PipePaused] == "TRUE" {
+		return pipe.Pipe(o.ID).Pause(st.tx)
 	}
-	return st.engine.Files.Resume(st.Tx, pipe.Pipe(o.ID), false)
+	return st.engine.Files.Resume(st.tx, pipe.Pipe(o.ID), false)
 }
 
 func (st *statement) refreshPipe(o *catalog.Object, a ast.Action) error {
-	given, err := checked(st.Binder, o.Kind, recorded("PREFIX MODIFIED_AFTER"), a.Options)
+	given, err := option.Check(st.binder, o.Kind, option.Recorded("PREFIX", "MODIFIED_AFTER"), a.Options)
 	if err != nil {
 		return err
 	}
-	after, err := arguments{"MODIFIED_AFTER": textOrNull(given["MODIFIED_AFTER"])}.time(st.Binder, "MODIFIED_AFTER")
-	if err != nil {
-		return err
+	var after time.Time
+	if text := given["MODIFIED_AFTER"]; text != "" {
+		v, err := value.Cast(value.NewText(text), storage.TimestampLTZ, st.binder.Settings)
+		if err != nil {
+			return fault.In(err, "argument MODIFIED_AFTER", "", 0)
+		}
+		after = v.Time(time.UTC)
 	}
-	sent, err := st.engine.Files.Refresh(st.Tx, pipe.Pipe(o.ID), given["PREFIX"], after)
-	st.answer = newListing("File Status")
-	for _, f := range sent {
-		st.answer.add(f.Path(), "SENT")
-	}
+	sent, err := st.engine.Files.Refresh(st.tx, pipe.Pipe(o.ID), given["PREFIX"], after)
+	st.answer = result.Sent.Of(sent...)
 	return err
 }
 
-func pipeStatus(s *Session, b *plan.Binder, x *rel.Exec, args []value.Value) (value.Value, error) {
-	o, err := named(b.Scope, x.Tx, catalog.Pipe, args[0].Text())
+func pipeStatus(c systemCall) (value.Value, error) {
+	o, err := c.binder.Scope.FindText(c.run.Tx, catalog.Pipe, c.args[0].Text())
 	if err != nil {
 		return value.Value{}, err
 	}
-	r, err := s.engine.Files.Status(x.Tx, pipe.Pipe(o.ID))
-	stamp := func(t time.Time) string {
-		if t.IsZero() {
-			return ""
-		}
-		return t.UTC().Format("2006-01-02T15:04:05.000Z")
-	}
-	report := struct {
-		State    pipe.State `json:"executionState"`
-		Oldest   string     `json:"oldestFileTimestamp,omitempty"`
-		Pending  int        `json:"pendingFileCount"`
-		LastLoad string     `json:"lastIngestedTimestamp,omitempty"`
-		LastFile string     `json:"lastIngestedFilePath,omitempty"`
-		Channel  string     `json:"notificationChannelName,omitempty"`
-		Error    string     `json:"error,omitempty"`
-	}{r.State, stamp(r.Oldest), r.Pending, stamp(r.LastLoad), r.LastFile, channelOf(o), ""}
-	if r.Err != nil {
-		report.Error = r.Err.Error()
-	}
-	return value.NewText(jsonText(report)), err
+	report, err := system.PipeStatus(c.run.Tx, c.session.engine.Files, o)
+	return value.NewText(report), err
 }
 
-func forceResume(s *Session, b *plan.Binder, x *rel.Exec, args []value.Value) (value.Value, error) {
-	o, err := named(b.Scope, x.Tx, catalog.Pipe, args[0].Text())
-	if err == nil {
-		err = b.Scope.Require(x.Tx, o, "OPERATE")
-	}
+func forceResume(c systemCall) (value.Value, error) {
+	o, err := c.object(c.run.Tx, catalog.Pipe, "OPERATE")
 	if err == nil { // a query commits nothing, so this has a transaction of its own
-		err = s.engine.Store.Update(x.Tx.Context(), func(tx *storage.Tx) error { return s.engine.Files.Resume(tx, pipe.Pipe(o.ID), true) })
+		err = c.session.engine.Store.Update(c.run.Tx.Context(), func(tx *storage.Tx) error { return c.session.engine.Files.Resume(tx, pipe.Pipe(o.ID), true) })
 	}
 	return value.NewText("Pipe resumed."), err
 }

@@ -1,9 +1,7 @@
 package exec
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/ident"
@@ -15,47 +13,24 @@ import (
 	"github.com/firnlib/firn/storage"
 )
 
-func init() {
-	for _, kind := range []catalog.Kind{catalog.MaskingPolicy, catalog.RowAccessPolicy} {
-		kinds[kind] = &objectKind{
-			options: merged(commonOptions, options{"EXEMPT_OTHER_POLICIES": boolean}), permanent: "EXEMPT_OTHER_POLICIES", renames: true,
-			create: createPolicy, clone: cloneWithContainer, alter: alterPolicy, dropping: checkUnattached,
-			header: "created_on:time name database_name schema_name kind owner comment owner_role_type options",
-			row: func(st *statement, o *catalog.Object) ([]any, error) {
-				database, schema := place(st.Tx, o)
-				return []any{o.Created, o.Name, database, schema, strings.ReplaceAll(string(kind), " ", "_"), o.Owner, o.Comment(), "ROLE", ""}, nil
-			},
-			describe: func(_ *statement, o *catalog.Object) (*Result, error) {
-				p := o.Spec.(*spec.Policy)
-				return newListing("name signature return_type body").add(o.Name, spellParams(p.Params), p.Result, p.Body.Text), nil
-			},
-		}
-	}
-}
-
-func spellParams(params []storage.Column) string {
-	parts := make([]string, len(params))
-	for i, p := range params {
-		parts[i] = fmt.Sprint(ident.Quote(p.Name), " ", p.Type.Kind)
-	}
-	return "(" + strings.Join(parts, ", ") + ")"
-}
-
 func createPolicy(st *statement, c *ast.Create, o, _ *catalog.Object) (err error) {
 	p := &spec.Policy{Body: ast.Source{Expr: c.Expr, Text: c.Text}}
-	if p.Params, err = st.parameters(c.Params); err != nil {
+	p.Params, err = st.parameters(c.Params)
+	if err != nil {
 		return err
 	}
-	if p.Result, err = st.Type(c.Returns.Type); err != nil {
+	p.Result, err = st.binder.Type(c.Returns.Type)
+	if err != nil {
 		return err
 	}
-	switch o.Spec = p; {
+	o.Spec = p
+	switch {
 	case o.Kind == catalog.MaskingPolicy && p.Result.Kind != p.Params[0].Type.Kind:
 		return fault.Compilation("Masking policy function argument and return type mismatch.")
 	case o.Kind == catalog.RowAccessPolicy && p.Result.Kind != value.Boolean:
 		return fault.Compilation("Row access policy return type is not BOOLEAN.")
 	}
-	_, _, err = st.PolicyBody(o, p)
+	_, _, err = st.binder.PolicyBody(o, p)
 	return err
 }
 
@@ -65,7 +40,7 @@ func alterPolicy(st *statement, o *catalog.Object, a ast.Action) error {
 	}
 	p := *o.Spec.(*spec.Policy)
 	p.Body = *a.When
-	_, _, err := st.PolicyBody(catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { o.Spec = &p }), &p)
+	_, _, err := st.binder.PolicyBody(catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { o.Spec = &p }), &p)
 	return err
 }
 
@@ -84,9 +59,9 @@ func policiesOf(o *catalog.Object) (ids []store.ID) {
 
 // checkUnattached fails if dropping o would take a policy, o or one that it holds, from an object that stays.
 func checkUnattached(st *statement, o *catalog.Object) error {
-	for _, user := range st.everything() {
+	for _, user := range catalog.Everything(st.tx) {
 		for _, id := range policiesOf(user) {
-			if policy := catalog.Get(st.Tx, id); isWithin(st.Tx, policy, o) && !isWithin(st.Tx, user, o) {
+			if policy := catalog.Get(st.tx, id); isWithin(st.tx, policy, o) && !isWithin(st.tx, user, o) {
 				return fault.PolicyInUse.Errorf("Policy %s cannot be dropped/replaced as it is associated with one or more entities, such as %s.", policy.Name, user.Name)
 			}
 		}
@@ -116,18 +91,18 @@ func (c *cloning) followPolicies(o *catalog.Object) {
 	for column, mask := range rules.Masks {
 		rules.Masks = with(rules.Masks, column, spec.Attachment{Policy: c.copyOf(mask.Policy), Columns: mask.Columns})
 	}
-	catalog.Edit(c.Tx, o.ID, func(o *catalog.Object) { spec.SetRules(o, rules) })
+	catalog.Edit(c.tx, o.ID, func(o *catalog.Object) { spec.SetRules(o, rules) })
 }
 
 // attachment checks that a policy may be applied, and that its parameters fit the named columns.
 func (st *statement) attachment(kind catalog.Kind, name ast.Name, columns []storage.Column, on []string) (spec.Attachment, error) {
-	scope := st.Scope
-	if scope.Can(st.Tx, catalog.Root(st.Tx), "APPLY "+string(kind)) {
+	scope := st.binder.Scope
+	if scope.Can(st.tx, catalog.Root(st.tx), "APPLY "+string(kind)) {
 		scope.Principal = catalog.Principal{}
 	}
-	o, err := st.object(ast.Object{Kind: string(kind), Name: name}, scope)
+	o, err := st.binder.Object(ast.Object{Kind: string(kind), Name: name}, scope)
 	if err == nil {
-		err = scope.Require(st.Tx, o, "APPLY")
+		err = scope.Require(st.tx, o, "APPLY")
 	}
 	if err != nil {
 		return spec.Attachment{}, err
@@ -182,7 +157,7 @@ func (st *statement) alterPolicies(rules *spec.Rules, columns []storage.Column, 
 	case "ADD ROW ACCESS POLICY":
 		return st.attachRowPolicy(rules, columns, a.Policy)
 	case "DROP ROW ACCESS POLICY":
-		o, err := st.Find(catalog.RowAccessPolicy, a.Policy.Name)
+		o, err := st.binder.Find(catalog.RowAccessPolicy, a.Policy.Name)
 		if err == nil && (rules.RowPolicy == nil || rules.RowPolicy.Policy != o.ID) {
 			err = fault.Compilation("Policy %s is not attached to this object.", o.Name)
 		}

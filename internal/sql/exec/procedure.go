@@ -12,8 +12,9 @@ import (
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/querylog"
+	"github.com/firnlib/firn/internal/sql/result"
 	"github.com/firnlib/firn/internal/sql/script"
-	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -42,25 +43,21 @@ func (h scriptHost) Statement(ctx context.Context, stmt *ast.Statement, frame pl
 }
 
 func (h scriptHost) Bind(ctx context.Context, frame plan.Frame, use func(*plan.Binder) error) error {
-	st := &statement{Session: h.Session, ctx: ctx, frame: frame, query: &query{}}
-	_, err := st.read(func() (*Result, error) { return nil, use(st.Binder) })
+	st := h.newStatement(ctx, frame, &querylog.Query{})
+	_, err := st.read(func() (*Result, error) { return nil, use(st.binder) })
 	return err
 }
 
-func single(name string, v value.Value, t value.Type) *Result {
-	return &Result{Columns: []storage.Column{{Name: name, Type: t}}, Batches: []store.Columns{{Len: 1, Vectors: []*value.Vector{value.VectorOf(t, v)}}}}
-}
-
 func (st *statement) block(b *ast.Block) (*Result, error) {
-	return st.nest(func() (*Result, error) {
-		out, err := script.Run(st.ctx, scriptHost{st.Session}, b, nil)
+	return st.session.nest(func() (*Result, error) {
+		out, err := script.Run(st.ctx, scriptHost{st.session}, b, nil)
 		switch {
 		case err != nil:
 			return nil, err
 		case out.Table != nil:
 			return &Result{Columns: out.Table.Columns, Batches: out.Table.Batches}, nil
 		}
-		return single("anonymous block", out.Value.Value, out.Value.Type()), nil
+		return result.Single("anonymous block", out.Value.Value, out.Value.Type()), nil
 	})
 }
 
@@ -68,12 +65,13 @@ func (st *statement) executeImmediate(e *ast.ExecuteImmediate) (*Result, error) 
 	var values []rel.Expr
 	_, err := st.read(func() (*Result, error) {
 		for _, written := range append([]ast.Expr{e.SQL}, e.Using...) {
-			bound, err := st.AcquireExpr(written)
+			bound, err := st.binder.AcquireExpr(written)
 			if err != nil {
 				return nil, err
 			}
-			v, err := rel.Evaluate(st.Exec(), bound)
-			if values = append(values, rel.NewConst(v, bound.Type())); err != nil {
+			v, err := rel.Evaluate(st.binder.Exec(), bound)
+			values = append(values, rel.NewConst(v, bound.Type()))
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -86,8 +84,8 @@ func (st *statement) executeImmediate(e *ast.ExecuteImmediate) (*Result, error) 
 	if text.Kind() != value.Text {
 		return nil, fault.Compilation("EXECUTE IMMEDIATE needs a string, not %s", text)
 	}
-	result, err := st.RunOne(st.ctx, text.Text(), values[1:])
-	return result, inBody("", err)
+	answer, err := st.session.RunOne(st.ctx, text.Text(), values[1:])
+	return answer, inBody("", err)
 }
 
 // RunOne runs a statement that another has put together, with values for its question marks.
@@ -115,14 +113,14 @@ func (st *statement) call(c *ast.CallProcedure) (*Result, error) {
 		r    *resolved
 		args []value.Value
 	)
-	result, err := st.read(func() (*Result, error) {
-		name, err := st.Name(c.Name)
+	answer, err := st.read(func() (*Result, error) {
+		name, err := st.binder.Name(c.Name)
 		bound := make([]rel.Expr, len(c.Args))
 		for i := 0; i < len(bound) && err == nil; i++ {
-			bound[i], err = st.AcquireExpr(c.Args[i])
+			bound[i], err = st.binder.AcquireExpr(c.Args[i])
 		}
 		if err == nil {
-			r, err = resolve(st.Binder, catalog.Procedure, name, bound, c.ArgNames)
+			r, err = resolve(st.binder, catalog.Procedure, name, bound, c.ArgNames)
 		}
 		switch {
 		case err != nil:
@@ -135,32 +133,33 @@ func (st *statement) call(c *ast.CallProcedure) (*Result, error) {
 		}
 		args = make([]value.Value, len(r.args))
 		for i := 0; i < len(args) && err == nil; i++ {
-			args[i], err = rel.Evaluate(st.Exec(), r.args[i])
+			args[i], err = rel.Evaluate(st.binder.Exec(), r.args[i])
 		}
 		if r.object != nil && r.object.Properties["EXECUTE AS"] != "CALLER" {
-			owner := catalog.OwnerScope(st.Tx, r.object)
+			owner := catalog.OwnerScope(st.tx, r.object)
 			r.owner = &owner
 		}
 		return nil, err
 	})
 	if r == nil || err != nil {
-		return result, err
+		return answer, err
 	}
 	undo := func() {}
-	if st.tx != nil && !st.borrowed {
-		undo = private.Of(st.tx).Savepoint()
+	if st.session.open.tx != nil && !st.session.open.borrowed {
+		undo = private.Of(st.session.open.tx).Savepoint()
 	}
-	if result, err = st.nest(func() (*Result, error) { return st.invoke(r, args) }); err != nil {
+	answer, err = st.session.nest(func() (*Result, error) { return st.invoke(r, args) })
+	if err != nil {
 		undo() // in a transaction, a CALL is one statement
 	}
-	return result, plan.Within(r.Name, err)
+	return answer, plan.Within(r.Name, err)
 }
 
 func (st *statement) unknownProcedure(name []string) error {
 	var near []string
-	if parent, err := st.Scope.Parent(st.Tx, catalog.Procedure, name); err == nil {
-		for o := range catalog.Children(st.Tx, parent.ID, catalog.Procedure) {
-			if st.Scope.Sees(st.Tx, o) {
+	if parent, err := st.binder.Scope.Parent(st.tx, catalog.Procedure, name); err == nil {
+		for o := range catalog.Children(st.tx, parent.ID, catalog.Procedure) {
+			if st.binder.Scope.Sees(st.tx, o) {
 				near = append(near, o.Name)
 			}
 		}
@@ -170,12 +169,18 @@ func (st *statement) unknownProcedure(name []string) error {
 }
 
 // invoke runs a procedure in a scope of its own for transactions and, unless it has its caller's rights, for names.
-func (st *statement) invoke(r *resolved, args []value.Value) (result *Result, err error) {
-	s := st.Session
+func (st *statement) invoke(r *resolved, args []value.Value) (answer *Result, err error) {
+	s := st.session
 	if r.owner != nil {
-		caller, confined := s.scope, s.confined
-		s.scope, s.scope.Session, s.confined = *r.owner, caller.Session, true
-		defer func(warehouse string) { s.scope, s.confined, s.warehouse = caller, confined, warehouse }(s.warehouse)
+		caller, ownersRights := s.scope, s.ownersRights
+		s.scope = *r.owner
+		s.scope.Session = caller.Session
+		s.ownersRights = true
+		defer func(warehouse string) {
+			s.scope = caller
+			s.ownersRights = ownersRights
+			s.warehouse = warehouse
+		}(s.warehouse)
 		// Of the parameters that change results here, this alone is not taken from the caller.
 		if params := s.params; params["DEFAULT_NULL_ORDERING"] != "" {
 			s.params = without(params, "DEFAULT_NULL_ORDERING")
@@ -184,8 +189,9 @@ func (st *statement) invoke(r *resolved, args []value.Value) (result *Result, er
 	}
 	s.calls++
 	defer func() {
-		if s.tx != nil && s.level == s.calls {
-			if s.rollback(); err == nil {
+		if s.open.tx != nil && s.open.level == s.calls {
+			s.rollback()
+			if err == nil {
 				err = fault.UnfinishedTransaction.Errorf("Scoped transaction started in stored procedure is incomplete and it was rolled back.")
 			}
 		}
@@ -195,7 +201,7 @@ func (st *statement) invoke(r *resolved, args []value.Value) (result *Result, er
 	switch {
 	case r.skips(args):
 	case r.foreign != nil:
-		in := r.invocation(st.ctx, st.Exec(), args)
+		in := r.invocation(st.ctx, st.binder.Exec(), args)
 		in.Session = s
 		out, err = r.foreign(in)
 	default:
@@ -203,7 +209,7 @@ func (st *statement) invoke(r *resolved, args []value.Value) (result *Result, er
 		for i, p := range r.Params {
 			variables[p.Name] = rel.NewConst(args[i], p.Type)
 		}
-		outcome, err := script.Run(st.ctx, scriptHost{s}, r.block, variables)
+		outcome, err := script.Run(st.ctx, scriptHost{s}, r.Block, variables)
 		if err != nil {
 			return nil, inBody("", err)
 		}
@@ -215,16 +221,16 @@ func (st *statement) invoke(r *resolved, args []value.Value) (result *Result, er
 	switch {
 	case err != nil:
 		return nil, err
-	case r.IsTable && r.block != nil:
+	case r.IsTable && r.foreign == nil && r.Block != nil:
 		return nil, fault.Invalid("Procedure %s is declared to return a table, and did not.", r.Name)
 	case r.IsTable:
 		return r.tableOf(out.Rows, s.settings)
 	}
-	v, err := r.result(out.Value, s.settings)
-	return single(r.Name, v, r.Result), err
+	v, err := r.CastResult(out.Value, s.settings)
+	return result.Single(r.Name, v, r.Result), err
 }
 
-func (r *Routine) returnedTable(rows *script.Rows, settings *value.Settings) (*Result, error) {
+func (r *resolved) returnedTable(rows *script.Rows, settings *value.Settings) (*Result, error) {
 	if r.IsTable && r.Columns == nil {
 		return &Result{Columns: rows.Columns, Batches: rows.Batches}, nil
 	}
@@ -234,12 +240,8 @@ func (r *Routine) returnedTable(rows *script.Rows, settings *value.Settings) (*R
 	var all [][]value.Value
 	for _, b := range rows.Batches {
 		for i := range b.Len {
-			all = append(all, valuesAt(b.Vectors, i))
+			all = append(all, result.ValuesAt(b.Vectors, i))
 		}
 	}
 	return r.tableOf(all, settings)
-}
-
-func errConfined(what string) error {
-	return fault.OwnersRights.Errorf("Use of %s is not allowed in a stored procedure with its owner's rights.", what)
 }

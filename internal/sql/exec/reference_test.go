@@ -15,7 +15,9 @@ import (
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/function"
+	"github.com/firnlib/firn/internal/sql/option"
 	"github.com/firnlib/firn/internal/sql/parse"
+	"github.com/firnlib/firn/internal/sql/system"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -100,29 +102,32 @@ func reference(t *testing.T) string {
 	add("\nRefused by name, as is whatever else this page lacks: %s.", strings.Join(refused, "; "))
 
 	add("\n## Objects\n\nEach takes `CREATE [OR REPLACE] [IF NOT EXISTS]`, `ALTER` and `DROP`.\n\n| Kind | Also |\n|---|---|")
-	for _, name := range names(kinds) {
-		k := kinds[catalog.Kind(name)]
-		also := map[string]bool{"SHOW": k.row != nil, "DESCRIBE": k.row != nil || k.describe != nil, "OR ALTER": k.reconcile != nil, "RENAME": k.renames}
-		for word := range strings.FieldsSeq(k.modifiers) {
-			also[word] = true
+	listed := system.Names()
+	for _, kind := range slices.Sorted(slices.Values(catalog.Kinds)) {
+		k, takes := kindOf(kind), option.Objects[kind]
+		require.NotEmpty(t, takes.Options, "%s has no entry in option.Objects", kind)
+		shown := slices.Contains(listed.Shows, string(kind))
+		also := map[string]bool{
+			"SHOW": shown, "DESCRIBE": shown, "OR ALTER": k.reconcile != nil, "RENAME": k.renames,
+			"TEMPORARY": takes.Temporary, "TRANSIENT": takes.Transient, "SECURE": takes.Secure,
 		}
-		if maps.DeleteFunc(also, func(_ string, has bool) bool { return !has }); name != string(catalog.Account) {
-			add("| %s | %s |", name, strings.Join(names(also), ", "))
+		maps.DeleteFunc(also, func(_ string, has bool) bool { return !has })
+		if kind != catalog.Account {
+			add("| %s | %s |", kind, strings.Join(names(also), ", "))
 		}
 	}
-	add("\n`SHOW` also lists each %s.", strings.Join(names(shows), ", "))
+	others := slices.DeleteFunc(listed.Shows, func(name string) bool { return slices.Contains(catalog.Kinds, catalog.Kind(name)) })
+	add("\n`SHOW` also lists each %s.", strings.Join(others, ", "))
 
 	add("\n## Functions\n\n| Family | Functions |\n|---|---|")
 	for _, family := range function.Families() {
 		add("| %s | %s |", family.Name, spelled(family.Functions))
 	}
-	add("| Context and system | %s |\n| Tables of the account | %s |", spelled(names(systemFunctions)), spelled(names(tableFunctions)))
-	add("\n## Views\n\n`INFORMATION_SCHEMA` has %s.", spelled(names(systemViews)))
-	if len(accountUsage) > 0 {
-		add("\n`SNOWFLAKE.ACCOUNT_USAGE` has %s.", spelled(names(accountUsage)))
-	}
+	add("| Context and system | %s |\n| Tables of the account | %s |", spelled(names(systemFunctions)), spelled(listed.Functions))
+	add("\n## Views\n\n`INFORMATION_SCHEMA` has %s.", spelled(listed.Views))
+	add("\n`SNOWFLAKE.ACCOUNT_USAGE` has %s.", spelled(listed.AccountUsage))
 	add("\n## Parameters\n\n| Of | Parameters |\n|---|---|")
-	add("| Sessions | %s |\n| Tables | %s |\n| Tasks | %s |", spelled(names(sessionParameters)), spelled(names(tableParameters)), spelled(names(taskParameters)))
+	add("| Sessions | %s |\n| Tables | %s |\n| Tasks | %s |", spelled(names(option.SessionParameters)), spelled(names(option.TableParameters)), spelled(names(option.TaskParameters)))
 	add("\nA parameter that firn can honour only at its default is refused at any other value.")
 	return page.String()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/firnlib/firn/internal/base/clock"
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
@@ -42,7 +43,8 @@ func (r *refresher) wakeAt(e *Engine, at time.Time) {
 		return
 	}
 	r.timer.Stop()
-	r.due, r.timer = at, private.Of(e.Store).Clock().At(at, func() {
+	r.due = at
+	r.timer = private.Of(e.Store).Clock().At(at, func() {
 		r.mu.Lock()
 		r.timer = nil
 		r.mu.Unlock()
@@ -51,15 +53,16 @@ func (r *refresher) wakeAt(e *Engine, at time.Time) {
 }
 
 func (e *Engine) refreshDue(ctx context.Context, beat time.Time) {
-	tx, done := e.Store.Begin(ctx), map[store.ID]error{}
+	tx := e.Store.Begin(ctx)
+	done := map[store.ID]error{}
 	defer tx.Rollback()
-	for id, d := range dynamics.All(tx) {
+	for id, d := range spec.Dynamics.All(tx) {
 		o := catalog.Live(tx, id)
-		if o == nil || lagOf(o) == downstream || d.isPaused(tx, map[store.ID]bool{}) || !d.isBehind(tx, o, true, map[store.ID]bool{}) {
+		if o == nil || spec.DynamicTableOf(o).Lag == spec.Downstream || isPaused(d, tx, map[store.ID]bool{}) || !isBehind(d, tx, o, true, map[store.ID]bool{}) {
 			continue
 		}
 		period := refreshBeat
-		for 2*period <= parseLag(lagOf(o)) {
+		for 2*period <= spec.ParseLag(spec.DynamicTableOf(o).Lag) {
 			period *= 2
 		}
 		if beat.Truncate(period).Equal(beat) {
@@ -71,13 +74,13 @@ func (e *Engine) refreshDue(ctx context.Context, beat time.Time) {
 }
 
 // isPaused reports whether d, or a dynamic table that it reads, is suspended.
-func (d *dynamic) isPaused(tx *storage.Tx, seen map[store.ID]bool) bool {
-	return d.suspended || slices.ContainsFunc(d.sources, func(id store.ID) bool {
-		upstream, ok := dynamics.Get(tx, id)
+func isPaused(d *spec.Dynamic, tx *storage.Tx, seen map[store.ID]bool) bool {
+	return d.Suspended || slices.ContainsFunc(d.Sources, func(id store.ID) bool {
+		upstream, ok := spec.Dynamics.Get(tx, id)
 		if !ok || seen[id] {
 			return false
 		}
 		seen[id] = true
-		return upstream.isPaused(tx, seen)
+		return isPaused(upstream, tx, seen)
 	})
 }

@@ -19,6 +19,22 @@ import (
 // Run runs statements in turn until one fails, and returns the result of each
 // that succeeded. Each statement takes its positional arguments off the front of args.
 func (s *Session) Run(ctx context.Context, statements []ast.Statement, args []driver.NamedValue) (results []*Result, err error) {
+	frames, err := framesOf(statements, args)
+	if err != nil {
+		return nil, err
+	}
+	for i := range statements {
+		answer, err := s.Execute(ctx, &statements[i], frames[i])
+		if err != nil {
+			return results, err
+		}
+		results = append(results, answer)
+	}
+	return results, nil
+}
+
+// framesOf shares args out among statements.
+func framesOf(statements []ast.Statement, args []driver.NamedValue) ([]plan.Frame, error) {
 	var positional []rel.Expr
 	named := map[string]rel.Expr{}
 	for _, arg := range args {
@@ -42,10 +58,11 @@ func (s *Session) Run(ctx context.Context, statements []ast.Statement, args []dr
 	if len(statements) == 0 {
 		return nil, fault.EmptyStatement.Errorf("Empty SQL statement.")
 	}
+	frames := make([]plan.Frame, len(statements))
 	for i := range statements {
 		own := positional[:min(statements[i].Binds, len(positional))]
 		positional = positional[len(own):]
-		result, err := s.Execute(ctx, &statements[i], plan.Frame{Binds: func(b *ast.Bind) (rel.Expr, error) {
+		frames[i].Binds = func(b *ast.Bind) (rel.Expr, error) {
 			if e, ok := named[cmp.Or(b.Name, strconv.Itoa(b.Index))]; ok {
 				return e, nil
 			}
@@ -53,13 +70,9 @@ func (s *Session) Run(ctx context.Context, statements []ast.Statement, args []dr
 				return nil, plan.UnsetBind(b)
 			}
 			return own[b.Index-1], nil
-		}})
-		if err != nil {
-			return results, err
 		}
-		results = append(results, result)
 	}
-	return results, nil
+	return frames, nil
 }
 
 // bindValue types an argument as gosnowflake does: a time is a TIMESTAMP_NTZ in UTC.
@@ -69,12 +82,4 @@ func bindValue(x driver.Value) (rel.Expr, error) {
 	}
 	v, err := value.OfGo(x)
 	return rel.Literal(v), err
-}
-
-// Affected returns how many rows the statements of a script changed in all.
-func Affected(results []*Result) (n int64) {
-	for _, r := range results {
-		n += r.Affected
-	}
-	return n
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/querylog"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
@@ -30,12 +31,13 @@ type Session struct {
 	account  *catalog.Object
 	standard *value.Settings
 
-	calls    int  // how many procedures are running
-	nested   int  // how many of those, blocks and EXECUTE IMMEDIATEs
-	confined bool // inside a procedure with its owner's rights
+	calls        int  // how many procedures are running
+	nested       int  // how many of those, blocks and EXECUTE IMMEDIATEs
+	ownersRights bool // inside a procedure with its owner's rights
 
-	transaction
-	queries     []uint64 // the serials of the session's last statements
+	open        transaction
+	queries     querylog.Trail
+	started     *Started // the last statement that ran in the background
 	temporaries []store.ID
 	functions   []*catalog.Object // the user's functions that a detached session has bound
 }
@@ -61,8 +63,12 @@ func (s *Session) Fork(e *Engine) *Session {
 	}
 }
 
-// Close rolls back an open transaction and drops the session's temporary objects.
+// Close stops a statement that was started, rolls back an open transaction, and drops the session's temporary objects.
 func (s *Session) Close(ctx context.Context) error {
+	if s.started != nil {
+		s.engine.Log.Cancel(s.started.ID)
+		<-s.started.done
+	}
 	s.rollback()
 	if len(s.temporaries) == 0 {
 		return nil
@@ -70,7 +76,7 @@ func (s *Session) Close(ctx context.Context) error {
 	return s.engine.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
 		for _, id := range s.temporaries {
 			if o := catalog.Live(tx, id); o != nil {
-				if err := (&statement{Session: s, Binder: s.binder(tx)}).remove(o); err != nil {
+				if err := (&statement{engine: s.engine, session: s, tx: tx, binder: s.binder(tx)}).remove(o); err != nil {
 					return err
 				}
 			}
@@ -95,6 +101,7 @@ func sessionOf(tx *storage.Tx) *Session {
 func (s *Session) binder(tx *storage.Tx) *plan.Binder {
 	s.refreshSettings(tx)
 	b := plan.NewBinder(tx, s, s.settings, s.scope)
+	b.Warehouse = s.warehouse
 	b.NullsLow = s.param("DEFAULT_NULL_ORDERING") == "FIRST"
 	return b
 }

@@ -7,34 +7,22 @@ import (
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/spec"
 )
-
-func init() {
-	kinds[catalog.Share] = &objectKind{
-		options: merged(commonOptions, recorded("ACCOUNTS SHARE_RESTRICTIONS")), alter: alterShare, dropping: droppingShare,
-		header: "created_on:time kind owner_account name to owner comment",
-		row: func(st *statement, o *catalog.Object) ([]any, error) {
-			return []any{o.Created, "OUTBOUND", catalog.Root(st.Tx).Name, o.Name, strings.Join(consumersOf(o), ", "), o.Owner, o.Comment()}, nil
-		},
-	}
-}
-
-func consumersOf(share *catalog.Object) []string {
-	return strings.FieldsFunc(share.Properties["ACCOUNTS"], func(r rune) bool { return r == ',' })
-}
 
 func alterShare(st *statement, o *catalog.Object, a ast.Action) error {
 	verb, ok := strings.CutSuffix(a.Verb, " ACCOUNTS")
 	if !ok {
 		return errUnknownAction
 	}
-	accounts := consumersOf(o)
+	accounts := spec.Consumers(o)
 	for _, name := range a.Names {
-		if accounts = slices.DeleteFunc(accounts, func(have string) bool { return have == name.Last() }); verb != "REMOVE" {
+		accounts = slices.DeleteFunc(accounts, func(have string) bool { return have == name.Last() })
+		if verb != "REMOVE" {
 			accounts = append(accounts, name.Last())
 		}
 	}
-	catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { o.Set("ACCOUNTS", strings.Join(accounts, ",")) })
+	catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { o.Set("ACCOUNTS", strings.Join(accounts, ",")) })
 	return nil
 }
 
@@ -51,7 +39,7 @@ func (st *statement) checkShareable(g *ast.Grant, o, share *catalog.Object) erro
 	case o.Kind == catalog.Function || o.Kind == catalog.Tag:
 		return fault.Unsupported("a %s in a share", o.Kind)
 	case o.Kind == catalog.Database && slices.Contains(g.Privileges, catalog.Usage):
-		for other := range catalog.Children(st.Tx, o.Parent, catalog.Database) {
+		for other := range catalog.Children(st.tx, o.Parent, catalog.Database) {
 			if other.ID != o.ID && isShared(other, share.Name, catalog.Usage) {
 				return fault.Compilation("Share %s already has database %s, and can have only one.", share.Name, other.Name)
 			}

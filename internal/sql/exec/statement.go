@@ -7,46 +7,98 @@ import (
 	"strings"
 
 	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/billing"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/querylog"
+	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/internal/sql/system"
+	"github.com/firnlib/firn/storage"
 )
 
-// A statement is one statement while it runs. Its Binder is set inside read, write and define.
+// A statement is one statement while it runs.
 type statement struct {
-	*Session
-	*plan.Binder
-	ctx   context.Context
-	text  string
-	frame plan.Frame
-	query *query
-	job   billing.Job
+	engine  *Engine
+	session *Session
+	ctx     context.Context
+	frame   plan.Frame
+	query   *querylog.Query
+
+	// These two are set inside read, write and define. tx may be the session's open transaction, or the statement's own.
+	tx     *storage.Tx
+	binder *plan.Binder
+
+	job billing.Job
 	// answer is the result of an ALTER that has more to say than that it succeeded.
 	answer *Result
 	inside func(*plan.Binder) // of an [Observer]
 }
 
+func (s *Session) newStatement(ctx context.Context, frame plan.Frame, q *querylog.Query) *statement {
+	return &statement{engine: s.engine, session: s, ctx: ctx, frame: frame, query: q}
+}
+
 // Execute runs one statement.
-func (s *Session) Execute(ctx context.Context, stmt *ast.Statement, frame plan.Frame) (result *Result, err error) {
-	if ctx.Value(sessionKey{}) != s {
-		ctx = context.WithValue(ctx, sessionKey{}, s)
+func (s *Session) Execute(ctx context.Context, stmt *ast.Statement, frame plan.Frame) (*Result, error) {
+	return s.execute(ctx, stmt, frame, s.beginQuery(stmt))
+}
+
+// beginQuery gives a statement its id.
+func (s *Session) beginQuery(stmt *ast.Statement) *querylog.Query {
+	q := s.engine.Log.Begin(querylog.Began{
+		Text:      stmt.Text,
+		Kind:      result.KindOf(stmt.Stmt),
+		Session:   s.scope.Session,
+		Role:      s.scope.Role,
+		Warehouse: s.warehouse,
+		Database:  s.scope.Database,
+		Schema:    s.scope.Schema,
+		Tag:       s.params["QUERY_TAG"],
+	})
+	if s.run != nil && s.run.Record().QueryID == "" {
+		private.Of(s.engine.Tasks).SetQueryID(s.run, q.ID())
 	}
-	st := &statement{Session: s, ctx: ctx, text: stmt.Text, frame: frame, query: s.startQuery(stmt.Text)}
+	return q
+}
+
+// execute runs the statement that was begun as q, and logs how it ended.
+func (s *Session) execute(ctx context.Context, stmt *ast.Statement, frame plan.Frame, q *querylog.Query) (answer *Result, err error) {
+	st := s.newStatement(s.context(ctx), frame, q)
 	defer func() {
 		if r := recover(); r != nil {
-			err = fault.New(fault.ErrInternal, "internal error: %v\n%s", r, debug.Stack())
+			err = errPanic(r)
 		}
 		if err != nil {
-			result, err = nil, plan.At(stmt, err)
-			s.aborted = s.aborted || s.tx != nil && s.param("TRANSACTION_ABORT_ON_ERROR") == "TRUE"
+			answer = nil
+			err = plan.At(stmt, err)
+			s.open.aborted = s.open.aborted || s.open.tx != nil && s.param("TRANSACTION_ABORT_ON_ERROR") == "TRUE"
+		}
+		if answer != nil {
+			answer.Kind = q.Kind
+			answer.QueryID = q.ID()
+			answer.Settings = s.settings
 		}
 		st.job.End()
-		s.endQuery(st.query, result, err)
+		s.queries = s.queries.Add(q)
+		s.engine.Log.End(q, answer, err)
 	}()
 	if o := s.engine.observer; o != nil {
 		return st.observed(o, stmt)
 	}
 	return st.dispatch(stmt.Stmt)
+}
+
+// context returns ctx, marked as that of a statement of s.
+func (s *Session) context(ctx context.Context) context.Context {
+	if ctx.Value(sessionKey{}) == s {
+		return ctx
+	}
+	return context.WithValue(ctx, sessionKey{}, s)
+}
+
+func errPanic(recovered any) error {
+	return fault.New(fault.ErrInternal, "internal error: %v\n%s", recovered, debug.Stack())
 }
 
 // on adapts a handler of one kind of statement to read, write or define.
@@ -63,7 +115,7 @@ func (st *statement) dispatch(node ast.Stmt) (*Result, error) {
 	case *ast.Truncate:
 		return st.write(on(st.truncate, n))
 	case *ast.Load:
-		return st.write(on(st.load, n))
+		return st.write(on(st.copyInto, n))
 	case *ast.Unload:
 		return st.write(on(st.unload, n))
 	case *ast.Files:
@@ -92,8 +144,8 @@ func (st *statement) dispatch(node ast.Stmt) (*Result, error) {
 		return st.read(on(st.describe, n))
 
 	case *ast.Use:
-		if st.confined {
-			return nil, errConfined("USE")
+		if st.session.ownersRights {
+			return nil, system.NeedsCallersRights("USE")
 		}
 		return st.read(on(st.use, n))
 	case *ast.Set:
@@ -111,4 +163,12 @@ func (st *statement) dispatch(node ast.Stmt) (*Result, error) {
 		return st.executeImmediate(n)
 	}
 	return nil, fault.Unsupported("the %s statement", strings.ToUpper(strings.TrimPrefix(fmt.Sprintf("%T", node), "*ast.")))
+}
+
+func (st *statement) show(show *ast.Show) (*Result, error) {
+	return st.session.request(st.binder).Show(show)
+}
+
+func (st *statement) describe(d *ast.Describe) (*Result, error) {
+	return st.session.request(st.binder).Describe(d)
 }

@@ -9,40 +9,17 @@ import (
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/ident"
-	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/function"
+	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
-
-var tableOptions = merged(commonOptions, optionsOf(tableParameters), recorded("CLUSTER~BY COPY~GRANTS"),
-	options{"STAGE_FILE_FORMAT": anyText, "STAGE_COPY_OPTIONS": anyText, "CHANGE_TRACKING": boolean, "ENABLE_SCHEMA_EVOLUTION": onlyAs("FALSE")})
-
-func init() {
-	kinds[catalog.Table] = &objectKind{
-		options: tableOptions, modifiers: "TEMPORARY TRANSIENT", renames: true,
-		create: createTable, reconcile: reconcileTable, clone: cloneTable, alter: alterTable, changed: changedTable,
-		created: func(st *statement, c *ast.Create, o *catalog.Object) error {
-			return cmp.Or(st.checkReferences(o, c.Constraints), changedTable(st, o, &catalog.Object{}))
-		},
-		header: "created_on:time name database_name schema_name kind comment cluster_by rows:int bytes:int owner retention_time " +
-			"automatic_clustering change_tracking is_external enable_schema_evolution owner_role_type is_event is_hybrid is_iceberg is_dynamic",
-		terse: "created_on name kind database_name schema_name",
-		row:   tableRow, describe: describeRelation,
-	}
-	shows["TABLE"] = func(st *statement, show *ast.Show) (*Result, error) {
-		return st.list(show, kinds[catalog.Table], catalog.Table, catalog.DynamicTable, catalog.ExternalTable)
-	}
-	shows["OBJECT"] = func(st *statement, show *ast.Show) (*Result, error) {
-		k := *kinds[catalog.Table]
-		k.header = "created_on:time name database_name schema_name kind comment cluster_by rows:int bytes:int owner retention_time"
-		return st.list(show, &k, catalog.Table, catalog.DynamicTable, catalog.ExternalTable, catalog.View)
-	}
-}
 
 func createTable(st *statement, c *ast.Create, o, _ *catalog.Object) (err error) {
 	if o.Properties["COPY GRANTS"] != "" && !c.OrReplace && c.Like.IsZero() {
@@ -55,15 +32,17 @@ func createTable(st *statement, c *ast.Create, o, _ *catalog.Object) (err error)
 	)
 	switch {
 	case c.Template != nil:
-		if columns, err = st.template(c.Template); err != nil {
+		columns, err = st.template(c.Template)
+		if err != nil {
 			return err
 		}
 	case !c.Like.IsZero():
-		from, err := st.object(ast.Object{Kind: "TABLE", Name: c.Like}, st.Scope)
+		from, err := st.binder.Object(ast.Object{Kind: "TABLE", Name: c.Like}, st.binder.Scope)
 		if from == nil {
 			return err
 		}
-		if columns, err = columnsOf(st.Binder, from); err != nil {
+		columns, err = st.binder.ColumnsOf(from)
+		if err != nil {
 			return err
 		}
 		rules = spec.RulesOf(from)
@@ -72,31 +51,33 @@ func createTable(st *statement, c *ast.Create, o, _ *catalog.Object) (err error)
 		}
 		copyGrants(o, from)
 	case c.Query != nil:
-		st.Streams = plan.ConsumeStreams
-		if rows, err = st.AcquireQuery(c.Query); err != nil {
+		st.binder.Streams = plan.ConsumeStreams
+		rows, err = st.binder.AcquireQuery(c.Query)
+		if err != nil {
 			return err
 		}
 		fallthrough
 	default:
-		if columns, err = st.tableColumns(c, rows); err != nil {
+		columns, err = st.tableColumns(c, rows)
+		if err != nil {
 			return err
 		}
 	}
 	if err := st.declareRules(&rules, c, columns); err != nil {
 		return err
 	}
-	t, err := st.Tx.CreateTable(catalog.FullName(st.Tx, o), columns...)
+	t, err := st.tx.CreateTable(catalog.FullName(st.tx, o), columns...)
 	o.ID = store.ID(t)
 	o.Spec = &spec.Table{Rules: rules}
 	if err != nil || c.Query == nil {
 		return err
 	}
 	if o.Properties["CHANGE_TRACKING"] == "TRUE" {
-		err = st.Tx.TrackChanges(t, true)
+		err = st.tx.TrackChanges(t, true)
 	}
 	var w *plan.Write
 	if err == nil {
-		w, err = st.InsertInto(o, rows)
+		w, err = st.binder.InsertInto(o, rows)
 	}
 	if err == nil {
 		_, err = st.perform(w)
@@ -104,10 +85,16 @@ func createTable(st *statement, c *ast.Create, o, _ *catalog.Object) (err error)
 	return err
 }
 
+func createdTable(st *statement, c *ast.Create, o *catalog.Object) error {
+	return cmp.Or(st.checkReferences(o, c.Constraints), changedTable(st, o, &catalog.Object{}))
+}
+
 // tableColumns returns the columns that c lists, or that rows, its query, has.
 func (st *statement) tableColumns(c *ast.Create, rows rel.Relation) (columns []storage.Column, err error) {
-	if columns = make([]storage.Column, len(c.Columns)); c.Query != nil {
-		if columns, err = plan.Storable(rows, c.Query, c.Columns != nil); err != nil {
+	columns = make([]storage.Column, len(c.Columns))
+	if c.Query != nil {
+		columns, err = plan.Storable(rows, c.Query, c.Columns != nil)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +102,8 @@ func (st *statement) tableColumns(c *ast.Create, rows rel.Relation) (columns []s
 		return nil, fault.InvalidColumnList.Errorf("Invalid column definition list: it has %d column(s), and the query %d", len(c.Columns), len(columns))
 	}
 	for i, def := range c.Columns {
-		if columns[i], err = st.column(def, columns[i].Type); err != nil {
+		columns[i], err = st.column(def, columns[i].Type)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -127,17 +115,17 @@ func changedTable(st *statement, o, old *catalog.Object) error {
 		return err
 	}
 	if tracking := o.Properties["CHANGE_TRACKING"]; tracking != old.Properties["CHANGE_TRACKING"] {
-		if err := st.Tx.TrackChanges(o.Table(), tracking == "TRUE"); err != nil {
+		if err := st.tx.TrackChanges(o.Table(), tracking == "TRUE"); err != nil {
 			return err
 		}
 	}
-	return resync(st, o, old)
+	return syncRetention(st, o, old)
 }
 
 func cloneTable(c *cloning, from, o *catalog.Object) error {
-	rows, err := c.Tx.Read(from.Table())
+	rows, err := c.tx.Read(from.Table())
 	if !c.at.IsZero() {
-		rows, err = c.Tx.ReadAt(from.Table(), c.at)
+		rows, err = c.tx.ReadAt(from.Table(), c.at)
 	}
 	if c.whole() && errors.Is(err, storage.ErrNoHistory) && store.Precedes(c.at, from.Created) {
 		return errLeftOut
@@ -145,12 +133,12 @@ func cloneTable(c *cloning, from, o *catalog.Object) error {
 	if err != nil {
 		return err
 	}
-	t, err := c.Tx.CloneTable(catalog.FullName(c.Tx, o), rows)
+	t, err := c.tx.CloneTable(catalog.FullName(c.tx, o), rows)
 	o.ID = store.ID(t)
 	c.later = append(c.later, func() error {
 		for _, column := range rows.Columns() {
 			if d, ok := column.Default.(*sequenceDefault); ok && c.copyOf(d.sequence) != d.sequence {
-				err := c.Tx.AlterColumn(t, ident.Quote(column.Name), func(column *storage.Column) { column.Default = &sequenceDefault{c.copyOf(d.sequence), d.text} })
+				err := c.tx.AlterColumn(t, ident.Quote(column.Name), func(column *storage.Column) { column.Default = &sequenceDefault{c.copyOf(d.sequence), d.text} })
 				if err != nil {
 					return err
 				}
@@ -166,8 +154,8 @@ func alterTable(st *statement, o *catalog.Object, a ast.Action) error {
 	switch a.Verb {
 	case "SET", "UNSET":
 		if a.Options.Get("CHANGE_TRACKING") != nil { // a stream may have turned it on since it was last set
-			info, _ := st.Tx.Info(t)
-			o = catalog.Edit(st.Tx, o.ID, func(o *catalog.Object) { o.Set("CHANGE_TRACKING", strings.ToUpper(strconv.FormatBool(info.Tracked))) })
+			info, _ := st.tx.Info(t)
+			o = catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { o.Set("CHANGE_TRACKING", strings.ToUpper(strconv.FormatBool(info.Tracked))) })
 		}
 		return st.setProperties(o, a)
 	case "SWAP WITH":
@@ -185,7 +173,7 @@ func alterTable(st *statement, o *catalog.Object, a ast.Action) error {
 		return nil
 	case "RENAME COLUMN":
 		to := a.Names[0].Last()
-		return cmp.Or(st.Tx.RenameColumn(t, ident.Quote(a.Column.Name), ident.Quote(to)), st.followColumn(o, a.Column.Name, to))
+		return cmp.Or(st.tx.RenameColumn(t, ident.Quote(a.Column.Name), ident.Quote(to)), st.followColumn(o, a.Column.Name, to))
 	case "SET NOT NULL", "DROP NOT NULL", "DROP DEFAULT", "SET DEFAULT", "SET TYPE":
 		return st.changeColumn(o, a)
 	}
@@ -194,7 +182,7 @@ func alterTable(st *statement, o *catalog.Object, a ast.Action) error {
 
 // reconcileTable makes a table's columns those of c: it drops those that c lacks and adds its new ones.
 func reconcileTable(st *statement, c *ast.Create, o *catalog.Object) error {
-	old, err := columnsOf(st.Binder, o)
+	old, err := st.binder.ColumnsOf(o)
 	columns, badColumns := st.tableColumns(c, rel.Relation{})
 	if err = cmp.Or(err, badColumns, store.CheckNames(columns)); err != nil {
 		return err
@@ -208,12 +196,15 @@ func reconcileTable(st *statement, c *ast.Create, o *catalog.Object) error {
 		want := columns[i]
 		switch at := slices.IndexFunc(old, func(c storage.Column) bool { return c.Name == want.Name }); {
 		case at < 0:
-			err, added = st.appendColumn(o, want), true
+			err = st.appendColumn(o, want)
+			added = true
 		case added || at < last:
 			err = fault.Compilation("CREATE OR ALTER TABLE cannot reorder columns, and adds new ones only at the end: see '%s'", want.Name)
 		default:
-			last, err = at, st.alterColumn(o, want.Name, func(c *storage.Column) error {
-				if c.Type, c.Required = want.Type, want.Required; defaultText(want) == defaultText(*c) {
+			last = at
+			err = st.alterColumn(o, want.Name, func(c *storage.Column) error {
+				c.Type, c.Required = want.Type, want.Required
+				if spec.DefaultText(want) == spec.DefaultText(*c) {
 					return nil
 				}
 				return changeDefault(c, want.Default)
@@ -229,31 +220,46 @@ func reconcileTable(st *statement, c *ast.Create, o *catalog.Object) error {
 }
 
 func (st *statement) dropColumn(o *catalog.Object, name string) error {
-	return cmp.Or(st.Tx.DropColumn(o.Table(), ident.Quote(name)), st.followColumn(o, name, ""))
+	return cmp.Or(st.tx.DropColumn(o.Table(), ident.Quote(name)), st.followColumn(o, name, ""))
 }
 
-// rowCount returns the cell for a table's number of rows: NULL for a view or a dropped table.
-func rowCount(tx *storage.Tx, o *catalog.Object) any {
-	if rows, err := private.Of(tx).Read(o.Table()); err == nil {
-		return rows.Len()
-	}
-	return nil
+func isEmpty(tx *storage.Tx, o *catalog.Object) bool {
+	rows, err := tx.Read(o.Table())
+	return err == nil && rows.Len() == 0
 }
 
-func tableRow(st *statement, o *catalog.Object) ([]any, error) {
-	database, schema := place(st.Tx, o)
-	kind := "TABLE"
-	switch {
-	case o.Kind == catalog.View:
-		kind = "VIEW"
-	case o.Session != 0:
-		kind = "TEMPORARY"
-	case o.Transient:
-		kind = "TRANSIENT"
+// template returns the columns that the query of USING TEMPLATE describes.
+func (st *statement) template(q *ast.Query) (columns []storage.Column, err error) {
+	answer, err := st.selectRows(q)
+	if err != nil {
+		return nil, err
 	}
-	info, _ := st.Tx.Info(o.Table())
-	cluster := o.Properties["CLUSTER BY"]
-	return []any{o.Created, o.Name, database, schema, kind, o.Comment(), either(cluster != "", "LINEAR"+cluster, ""), rowCount(st.Tx, o), nil, o.Owner, retentionDays(st.Tx, o),
-		either(cluster != "", "ON", "OFF"), either(info.Tracked, "ON", "OFF"), either(o.Kind == catalog.ExternalTable, "Y", "N"), "N", "ROLE", "N", "N", "N",
-		either(o.Kind == catalog.DynamicTable, "Y", "N")}, nil
+	var described value.Value
+	if answer.Len() == 1 && len(answer.Columns) == 1 {
+		described = answer.First()[0]
+	}
+	for _, field := range described.Elements() {
+		name := field.Field("COLUMN_NAME").Unwrap()
+		typ := field.Field("TYPE").Unwrap()
+		if name.Kind() != value.Text || typ.Kind() != value.Text {
+			return nil, fault.Compilation("Invalid template: each object needs a COLUMN_NAME and a TYPE, unlike %s", field)
+		}
+		t, err := typeNamed(st.binder, typ.Text())
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, storage.Column{Name: name.Text(), Type: t, Required: field.Field("NULLABLE").Unwrap() == value.NewBool(false)})
+	}
+	if columns == nil {
+		return nil, fault.Compilation("Invalid template: template must be a non-null JSON array, as ARRAY_AGG(OBJECT_CONSTRUCT(*)) over INFER_SCHEMA gives")
+	}
+	return columns, nil
+}
+
+func typeNamed(b *plan.Binder, text string) (storage.Type, error) {
+	written, err := parse.Type(text)
+	if err != nil {
+		return storage.Type{}, plan.Within("", err)
+	}
+	return function.Type(b.Env(), written)
 }

@@ -26,8 +26,8 @@ func (c *cloning) copyTasks(tasks []taskCopy) error {
 	for i, t := range tasks {
 		from[i] = t.from
 	}
-	made, err := private.Of(c.engine.Tasks).Clone(c.Tx, from, func(i int) (string, store.ID) {
-		return catalog.FullName(c.Tx, tasks[i].draft), tasks[i].draft.Parent
+	made, err := private.Of(c.engine.Tasks).Clone(c.tx, from, func(i int) (string, store.ID) {
+		return catalog.FullName(c.tx, tasks[i].draft), tasks[i].draft.Parent
 	})
 	for i, t := range made {
 		tasks[i].draft.ID = store.ID(t)
@@ -41,7 +41,7 @@ func (c *cloning) finishTasks() error {
 	}
 	err := c.copyTasks(c.tasks)
 	for i := 0; i < len(c.tasks) && err == nil; i++ {
-		err = catalog.Add(c.Tx, c.tasks[i].draft)
+		err = catalog.Add(c.tx, c.tasks[i].draft)
 	}
 	return err
 }

@@ -2,67 +2,26 @@ package exec
 
 import (
 	"github.com/firnlib/firn/internal/base/fault"
-	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
 )
 
-// conditionCalls are what a task's WHEN may use, and whether each depends on the run.
-var conditionCalls = map[string]bool{
-	"SYSTEM$STREAM_HAS_DATA": false, "SYSTEM$GET_PREDECESSOR_RETURN_VALUE": true, "SYSTEM$GET_TASK_GRAPH_CONFIG": true,
-	"SYSTEM$PREDECESSORS_STATE": true, "SYSTEM$TASK_COMPLETION_STATE": true,
-	"AND": false, "OR": false, "NOT": false, "=": false, "<>": false, "<": false, "<=": false, ">": false, ">=": false,
-	"IN": false, "BETWEEN": false, "IS NULL": false, "IS DISTINCT FROM": false, "LIKE": false, "ILIKE": false, "NEGATE": false,
-	"TO_BOOLEAN": false, "TO_NUMBER": false, "TO_VARCHAR": false, "TO_CHAR": false,
-}
-
-// setCondition makes when, which may be nil, the condition of a task.
-func setCondition(spec *task.Spec, when *ast.Source) (err error) {
-	t, perRun := sqlOf(spec), false
-	t.when = when
-	private.Of(spec).Extra, spec.When, spec.WhenRun, spec.Branching = t, nil, nil, 0
-	if when == nil {
-		return nil
-	}
-	ast.Walk(when.Expr, func(e ast.Expr) bool {
-		ok := false
-		switch e := e.(type) {
-		case *ast.Literal, *ast.Cast:
-			ok = true
-		case *ast.Call:
-			var usesRun bool
-			usesRun, ok = conditionCalls[e.Name]
-			if perRun = perRun || usesRun; e.Name == "SYSTEM$PREDECESSORS_STATE" {
-				spec.Branching = task.ByPredecessorsState
-			} else if e.Name == "SYSTEM$TASK_COMPLETION_STATE" {
-				spec.Branching = max(spec.Branching, task.ByCompletionState)
-			}
-		}
-		if !ok && err == nil {
-			err = plan.At(e, fault.InvalidTaskCondition.Errorf("Invalid expression for task condition expression. It may use SYSTEM$STREAM_HAS_DATA, "+
-				"SYSTEM$GET_PREDECESSOR_RETURN_VALUE, comparisons, casts, AND, OR and NOT."))
-		}
-		return ok
-	})
-	spec.WhenRun = func(r *task.Run, tx *storage.Tx) (bool, error) { return EngineOf(r).holds(r, tx, when, perRun) }
-	return err
-}
-
 // checkTrigger fails if a task with no schedule waits for a stream on an external table, which cannot start one.
 func checkTrigger(tx *storage.Tx, def *task.Definition) (err error) {
-	when := sqlOf(&def.Spec).when
+	when := spec.TaskOf(&def.Spec).When
 	if when == nil || !def.IsRoot() || def.Schedule.String() != "" {
 		return nil
 	}
 	ast.Walk(when.Expr, func(e ast.Expr) bool {
 		if name, ok := askedStream(e); ok {
-			o, _ := named(taskScope(tx, def), tx, catalog.Stream, name) // one that is missing fails the run
-			if o != nil && o.Properties["INSERT_ONLY"] == "TRUE" {
+			o, _ := taskScope(tx, def).FindText(tx, catalog.Stream, name) // one that is missing fails the run
+			if o != nil && o.Spec.(*spec.Stream).SourceKind == catalog.ExternalTable {
 				err = fault.Invalid("Task %s needs a SCHEDULE: a stream on an external table, as %s is, cannot trigger a task.", def.Name, o.Name)
 			}
 		}
@@ -83,15 +42,18 @@ func askedStream(e ast.Expr) (name string, ok bool) {
 
 // A boundCondition is a condition that stays valid while nothing is committed.
 type boundCondition struct {
-	source  *ast.Source
+	text    string
 	version storage.Version
 	test    func(*storage.Tx) (bool, error)
 }
 
-func (e *Engine) holds(r *task.Run, tx *storage.Tx, when *ast.Source, perRun bool) (bool, error) {
+// testCondition evaluates the WHEN of a task that is written in SQL.
+func (e *Engine) testCondition(r *task.Run, tx *storage.Tx) (bool, error) {
 	def := r.Definition()
+	record := spec.TaskOf(&def.Spec)
+	when := record.When
 	if known, ok := e.conditions.Load(def.Task); ok {
-		if c := known.(*boundCondition); c.source == when && c.version == tx.Version() {
+		if c := known.(*boundCondition); c.text == when.Text && c.version == tx.Version() {
 			return c.test(tx)
 		}
 	}
@@ -100,8 +62,8 @@ func (e *Engine) holds(r *task.Run, tx *storage.Tx, when *ast.Source, perRun boo
 	if err != nil {
 		return false, plan.Within("", err)
 	}
-	if !perRun {
-		e.conditions.Store(def.Task, &boundCondition{when, tx.Version(), test})
+	if !record.WhenUsesRun {
+		e.conditions.Store(def.Task, &boundCondition{when.Text, tx.Version(), test})
 	}
 	return test(tx)
 }

@@ -8,14 +8,16 @@ import (
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/querylog"
+	"github.com/firnlib/firn/internal/sql/result"
 	"github.com/firnlib/firn/storage"
 )
 
 // A transaction is a session's open one. The zero value is none.
 type transaction struct {
 	tx      *storage.Tx
-	writes  []*query // which learn their version at the commit
-	aborted bool     // by a failure under TRANSACTION_ABORT_ON_ERROR
+	writes  []*querylog.Query // which learn their version at the commit
+	aborted bool              // by a failure under TRANSACTION_ABORT_ON_ERROR
 	// borrowed marks a transaction of the Go API, which statements join and never end.
 	borrowed bool
 
@@ -24,31 +26,33 @@ type transaction struct {
 }
 
 func (s *Session) begin(ctx context.Context) {
-	switch ctx = context.WithoutCancel(ctx); {
-	case s.tx == nil:
-		s.tx, s.level = s.engine.Store.Begin(ctx), s.calls
-	case s.level < s.calls:
-		outer := s.transaction
-		s.transaction = transaction{tx: (*storage.Tx)(private.Of(outer.tx).Inner(ctx)), level: s.calls, outer: &outer}
+	ctx = context.WithoutCancel(ctx)
+	switch {
+	case s.open.tx == nil:
+		s.open.tx = s.engine.Store.Begin(ctx)
+		s.open.level = s.calls
+	case s.open.level < s.calls:
+		outer := s.open
+		s.open = transaction{tx: (*storage.Tx)(private.Of(outer.tx).Inner(ctx)), level: s.calls, outer: &outer}
 	}
 }
 
 // mayEnd fails if the open transaction belongs to a caller of the running procedure.
 func (s *Session) mayEnd() error {
-	if s.tx != nil && s.level < s.calls {
+	if s.open.tx != nil && s.open.level < s.calls {
 		return fault.ForeignTransaction.Errorf("Modifying a transaction that has started at a different scope is not allowed.")
 	}
 	return nil
 }
 
 func (s *Session) rollback() {
-	if s.tx != nil {
-		s.tx.Rollback()
+	if s.open.tx != nil {
+		s.open.tx.Rollback()
 	}
-	if s.outer != nil {
-		s.transaction = *s.outer
+	if s.open.outer != nil {
+		s.open = *s.open.outer
 	} else {
-		s.transaction = transaction{}
+		s.open = transaction{}
 	}
 }
 
@@ -58,36 +62,36 @@ func (s *Session) commit() error {
 	}
 	defer s.rollback()
 	switch {
-	case s.tx == nil:
+	case s.open.tx == nil:
 		return nil
-	case s.aborted:
+	case s.open.aborted:
 		return fault.TransactionAborted.Errorf("COMMIT failed. Your transaction was already aborted.")
-	case len(s.writes) > 0:
+	case len(s.open.writes) > 0:
 		private.Of(s.engine.Store).Clock().Tick() // so that no one's CURRENT_TIMESTAMP so far includes the commit
 	}
-	return s.publish(s.tx, s.writes...)
+	return s.publish(s.open.tx, s.open.writes...)
 }
 
-func (s *Session) publish(tx *storage.Tx, writes ...*query) error {
+func (s *Session) publish(tx *storage.Tx, writes ...*querylog.Query) error {
 	err := tx.Commit()
 	for _, q := range writes {
-		q.commit.Store(&commit{private.Of(tx).Committed(), s.engine.Store.Now()})
+		q.Committed(private.Of(tx).Committed(), s.engine.Store.Now())
 	}
 	return err
 }
 
 // Borrow runs fn with s's statements, DDL included, joining tx.
 func (s *Session) Borrow(tx *storage.Tx, fn func() error) error {
-	own := s.transaction
-	s.transaction = transaction{tx: tx, borrowed: true}
-	defer func() { s.transaction = own }()
+	own := s.open
+	s.open = transaction{tx: tx, borrowed: true}
+	defer func() { s.open = own }()
 	return fn()
 }
 
 func (st *statement) control(t *ast.Transaction) (*Result, error) {
 	var err error
-	switch s := st.Session; {
-	case s.borrowed:
+	switch s := st.session; {
+	case s.open.borrowed:
 		err = fault.Invalid("%s cannot be used inside a transaction of the Go API", t.Verb)
 	case t.Verb == "BEGIN":
 		s.begin(st.ctx)
@@ -98,13 +102,13 @@ func (st *statement) control(t *ast.Transaction) (*Result, error) {
 			s.rollback()
 		}
 	}
-	return executed(), err
+	return result.Executed(), err
 }
 
 // read runs fn as a statement that writes nothing.
 func (st *statement) read(fn func() (*Result, error)) (*Result, error) {
-	if st.tx != nil {
-		return st.within(st.tx, (*storage.Tx).Query, plan.LockStreams, fn)
+	if st.session.open.tx != nil {
+		return st.within(st.session.open.tx, (*storage.Tx).Query, plan.LockStreams, fn)
 	}
 	tx := st.engine.Store.Begin(st.ctx)
 	defer tx.Rollback()
@@ -113,28 +117,29 @@ func (st *statement) read(fn func() (*Result, error)) (*Result, error) {
 
 // write runs fn as DML: in the open transaction, or in one of its own.
 func (st *statement) write(fn func() (*Result, error)) (*Result, error) {
-	if st.tx == nil {
+	if st.session.open.tx == nil {
 		tx := st.engine.Store.Begin(st.ctx)
-		if st.refreshSettings(tx); st.param("AUTOCOMMIT") == "TRUE" {
+		st.session.refreshSettings(tx)
+		if st.session.param("AUTOCOMMIT") == "TRUE" {
 			return st.alone(tx, plan.ConsumeStreams, fn)
 		}
 		tx.Rollback()
-		st.begin(st.ctx)
+		st.session.begin(st.ctx)
 	}
-	result, err := st.within(st.tx, (*storage.Tx).Statement, plan.ConsumeStreams, fn)
+	answer, err := st.within(st.session.open.tx, (*storage.Tx).Statement, plan.ConsumeStreams, fn)
 	if err == nil {
-		st.writes = append(st.writes, st.query)
+		st.session.open.writes = append(st.session.open.writes, st.query)
 	}
-	return result, err
+	return answer, err
 }
 
 // define runs fn as DDL, which first commits the open transaction.
 func (st *statement) define(fn func() (*Result, error)) (*Result, error) {
-	if st.borrowed {
-		return st.within(st.tx, (*storage.Tx).Statement, plan.PeekStreams, fn)
+	if st.session.open.borrowed {
+		return st.within(st.session.open.tx, (*storage.Tx).Statement, plan.PeekStreams, fn)
 	}
-	open := st.tx
-	if err := st.commit(); err != nil {
+	open := st.session.open.tx
+	if err := st.session.commit(); err != nil {
 		return nil, err
 	}
 	if open != nil {
@@ -145,29 +150,32 @@ func (st *statement) define(fn func() (*Result, error)) (*Result, error) {
 
 func (st *statement) alone(tx *storage.Tx, streams plan.StreamUse, fn func() (*Result, error)) (*Result, error) {
 	defer tx.Rollback()
-	result, err := st.within(tx, (*storage.Tx).Statement, streams, fn)
+	answer, err := st.within(tx, (*storage.Tx).Statement, streams, fn)
 	if err == nil {
-		err = st.publish(tx, st.query)
+		err = st.session.publish(tx, st.query)
 	}
-	return result, err
+	return answer, err
 }
 
 // within runs fn as a statement of tx, with st ready to plan.
-func (st *statement) within(tx *storage.Tx, as func(*storage.Tx, context.Context, func() error) error, streams plan.StreamUse, fn func() (*Result, error)) (result *Result, err error) {
-	if st.aborted {
+func (st *statement) within(tx *storage.Tx, as func(*storage.Tx, context.Context, func() error) error, streams plan.StreamUse, fn func() (*Result, error)) (answer *Result, err error) {
+	if st.session.open.aborted {
 		return nil, fault.TransactionAborted.Errorf("Your transaction was aborted by an earlier error. End it with ROLLBACK.")
 	}
 	err = as(tx, st.ctx, func() error {
-		st.Binder = st.binder(tx)
-		st.Streams, st.Frame = streams, st.frame
-		if tx.Label = st.query.id(); !st.borrowed {
-			tx.LockTimeout = time.Duration(st.intParam("LOCK_TIMEOUT")) * time.Second
+		st.tx = tx
+		st.binder = st.session.binder(tx)
+		st.binder.Streams, st.binder.Frame = streams, st.frame
+		tx.Label = st.query.ID()
+		if !st.session.open.borrowed {
+			tx.LockTimeout = time.Duration(st.session.intParam("LOCK_TIMEOUT")) * time.Second
 		}
-		st.query.version = tx.Version()
-		if result, err = fn(); err == nil && st.inside != nil {
-			st.inside(st.Binder)
+		st.query.Version = tx.Version()
+		answer, err = fn()
+		if err == nil && st.inside != nil {
+			st.inside(st.binder)
 		}
 		return err
 	})
-	return result, err
+	return answer, err
 }

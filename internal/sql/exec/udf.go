@@ -15,30 +15,33 @@ import (
 )
 
 // checkFunction parses the body of a SQL function, and checks it against its declaration.
-func (st *statement) checkFunction(o *catalog.Object, r *Routine) error {
+func (st *statement) checkFunction(o *catalog.Object, routine *Routine) error {
+	r := &resolved{Routine: routine}
 	if statements, _ := parse.Script(r.Text); len(statements) == 1 {
 		switch body := statements[0].Stmt.(type) {
 		case *ast.Query:
-			r.query, r.expr = body, &ast.Subquery{Pos: body.Pos, Query: body}
+			r.Query = body
+			r.Expr = &ast.Subquery{Pos: body.Pos, Query: body}
 		case *ast.Block:
 			return fault.Unsupported("Snowflake Scripting in a function")
 		}
 	}
 	var err error
-	if r.query == nil {
-		if r.expr, err = parse.Expr(r.Text); err != nil {
+	if r.Query == nil {
+		r.Expr, err = parse.Expr(r.Text)
+		if err != nil {
 			return err
 		}
 	}
 	if r.IsTable {
-		_, err = r.bindTable(st.Binder, o, rel.Exprs(r.newParams()))
+		_, err = r.bindTable(st.binder, o, rel.Exprs(r.newParams()))
 	} else {
-		_, err = r.bindScalar(st.Binder, o, r.newParams())
+		_, err = r.bindScalar(st.binder, o, r.newParams())
 	}
 	return err
 }
 
-func (r *Routine) newParams() []*rel.Column {
+func (r *resolved) newParams() []*rel.Column {
 	params := make([]*rel.Column, len(r.Params))
 	for i, p := range r.Params {
 		params[i] = rel.NewColumn(p.Name, p.Type)
@@ -47,7 +50,7 @@ func (r *Routine) newParams() []*rel.Column {
 }
 
 // binder returns a binder for a function's body: beside it, as its owner, with args as its parameters.
-func (r *Routine) binder(b *plan.Binder, o *catalog.Object, args []rel.Expr) (*plan.Binder, error) {
+func (r *resolved) binder(b *plan.Binder, o *catalog.Object, args []rel.Expr) (*plan.Binder, error) {
 	inner, err := b.Nested(catalog.OwnerScope(b.Tx, o))
 	if err != nil {
 		return nil, err
@@ -74,25 +77,25 @@ func declared(e rel.Expr, t value.Type) (rel.Expr, error) {
 	return rel.Cast(e, t), nil
 }
 
-func (r *Routine) bindScalar(b *plan.Binder, o *catalog.Object, params []*rel.Column) (rel.Expr, error) {
+func (r *resolved) bindScalar(b *plan.Binder, o *catalog.Object, params []*rel.Column) (rel.Expr, error) {
 	inner, err := r.binder(b, o, rel.Exprs(params))
 	if err != nil {
 		return nil, err
 	}
-	body, err := inner.Expr(r.expr)
+	body, err := inner.Expr(r.Expr)
 	if err != nil {
 		return nil, err
 	}
 	return declared(body, r.Result)
 }
 
-func (r *Routine) bindTable(b *plan.Binder, o *catalog.Object, args []rel.Expr) (rows rel.Relation, err error) {
+func (r *resolved) bindTable(b *plan.Binder, o *catalog.Object, args []rel.Expr) (rows rel.Relation, err error) {
 	inner, err := r.binder(b, o, args)
-	if err == nil && r.query == nil {
+	if err == nil && r.Query == nil {
 		err = fault.Compilation("the body of a table function must be a query")
 	}
 	if err == nil {
-		rows, err = inner.Query(r.query)
+		rows, err = inner.Query(r.Query)
 	}
 	if err == nil && len(rows.Columns) != len(r.Columns) {
 		err = fault.Compilation("Mismatch between declared return signature column count (%d) and actual column count (%d)", len(r.Columns), len(rows.Columns))
@@ -107,7 +110,8 @@ func (r *Routine) bindTable(b *plan.Binder, o *catalog.Object, args []rel.Expr) 
 		if err != nil {
 			return rows, err
 		}
-		out.Columns, out.Names = append(out.Columns, p.Add(c.Name, e)), append(out.Names, c.Name)
+		out.Columns = append(out.Columns, p.Add(c.Name, e))
+		out.Names = append(out.Names, c.Name)
 	}
 	return out, nil
 }
@@ -137,7 +141,7 @@ func (s *Session) userFunction(b *plan.Binder, call *ast.Call, args []rel.Expr) 
 			}
 			out, err := r.foreign(r.invocation(x.Tx.Context(), x, args))
 			if err == nil {
-				out.Value, err = r.result(out.Value, x.Settings)
+				out.Value, err = r.CastResult(out.Value, x.Settings)
 			}
 			return out.Value, plan.Within(r.Name, err)
 		})
@@ -148,7 +152,8 @@ func (s *Session) userFunction(b *plan.Binder, call *ast.Call, args []rel.Expr) 
 	if err != nil {
 		return nil, inBody(r.Name, err)
 	}
-	bound.Result, bound.Volatility = body.Type(), rel.VolatilityOf(body)
+	bound.Result = body.Type()
+	bound.Volatility = rel.VolatilityOf(body)
 	bound.Kernel = func(x *rel.Exec, args []*value.Vector, n int) (*value.Vector, error) {
 		return body.Eval(x, &rel.Batch{Len: n, Columns: params, Vectors: args})
 	}
@@ -168,7 +173,7 @@ func (s *Session) userTableFunction(b *plan.Binder, call *ast.Call, args []rel.E
 		rows, err = r.bindTable(b, r.object, r.args)
 		return rows, inBody(r.Name, err)
 	}
-	rows = (&Result{Columns: r.Columns}).relation("")
+	rows = (&Result{Columns: r.Columns}).Relation("")
 	rows.Node = &rel.Expand{Input: rel.Fixed(&rel.Batch{Len: 1}), Name: "user-defined functions", Args: r.args, Out: rows.Columns,
 		Rows: func(x *rel.Exec, _ int, args []value.Value, yield func(...value.Value) error) error {
 			out, err := r.foreign(r.invocation(x.Tx.Context(), x, args))

@@ -4,35 +4,22 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/internal/sql/system"
 	"github.com/firnlib/firn/storage"
 )
-
-func init() {
-	shows["VARIABLE"] = (*statement).showVariables
-	systemFunctions["GETVARIABLE"] = systemFunction{params: texts(1), result: storage.Text, call: func(s *Session, _ *plan.Binder, x *rel.Exec, args []value.Value) (value.Value, error) {
-		e, err := s.Variable(args[0].Text())
-		if errors.Is(err, fault.ErrNotFound) {
-			return value.Value{}, nil
-		} else if err != nil {
-			return value.Value{}, err
-		}
-		return rel.Evaluate(x, rel.Cast(e, storage.Text))
-	}}
-}
 
 // maxVariable is the most bytes that Snowflake lets a session variable hold.
 const maxVariable = 16 << 10
 
 func (st *statement) set(set *ast.Set) (*Result, error) {
-	if st.confined {
-		return nil, errConfined("SET")
+	if st.session.ownersRights {
+		return nil, system.NeedsCallersRights("SET")
 	}
 	q := &ast.Query{Body: &ast.Values{Rows: [][]ast.Expr{set.Values}}}
 	if sub, ok := set.Values[0].(*ast.Subquery); ok && len(set.Values) < len(set.Names) {
@@ -45,8 +32,9 @@ func (st *statement) set(set *ast.Set) (*Result, error) {
 	if len(row.Columns) != len(set.Names) || row.Len() != 1 {
 		return nil, fault.Compilation("SET needs one row of %d value(s), and got %d of %d", len(set.Names), row.Len(), len(row.Columns))
 	}
-	variables, values := map[string]*rel.Const{}, row.first()
-	maps.Copy(variables, st.variables)
+	variables := map[string]*rel.Const{}
+	values := row.First()
+	maps.Copy(variables, st.session.variables)
 	for i, name := range set.Names {
 		v := values[i]
 		if v.Kind().IsSemiStructured() {
@@ -57,25 +45,25 @@ func (st *statement) set(set *ast.Set) (*Result, error) {
 		}
 		variables[name] = rel.NewConst(v, row.Columns[i].Type)
 	}
-	st.variables = variables
-	return executed(), nil
+	st.session.variables = variables
+	return result.Executed(), nil
 }
 
 func (st *statement) unset(u *ast.Unset) (*Result, error) {
 	for _, name := range u.Names {
-		if _, err := st.Variable(name); err != nil {
+		if _, err := st.session.Variable(name); err != nil {
 			return nil, err
 		}
 	}
-	st.variables = maps.Clone(st.variables)
-	maps.DeleteFunc(st.variables, func(name string, _ *rel.Const) bool { return slices.Contains(u.Names, name) })
-	return executed(), nil
+	st.session.variables = maps.Clone(st.session.variables)
+	maps.DeleteFunc(st.session.variables, func(name string, _ *rel.Const) bool { return slices.Contains(u.Names, name) })
+	return result.Executed(), nil
 }
 
 // Variable implements [plan.Host].
 func (s *Session) Variable(name string) (rel.Expr, error) {
-	if s.confined {
-		return nil, errConfined("the session variable $" + name)
+	if s.ownersRights {
+		return nil, system.NeedsCallersRights("the session variable $" + name)
 	}
 	if v, ok := s.variables[name]; ok {
 		return v, nil
@@ -84,15 +72,13 @@ func (s *Session) Variable(name string) (rel.Expr, error) {
 		name, fault.Suggest(name, slices.Sorted(maps.Keys(s.variables))))
 }
 
-func (st *statement) showVariables(show *ast.Show) (*Result, error) {
-	if st.confined {
-		return nil, errConfined("SHOW VARIABLES")
+func getVariable(c systemCall) (value.Value, error) {
+	e, err := c.session.Variable(c.args[0].Text())
+	if errors.Is(err, fault.ErrNotFound) {
+		return value.Value{}, nil
 	}
-	list := newListing("session_id created_on:time updated_on:time name value type comment")
-	for _, name := range slices.Sorted(maps.Keys(st.variables)) {
-		if v := st.variables[name]; wanted(show, name) {
-			list.add(st.scope.Session, nil, nil, name, textOf(v.Value), strings.ToLower(TypeName(v.Type())), "")
-		}
+	if err != nil {
+		return value.Value{}, err
 	}
-	return list, nil
+	return rel.Evaluate(c.run, rel.Cast(e, storage.Text))
 }

@@ -1,16 +1,28 @@
 package spec
 
 import (
+	"strings"
+
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/store"
+	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"
 )
 
 // A Table is the Spec of a table that has any [Rules]. Its columns are the store's.
 type Table struct{ Rules }
+
+// An ExternalTable is the Spec of an external table.
+type ExternalTable struct {
+	Rules
+	Columns []ast.ColumnDef // each is an expression over VALUE and the file's metadata
+	Format  pipe.Format
+}
 
 // A View is the Spec of a view.
 type View struct {
@@ -54,6 +66,8 @@ func RulesOf(o *catalog.Object) Rules {
 	switch record := o.Spec.(type) {
 	case *Table:
 		return record.Rules
+	case *ExternalTable:
+		return record.Rules
 	case *View:
 		return record.Rules
 	}
@@ -67,7 +81,33 @@ func SetRules(o *catalog.Object, rules Rules) {
 		changed := *record
 		changed.Rules = rules
 		o.Spec = &changed
+	case *ExternalTable:
+		changed := *record
+		changed.Rules = rules
+		o.Spec = &changed
 	default:
 		o.Spec = &Table{rules}
 	}
+}
+
+// NextValue returns what the sequence o will give next.
+func NextValue(tx *storage.Tx, o *catalog.Object) int64 {
+	return o.Spec.(*Sequence).Start + private.Of(tx).Draw(o.ID, 0)
+}
+
+// DefaultText returns the default of a column as it was written, or "".
+func DefaultText(c storage.Column) string {
+	if c.Default == nil {
+		return ""
+	}
+	return c.Default.String()
+}
+
+// SpellNames spells the columns of a constraint or policy as a list in parentheses.
+func SpellNames(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = ident.Quote(name)
+	}
+	return "(" + strings.Join(quoted, ", ") + ")"
 }

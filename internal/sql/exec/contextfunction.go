@@ -1,0 +1,66 @@
+package exec
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/private"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/result"
+)
+
+var waitUnits = map[string]time.Duration{
+	"DAYS": 24 * time.Hour, "HOURS": time.Hour, "MINUTES": time.Minute, "SECONDS": time.Second,
+	"MILLISECONDS": time.Millisecond, "MICROSECONDS": time.Microsecond, "NANOSECONDS": time.Nanosecond,
+}
+
+func systemWait(c systemCall) (value.Value, error) {
+	name := "SECONDS"
+	if !c.args[1].IsNull() {
+		name = strings.ToUpper(c.args[1].Text())
+	}
+	unit := waitUnits[name]
+	amount := c.args[0].Int()
+	if unit == 0 || c.args[0].IsNull() || !c.args[0].IsNarrow() || amount < 0 || amount > math.MaxInt64/int64(unit) {
+		return value.Value{}, fault.Invalid("SYSTEM$WAIT takes a number from 0 up and a unit from DAYS to NANOSECONDS, not %s %s", c.args[0], name)
+	}
+	err := private.Of(c.session.engine.Store).Clock().Sleep(c.run.Tx.Context(), time.Duration(amount)*unit)
+	return value.NewText(fmt.Sprintf("waited %d %s", amount, strings.ToLower(name))), err
+}
+
+func currentAccount(c systemCall) string {
+	return cmp.Or(c.session.guest, catalog.Root(c.binder.Tx).Name)
+}
+
+func currentUser(c systemCall) string {
+	if c.session.run != nil {
+		return "SYSTEM"
+	}
+	return catalog.DefaultUser
+}
+
+func currentTransaction(c systemCall) string {
+	s := c.session
+	if s.open.tx == nil {
+		return ""
+	}
+	return fmt.Sprintf("%d%09d", s.scope.Session, private.Of(s.open.tx).Start())
+}
+
+func isRoleInSession(c systemCall) (value.Value, error) {
+	role := c.args[0]
+	return value.NewBool(!role.IsNull() && c.session.scope.Has(c.run.Tx, role.Text())), nil
+}
+
+func lastQueryID(c systemCall) (value.Value, error) {
+	n := int64(-1)
+	if !c.args[0].IsNull() {
+		n = c.args[0].Int()
+	}
+	return result.NullIfEmpty(c.session.queries.ID(n)), nil
+}

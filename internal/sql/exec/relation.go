@@ -1,0 +1,141 @@
+package exec
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/option"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
+	"github.com/firnlib/firn/internal/store"
+	"github.com/firnlib/firn/storage"
+)
+
+// editRules stores what change makes of the rules of a table or view. change must not write into their maps and slices.
+func (st *statement) editRules(o *catalog.Object, change func(*spec.Rules) error) error {
+	rules := spec.RulesOf(catalog.Get(st.tx, o.ID))
+	if err := change(&rules); err != nil {
+		return err
+	}
+	catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { spec.SetRules(o, rules) })
+	return nil
+}
+
+// with returns a copy of m that has value at key.
+func with[V any](m map[string]V, key string, value V) map[string]V {
+	changed := map[string]V{}
+	maps.Copy(changed, m)
+	changed[key] = value
+	return changed
+}
+
+func without[V any](m map[string]V, key string) map[string]V {
+	changed := maps.Clone(m)
+	delete(changed, key)
+	return changed
+}
+
+// declareRules adds the comments, constraints and policies that c declares. A primary key makes its columns NOT NULL.
+func (st *statement) declareRules(rules *spec.Rules, c *ast.Create, columns []storage.Column) error {
+	comments := map[string]string{}
+	maps.Copy(comments, rules.Comments)
+	for _, def := range c.Columns {
+		settings, err := option.Check(st.binder, "COLUMN", option.Column, def.Options)
+		if err != nil {
+			return err
+		}
+		if comment, ok := settings["COMMENT"]; ok {
+			comments[def.Name] = comment
+		}
+		if def.Mask != nil {
+			if err := st.attachMask(rules, columns, def.Name, def.Mask); err != nil {
+				return err
+			}
+		}
+	}
+	rules.Comments = comments
+	for _, k := range c.Constraints {
+		if err := st.addConstraint(rules, k, columns); err != nil {
+			return plan.At(k, err)
+		}
+	}
+	if c.RowPolicy != nil {
+		return st.attachRowPolicy(rules, columns, c.RowPolicy)
+	}
+	return nil
+}
+
+// followColumn renames a column in o's rules or, if to is empty, drops it from them.
+func (st *statement) followColumn(o *catalog.Object, from, to string) error {
+	rename := func(names []string) []string {
+		names = slices.Clone(names)
+		if i := slices.Index(names, from); i >= 0 {
+			names[i] = to
+		}
+		return names
+	}
+	if slices.Contains(clusterColumns(o), from) {
+		return fault.Compilation("Cannot drop or rename column '%s' which belongs to a clustering key.", from)
+	}
+	return st.editRules(o, func(rules *spec.Rules) error {
+		old := *rules
+		*rules = spec.Rules{Comments: with(without(old.Comments, from), to, old.Comments[from]), Masks: map[string]spec.Attachment{}}
+		for _, k := range old.Constraints {
+			k.Columns = rename(k.Columns)
+			if !slices.Contains(k.Columns, "") {
+				rules.Constraints = append(rules.Constraints, k)
+			}
+		}
+		needed := false
+		for _, mask := range old.Masks {
+			mask.Columns = rename(mask.Columns)
+			if mask.Columns[0] != "" {
+				rules.Masks[mask.Columns[0]] = mask
+				needed = needed || slices.Contains(mask.Columns, "")
+			}
+		}
+		if old.RowPolicy != nil {
+			rules.RowPolicy = &spec.Attachment{Policy: old.RowPolicy.Policy, Columns: rename(old.RowPolicy.Columns)}
+			needed = needed || slices.Contains(rules.RowPolicy.Columns, "")
+		}
+		if needed {
+			return fault.Compilation("Column '%s' cannot be dropped because a policy uses it.", from)
+		}
+		return nil
+	})
+}
+
+// alterRules does the actions that tables and views share.
+func alterRules(st *statement, o *catalog.Object, a ast.Action) error {
+	columns, err := st.binder.ColumnsOf(o)
+	if err == nil && a.Column.Name != "" && a.Verb != "RENAME CONSTRAINT" {
+		_, err = store.ColumnIndex(columns, ident.Quote(a.Column.Name))
+	}
+	if err != nil {
+		return err
+	}
+	return st.editRules(o, func(rules *spec.Rules) error {
+		switch a.Verb {
+		case "SET COLUMN", "UNSET COLUMN":
+			set, err := option.Apply(st.binder, map[string]string{"COMMENT": rules.Comments[a.Column.Name]}, "COLUMN", option.Common,
+				ast.Action{Verb: strings.TrimSuffix(a.Verb, " COLUMN"), Options: a.Options})
+			rules.Comments = with(rules.Comments, a.Column.Name, set["COMMENT"])
+			return err
+		case "ADD CONSTRAINT":
+			if o.Kind == catalog.View {
+				return fault.Compilation("a view cannot have constraints")
+			}
+			return cmp.Or(st.addConstraint(rules, a.Constraints[0], columns), st.checkReferences(o, a.Constraints))
+		case "DROP CONSTRAINT", "RENAME CONSTRAINT":
+			return changeConstraint(rules, a)
+		default:
+			return st.alterPolicies(rules, columns, a)
+		}
+	})
+}

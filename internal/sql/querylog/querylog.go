@@ -1,0 +1,177 @@
+// Package querylog keeps an account's statements by id, running or done, and their results.
+package querylog
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/google/btree"
+
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/sql/result"
+)
+
+// How long statements and their results are kept: Snowflake's times, and counts that bound memory.
+const (
+	QueryAge    = 14 * 24 * time.Hour
+	QueryCount  = 100_000
+	resultAge   = 24 * time.Hour
+	resultCount = 1000
+)
+
+// A Log holds the statements of one account. It is safe to use from many goroutines.
+type Log struct {
+	now func() time.Time
+
+	mu      sync.Mutex
+	serial  uint64 // of the last statement to begin
+	ended   *btree.BTreeG[entry]
+	results *btree.BTreeG[entry]
+	running map[uint64]running
+}
+
+type entry struct {
+	serial uint64
+	query  *Query
+	result *result.Result // set only in Log.results
+}
+
+// A running statement is one that was announced and has not ended.
+type running struct {
+	began  Began
+	cancel context.CancelCauseFunc
+}
+
+// New returns an empty log that tells the time by now.
+func New(now func() time.Time) *Log {
+	const degree = 16
+	bySerial := func(a, b entry) bool { return a.serial < b.serial }
+	return &Log{now: now, ended: btree.NewG(degree, bySerial), results: btree.NewG(degree, bySerial)}
+}
+
+// Fork returns, in constant time, an independent log of the statements that have ended.
+func (l *Log) Fork(now func() time.Time) *Log {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return &Log{now: now, serial: l.serial, ended: l.ended.Clone(), results: l.results.Clone()}
+}
+
+// Begin gives a statement its id and its start. [Log.End] must follow.
+func (l *Log) Begin(began Began) *Query {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.serial++
+	began.Serial = l.serial
+	began.Start = l.now()
+	return &Query{Began: began}
+}
+
+// Announce lets others look q up while it runs, and stop it through cancel.
+func (l *Log) Announce(q *Query, cancel context.CancelCauseFunc) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.running == nil {
+		l.running = map[uint64]running{}
+	}
+	l.running[q.Serial] = running{q.Began, cancel}
+}
+
+// End logs q with its result or its error, and lets go of what has been kept long enough.
+func (l *Log) End(q *Query, r *result.Result, err error) {
+	q.End = l.now()
+	q.Err = err
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.running, q.Serial)
+	if r != nil {
+		q.Rows = r.Affected
+		if !r.IsDML {
+			q.Rows = int64(r.Len())
+		}
+		logged := *r // a copy, since an outer statement may pass r on as its own
+		l.results.ReplaceOrInsert(entry{q.Serial, q, &logged})
+	}
+	l.ended.ReplaceOrInsert(entry{serial: q.Serial, query: q})
+	l.trim(l.results, resultCount, q.End.Add(-resultAge))
+	l.trim(l.ended, QueryCount, q.End.Add(-QueryAge))
+}
+
+// trim drops the entries from before the last count statements, and those that ended before since.
+func (l *Log) trim(tree *btree.BTreeG[entry], count uint64, since time.Time) {
+	for {
+		oldest, ok := tree.Min()
+		if !ok || oldest.serial+count > l.serial && !oldest.query.End.Before(since) {
+			return
+		}
+		tree.DeleteMin()
+	}
+}
+
+// A Status is what is known of a statement.
+type Status struct {
+	*Query  // of a running statement, only its Began is set
+	Running bool
+	Result  *result.Result // nil unless it has succeeded, and the result is still kept
+}
+
+// Lookup finds a statement that has ended, or that was announced.
+func (l *Log) Lookup(id string) (Status, error) {
+	key := entry{serial: serialOf(id)}
+	now := l.now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if r, ok := l.running[key.serial]; ok {
+		return Status{Query: &Query{Began: r.began}, Running: true}, nil
+	}
+	found, ok := l.ended.Get(key)
+	if !ok || now.Sub(found.query.End) > QueryAge {
+		return Status{}, fault.UnknownStatement.Errorf("Statement %s not found", id)
+	}
+	status := Status{Query: found.query}
+	if kept, ok := l.results.Get(key); ok && now.Sub(found.query.End) <= resultAge {
+		status.Result = kept.result
+	}
+	return status, nil
+}
+
+// Cancel asks an announced statement to stop, and reports whether it was still running.
+func (l *Log) Cancel(id string) bool {
+	l.mu.Lock()
+	r, ok := l.running[serialOf(id)]
+	l.mu.Unlock()
+	if ok {
+		r.cancel(fault.Because(fault.Canceled.Errorf("SQL execution canceled"), context.Canceled))
+	}
+	return ok
+}
+
+// Result returns the result of a statement, or why there is none.
+func (l *Log) Result(id string) (*result.Result, error) {
+	status, err := l.Lookup(id)
+	switch {
+	case err != nil:
+		return nil, err
+	case status.Running:
+		return nil, fault.Invalid("Query %s has no result because it is still running.", id)
+	case status.Err != nil:
+		return nil, fault.FailedResult.Errorf("Query %s has no result because it failed.", id)
+	case status.Result == nil:
+		return nil, fault.ExpiredResult.Errorf("Result for query %s has expired: results are kept for 24 hours, and for the last %d statements.", id, resultCount)
+	}
+	return status.Result, nil
+}
+
+// Ended returns the statements that ended in a range, whose end may be zero, in the order that they began.
+func (l *Log) Ended(from, to time.Time) (found []*Query) {
+	l.mu.Lock()
+	ended := l.ended.Clone()
+	l.mu.Unlock()
+	ended.Ascend(func(e entry) bool {
+		if !e.query.End.Before(from) && (to.IsZero() || !e.query.End.After(to)) {
+			found = append(found, e.query)
+		}
+		return true
+	})
+	return found
+}

@@ -1,0 +1,75 @@
+package system
+
+import (
+	"strings"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/option"
+	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/internal/sql/spec"
+)
+
+func showPolicies(kind catalog.Kind) Listing[object] {
+	return Listing[object]{
+		Rows: objects(kind),
+		Columns: result.Table[object]{
+			result.Time("created_on", object.created),
+			result.Text("name", object.name),
+			result.Text("database_name", object.database),
+			result.Text("schema_name", object.schema),
+			result.Text("kind", func(o object) string { return underscored(o.Kind) }),
+			result.Text("owner", object.owner),
+			result.Text("comment", object.Comment),
+			result.Fixed[object]("owner_role_type", "ROLE"),
+			result.Fixed[object]("options", ""),
+		},
+	}
+}
+
+func underscored(kind catalog.Kind) string { return strings.ReplaceAll(string(kind), " ", "_") }
+
+func (o object) policy() *spec.Policy { return o.Spec.(*spec.Policy) }
+
+var describePolicy = Listing[object]{
+	Rows: objects(catalog.MaskingPolicy, catalog.RowAccessPolicy),
+	Columns: result.Table[object]{
+		result.Text("name", object.name),
+		result.Text("signature", func(o object) string { return spellParams(o.policy().Params) }),
+		result.Text("return_type", func(o object) string { return o.policy().Result.String() }),
+		result.Text("body", func(o object) string { return o.policy().Body.Text }),
+	},
+}
+
+var showTags = Listing[object]{
+	Rows: objects(catalog.Tag),
+	Columns: result.Table[object]{
+		result.Time("created_on", object.created),
+		result.Text("name", object.name),
+		result.Text("database_name", object.database),
+		result.Text("schema_name", object.schema),
+		result.Text("owner", object.owner),
+		result.Text("comment", object.Comment),
+		result.TextOrNull("allowed_values", object.allowedValues),
+		result.Fixed[object]("owner_role_type", "ROLE"),
+	},
+}
+
+func (o object) allowedValues() string {
+	if list := o.Properties["ALLOWED_VALUES"]; list != "" {
+		return result.JSON(option.Entries(list))
+	}
+	return ""
+}
+
+var showShares = Listing[object]{
+	Rows: objects(catalog.Share),
+	Columns: result.Table[object]{
+		result.Time("created_on", object.created),
+		result.Fixed[object]("kind", "OUTBOUND"),
+		result.Text("owner_account", func(o object) string { return o.ancestor(catalog.Account) }),
+		result.Text("name", object.name),
+		result.Text("to", func(o object) string { return strings.Join(spec.Consumers(o.Object), ", ") }),
+		result.Text("owner", object.owner),
+		result.Text("comment", object.Comment),
+	},
+}

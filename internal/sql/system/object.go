@@ -1,0 +1,94 @@
+package system
+
+import (
+	"time"
+
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/storage"
+)
+
+// An object is a row about one object of the catalog. Its methods are the getters of the
+// columns that many listings have; a row type that embeds it has them too.
+type object struct {
+	*catalog.Object
+	request *Request
+}
+
+func (o object) tx() *storage.Tx { return o.request.Binder.Tx }
+
+func (o object) name() string       { return o.Name }
+func (o object) fullName() string   { return catalog.FullName(o.tx(), o.Object) }
+func (o object) owner() string      { return o.Owner }
+func (o object) created() time.Time { return o.Created }
+func (o object) dropped() time.Time { return o.Dropped }
+func (o object) isTransient() bool  { return o.Transient }
+func (o object) isTemporary() bool  { return o.Session != 0 }
+func (o object) isSecure() bool     { return o.Secure }
+func (o object) isCurrent() bool {
+	b := o.request.Binder
+	return b.Scope.IsCurrent(b.Tx, o.Object) || o.Kind == catalog.Warehouse && o.Name == b.Warehouse
+}
+
+// isHidden reports whether o is secure, and the reader is not its owner.
+func (o object) isHidden() bool { return o.Secure && !o.request.Binder.Scope.Has(o.tx(), o.Owner) }
+
+func (o object) database() string { return o.ancestor(catalog.Database) }
+func (o object) schema() string   { return o.ancestor(catalog.Schema) }
+
+func (o object) ancestor(kind catalog.Kind) string {
+	for up := o.Object; up != nil; up = catalog.Get(o.tx(), up.Parent) {
+		if up.Kind == kind {
+			return up.Name
+		}
+	}
+	return ""
+}
+
+func (o object) retentionDays() int {
+	return int(catalog.Retention(o.tx(), o.Object).Keep.Hours() / 24)
+}
+
+// property returns the getter of an option that is kept as it was set.
+func property(name string) func(object) string {
+	return func(o object) string { return o.Properties[name] }
+}
+
+// droppedOn is the column that HISTORY adds.
+var droppedOn = result.Table[object]{result.Time("dropped_on", object.dropped)}
+
+// objects returns the Rows of a listing that has one for each object of some kinds that is asked for.
+func objects(kinds ...catalog.Kind) func(*Request) ([]object, error) {
+	return func(r *Request) ([]object, error) {
+		switch {
+		case r.described != nil:
+			return []object{{r.described, r}}, nil
+		case r.show != nil:
+			return r.shown(r.show, kinds, r.wants)
+		}
+		return r.inDatabase(kinds), nil
+	}
+}
+
+// each returns Rows that are what expand makes of each object of others.
+func each[T any](others func(*Request) ([]object, error), expand func(object) ([]T, error)) func(*Request) ([]T, error) {
+	return func(r *Request) (rows []T, err error) {
+		all, err := others(r)
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range all {
+			more, err := expand(o)
+			if err != nil {
+				return nil, err
+			}
+			rows = append(rows, more...)
+		}
+		return rows, nil
+	}
+}
+
+// described is [each] for the object that DESCRIBE names.
+func described[T any](expand func(object) ([]T, error)) func(*Request) ([]T, error) {
+	return func(r *Request) ([]T, error) { return expand(object{r.described, r}) }
+}

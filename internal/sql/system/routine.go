@@ -1,0 +1,123 @@
+package system
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/firnlib/firn/internal/base/ident"
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/internal/sql/spec"
+	"github.com/firnlib/firn/storage"
+)
+
+func (o object) routine() *spec.Routine { return o.Spec.(*spec.Routine) }
+func (o object) language() string       { return o.routine().Language }
+func (o object) params() string         { return spellParams(o.routine().Params) }
+
+func (o object) returns() string {
+	r := o.routine()
+	if r.IsTable {
+		return "TABLE " + spellParams(r.Columns)
+	}
+	return r.Result.String()
+}
+
+func (o object) requiredParams() (n int) {
+	for _, d := range o.routine().Defaults {
+		if d == nil {
+			n++
+		}
+	}
+	return n
+}
+
+func (o object) routineArguments() string {
+	returns, _, _ := strings.Cut(o.returns(), "(")
+	return o.Name + o.Signature + " RETURN " + returns
+}
+
+func spellParams(params []storage.Column) string {
+	parts := make([]string, len(params))
+	for i, p := range params {
+		parts[i] = fmt.Sprint(ident.Quote(p.Name), " ", p.Type.Kind)
+	}
+	return "(" + strings.Join(parts, ", ") + ")"
+}
+
+func showRoutines(kind catalog.Kind) Listing[object] {
+	return Listing[object]{
+		Rows: objects(kind),
+		Columns: result.Table[object]{
+			result.Time("created_on", object.created),
+			result.Text("name", object.name),
+			result.Text("schema_name", object.schema),
+			result.Fixed[object]("is_builtin", "N"),
+			result.Fixed[object]("is_aggregate", "N"),
+			result.Fixed[object]("is_ansi", "N"),
+			result.Int("min_num_arguments", object.requiredParams),
+			result.Int("max_num_arguments", func(o object) int { return len(o.routine().Params) }),
+			result.Text("arguments", object.routineArguments),
+			result.Text("description", func(o object) string { return cmp.Or(o.Comment(), "user-defined "+strings.ToLower(string(kind))) }),
+			result.Text("catalog_name", object.database),
+			result.Choice("is_table_function", "Y", "N", func(o object) bool { return o.routine().IsTable }),
+			result.Fixed[object]("valid_for_clustering", "N"),
+			result.Choice("is_secure", "Y", "N", object.isSecure),
+			result.Text("language", object.language),
+		},
+	}
+}
+
+func routinesView(kind catalog.Kind) Listing[object] {
+	prefix := string(kind) + "_"
+	return Listing[object]{
+		Rows: objects(kind),
+		Columns: result.Table[object]{
+			result.Text(prefix+"CATALOG", object.database),
+			result.Text(prefix+"SCHEMA", object.schema),
+			result.Text(prefix+"NAME", object.name),
+			result.Text(prefix+"OWNER", object.owner),
+			result.Text("ARGUMENT_SIGNATURE", object.params),
+			result.Text("DATA_TYPE", object.returns),
+			result.Text(prefix+"LANGUAGE", object.language),
+			{Name: prefix + "DEFINITION", Type: storage.Text, Get: object.routineBody},
+			result.Time("CREATED", object.created),
+			result.TextOrNull("COMMENT", object.Comment),
+		},
+	}
+}
+
+func (o object) routineBody() value.Value {
+	if o.isHidden() {
+		return value.Value{}
+	}
+	return value.NewText(o.routine().Text)
+}
+
+// A fact is a row of DESCRIBE FUNCTION or PROCEDURE.
+type fact struct {
+	name  string
+	value value.Value
+}
+
+var describeRoutine = Listing[fact]{
+	Rows: described(routineFacts),
+	Columns: result.Table[fact]{
+		result.Text("property", func(r fact) string { return r.name }),
+		{Name: "value", Type: storage.Text, Get: func(r fact) value.Value { return r.value }},
+	},
+}
+
+func routineFacts(o object) ([]fact, error) {
+	facts := []fact{
+		{"signature", value.NewText(o.params())},
+		{"returns", value.NewText(o.returns())},
+		{"language", value.NewText(o.language())},
+	}
+	if o.Kind == catalog.Procedure {
+		facts = append(facts, fact{"execute as", value.NewText(cmp.Or(o.Properties["EXECUTE AS"], "OWNER"))})
+	}
+	return append(facts, fact{"body", o.routineBody()}), nil
+}

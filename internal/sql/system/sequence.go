@@ -1,0 +1,41 @@
+package system
+
+import (
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/internal/sql/spec"
+)
+
+var showSequences = Listing[object]{
+	Rows: objects(catalog.Sequence),
+	Columns: result.Table[object]{
+		result.Text("name", object.name),
+		result.Text("database_name", object.database),
+		result.Text("schema_name", object.schema),
+		result.Int("next_value", object.nextValue),
+		result.Int("interval", func(o object) int64 { return o.sequence().Step }),
+		result.Time("created_on", object.created),
+		result.Text("owner", object.owner),
+		result.Text("comment", object.Comment),
+		result.Fixed[object]("owner_role_type", "ROLE"),
+		result.Choice("ordered", "Y", "N", func(o object) bool { return o.Properties["ORDER"] != "" }),
+	},
+}
+
+var sequencesView = Listing[object]{
+	Rows: objects(catalog.Sequence),
+	Columns: result.Table[object]{
+		result.Text("SEQUENCE_CATALOG", object.database),
+		result.Text("SEQUENCE_SCHEMA", object.schema),
+		result.Text("SEQUENCE_NAME", object.name),
+		result.Text("SEQUENCE_OWNER", object.owner),
+		result.Digits("START_VALUE", func(o object) int64 { return o.sequence().Start }),
+		result.Digits("NEXT_VALUE", object.nextValue),
+		result.Digits("INCREMENT", func(o object) int64 { return o.sequence().Step }),
+		result.Time("CREATED", object.created),
+		result.TextOrNull("COMMENT", object.Comment),
+	},
+}
+
+func (o object) sequence() *spec.Sequence { return o.Spec.(*spec.Sequence) }
+func (o object) nextValue() int64         { return spec.NextValue(o.tx(), o.Object) }

@@ -1,0 +1,103 @@
+package system
+
+import (
+	"time"
+
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/parse"
+	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/internal/sql/spec"
+	"github.com/firnlib/firn/internal/store"
+	"github.com/firnlib/firn/storage"
+	"github.com/firnlib/firn/task"
+)
+
+// A taskRun is a row of TASK_HISTORY.
+type taskRun struct{ task.Record }
+
+// path returns the task's database, schema and name. A task that was made on the scheduler is in no schema.
+func (r taskRun) path() []string {
+	name, _ := parse.Name(r.Definition.Name)
+	path := append([]string{"", "", r.Definition.BareName()}, name...)
+	return path[len(path)-3:]
+}
+
+func (r taskRun) errorCode() string {
+	code, _ := r.ErrorColumns()
+	return code
+}
+
+func (r taskRun) errorMessage() string {
+	_, message := r.ErrorColumns()
+	return message
+}
+
+var taskHistory = tableFunction{
+	params: []string{"SCHEDULED_TIME_RANGE_START", "SCHEDULED_TIME_RANGE_END", "RESULT_LIMIT", "TASK_NAME", "ERROR_ONLY", "ROOT_TASK_ID", "GRAPH_RUN_GROUP_ID"},
+	source: Listing[taskRun]{
+		Rows: taskRuns,
+		Columns: result.Table[taskRun]{
+			result.TextOrNull("QUERY_ID", func(r taskRun) string { return r.QueryID }),
+			result.Text("NAME", func(r taskRun) string { return r.path()[2] }),
+			result.Text("DATABASE_NAME", func(r taskRun) string { return r.path()[0] }),
+			result.Text("SCHEMA_NAME", func(r taskRun) string { return r.path()[1] }),
+			result.TextOrNull("QUERY_TEXT", func(r taskRun) string { return bodyText(r.Definition) }),
+			result.TextOrNull("CONDITION_TEXT", func(r taskRun) string { return conditionText(r.Definition) }),
+			result.Text("STATE", func(r taskRun) string { return r.State.String() }),
+			result.TextOrNull("ERROR_CODE", taskRun.errorCode),
+			result.TextOrNull("ERROR_MESSAGE", taskRun.errorMessage),
+			result.Time("SCHEDULED_TIME", func(r taskRun) time.Time { return r.Scheduled }),
+			result.Time("QUERY_START_TIME", func(r taskRun) time.Time { return r.Started }),
+			result.Time("NEXT_SCHEDULED_TIME", func(r taskRun) time.Time { return r.NextScheduled }),
+			result.Time("COMPLETED_TIME", func(r taskRun) time.Time { return r.Completed }),
+			result.Text("ROOT_TASK_ID", func(r taskRun) string { return r.Group.Root.UUID() }),
+			result.Int("GRAPH_VERSION", func(r taskRun) int { return r.GraphVersion }),
+			result.Int("RUN_ID", func(r taskRun) int64 { return r.GroupScheduled.UnixMilli() }),
+			result.Text("RETURN_VALUE", func(r taskRun) string { return r.ReturnValue }).If(func(r taskRun) bool { return r.HasReturnValue }),
+			result.Text("SCHEDULED_FROM", func(r taskRun) string { return r.Origin.String() }),
+			result.Int("ATTEMPT_NUMBER", func(r taskRun) int { return r.Attempt }),
+			result.TextOrNull("CONFIG", func(r taskRun) string { return r.Config }),
+			result.Null[taskRun]("QUERY_HASH", storage.Text),
+			result.Null[taskRun]("QUERY_HASH_VERSION", storage.Int),
+			result.Null[taskRun]("QUERY_PARAMETERIZED_HASH", storage.Text),
+			result.Null[taskRun]("QUERY_PARAMETERIZED_HASH_VERSION", storage.Int),
+			result.Text("GRAPH_RUN_GROUP_ID", func(r taskRun) string { return r.Group.String() }),
+			result.Null[taskRun]("BACKFILL_INFO", storage.Variant),
+			result.Null[taskRun]("SPCS_JOB_ID", storage.Int),
+			result.Null[taskRun]("SCHEDULED_BY_USER", storage.Text),
+		},
+	},
+}
+
+func taskRuns(r *Request) (rows []taskRun, err error) {
+	b := r.Binder
+	filter := task.Filter{
+		From:      r.args.time("SCHEDULED_TIME_RANGE_START"),
+		To:        r.args.time("SCHEDULED_TIME_RANGE_END"),
+		Limit:     r.args.int("RESULT_LIMIT", 100),
+		Name:      r.args.text("TASK_NAME"),
+		ErrorOnly: r.args.bool("ERROR_ONLY", false),
+		RootID:    r.args.text("ROOT_TASK_ID"),
+		GroupID:   r.args.text("GRAPH_RUN_GROUP_ID"),
+	}
+	if r.args.err != nil {
+		return nil, r.args.err
+	}
+	if filter.Limit < 1 {
+		return nil, fault.Compilation("RESULT_LIMIT must be from 1 to 10000")
+	}
+	if !b.Scope.Can(b.Tx, catalog.Root(b.Tx), "MONITOR EXECUTION") {
+		filter.Visible = func(def *task.Definition) bool {
+			if o := catalog.Get(b.Tx, store.ID(def.Task)); o != nil {
+				return b.Scope.Sees(b.Tx, o)
+			}
+			return b.Scope.Has(b.Tx, spec.TaskOf(&def.Spec).Owner)
+		}
+	}
+	records, err := r.Account.Tasks.History(filter)
+	for _, record := range records {
+		rows = append(rows, taskRun{record})
+	}
+	return rows, err
+}

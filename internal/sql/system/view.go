@@ -1,0 +1,86 @@
+package system
+
+import (
+	"slices"
+
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/query/rel"
+	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/storage"
+)
+
+// InformationSchema is the schema that every database has.
+const InformationSchema = "INFORMATION_SCHEMA"
+
+// IsView reports whether a name in FROM is one that Snowflake keeps for itself, and so is for [Request.View].
+func IsView(b *plan.Binder, name []string) bool {
+	switch {
+	case len(name) == 1:
+		return b.Scope.Schema == InformationSchema
+	case len(name) == 3 && name[0] == "SNOWFLAKE":
+		return true
+	}
+	return name[len(name)-2] == InformationSchema || isSampleData(b.Tx, name)
+}
+
+func isSampleData(tx *storage.Tx, name []string) bool {
+	return len(name) == 3 && name[0] == "SNOWFLAKE_SAMPLE_DATA" && catalog.Child(tx, catalog.Root(tx).ID, catalog.Database, name[0]) == nil
+}
+
+// View plans a view of INFORMATION_SCHEMA or of the database SNOWFLAKE.
+func (r *Request) View(name []string) (rel.Relation, error) {
+	b := r.Binder
+	if isSampleData(b.Tx, name) {
+		return rel.Relation{}, fault.Unsupported("SNOWFLAKE_SAMPLE_DATA; create the tables that you need in a database of that name")
+	}
+	if len(name) == 3 && name[0] == "SNOWFLAKE" && name[1] != InformationSchema {
+		return r.usageView(name[1], name[2])
+	}
+	last := name[len(name)-1]
+	view := views[last]
+	if view == nil {
+		return rel.Relation{}, fault.Unsupported("the view INFORMATION_SCHEMA.%s", last)
+	}
+	qualifier := name[:max(len(name)-2, 0)]
+	database, err := b.Scope.Parent(b.Tx, catalog.Schema, append(slices.Clone(qualifier), InformationSchema))
+	if err != nil {
+		return rel.Relation{}, err
+	}
+	r.database = database
+	return view.relation(r, InformationSchema)
+}
+
+func (r *Request) usageView(schema, name string) (rel.Relation, error) {
+	view := accountUsage[name]
+	if view == nil || schema != "ACCOUNT_USAGE" || r.Account == (Account{}) {
+		return rel.Relation{}, fault.Unsupported("the view SNOWFLAKE.%s.%s", schema, name)
+	}
+	if err := r.requireMonitorUsage(); err != nil {
+		return rel.Relation{}, err
+	}
+	return view.relation(r, schema)
+}
+
+func (r *Request) requireMonitorUsage() error {
+	b := r.Binder
+	return b.Scope.Require(b.Tx, catalog.Root(b.Tx), "MONITOR USAGE")
+}
+
+// inDatabase returns the objects of some kinds that are in r's database or, for kinds that no database holds, in the account.
+func (r *Request) inDatabase(kinds []catalog.Kind) (found []object) {
+	b, in := r.Binder, r.database
+	if kinds[0].Container() == catalog.Account {
+		in = catalog.Root(b.Tx)
+	}
+	only := kinds[0]
+	if len(kinds) > 1 {
+		only = ""
+	}
+	for o := range catalog.Within(b.Tx, in, only) {
+		if slices.Contains(kinds, o.Kind) && b.Scope.Shows(b.Tx, o) {
+			found = append(found, object{o, r})
+		}
+	}
+	return found
+}
