@@ -12,8 +12,9 @@ type segment struct {
 	blocks []*block
 	rows   int
 
-	mu      sync.Mutex
-	indexes []*index
+	mu       sync.Mutex
+	indexes  []*index
+	computed []*computedIndex
 }
 
 var segmentSerial atomic.Uint32

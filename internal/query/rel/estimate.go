@@ -67,6 +67,9 @@ func reachesIndex(n Node, c *Column) bool {
 	case *Sort:
 		return reachesIndex(n.Input, c)
 	case *Project:
+		if i := slices.Index(n.Out, c); i >= 0 && plain(n.Exprs[i]) == nil {
+			return computedReachesIndex(n, c)
+		}
 		return below(n.Input, n.Out, n.Exprs)
 	case *Aggregate:
 		return below(n.Input, n.KeyOut, n.Keys)

@@ -9,10 +9,11 @@ import (
 // A Hint tells a node which rows its consumer will drop anyway. The zero Hint rules out none.
 type Hint struct {
 	// Only the rows whose columns equal a row of keys are wanted.
-	columns []*Column
-	keys    []*value.Vector
-	ranges  []columnRange
-	latest  *latestOnly // goes no further than the window and scan that it was made for
+	columns  []*Column
+	keys     []*value.Vector
+	computed computedKeys
+	ranges   []columnRange
+	latest   *latestOnly // goes no further than the window and scan that it was made for
 }
 
 type columnRange struct {
@@ -22,9 +23,16 @@ type columnRange struct {
 
 func (h Hint) keyed() bool { return len(h.columns) > 0 }
 
-func (h Hint) count() int { return h.keys[0].Len() }
+// selects reports whether h has keys of either kind.
+func (h Hint) selects() bool { return h.keyed() || len(h.computed.exprs) > 0 }
 
-// mapped returns h with each column replaced by to's answer, leaving out those for which it is nil.
+// reaches reports whether some keys of h reach a table's index in n.
+func (h Hint) reaches(n Node) bool {
+	return slices.ContainsFunc(h.columns, func(c *Column) bool { return reachesIndex(n, c) }) ||
+		slices.ContainsFunc(h.computed.exprs, func(e Expr) bool { return computedReachesIndex(n, e) })
+}
+
+// mapped returns h with each column replaced by to's answer, leaving out those for which it is nil, and the computed keys.
 func (h Hint) mapped(to func(*Column) *Column) (out Hint) {
 	for i, c := range h.columns {
 		c = to(c)
@@ -54,12 +62,18 @@ func (h Hint) through(out []*Column, exprs []Expr) Hint {
 
 // within returns the part of h that is about columns.
 func (h Hint) within(columns []*Column) Hint {
-	return h.mapped(func(c *Column) *Column {
+	part := h.mapped(func(c *Column) *Column {
 		if slices.Contains(columns, c) {
 			return c
 		}
 		return nil
 	})
+	for i, e := range h.computed.exprs {
+		if holds(columns, uses(e)) {
+			part.computed.add(e, h.computed.keys[i])
+		}
+	}
+	return part
 }
 
 // plain returns the column whose very values e gives, or nil.
@@ -124,7 +138,7 @@ func (f *Filter) narrow(x *Exec, hint Hint) Hint {
 	var equal, listed Hint
 	hint.ranges = slices.Clip(hint.ranges)
 	for _, condition := range f.Conditions {
-		if sub, ok := condition.(*Subquery); ok && !listed.keyed() && !hint.keyed() {
+		if sub, ok := condition.(*Subquery); ok && !listed.keyed() && !hint.selects() {
 			listed = sub.outerHint(x, f.Input)
 		}
 		call, ok := condition.(*Call)
@@ -167,7 +181,7 @@ func (f *Filter) narrow(x *Exec, hint Hint) Hint {
 	}
 	// A constant is often a flag that most rows have, so any other keys come first.
 	for _, own := range [...]Hint{listed, equal} {
-		if !hint.keyed() {
+		if !hint.selects() {
 			hint.columns, hint.keys = own.columns, own.keys
 		}
 	}

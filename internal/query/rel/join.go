@@ -67,8 +67,11 @@ func (j *Join) Run(x *Exec, hint Hint, emit Emit) error {
 // rightDrives picks the side that is read in turn: the one that a hint makes
 // small, or a small one that can look the other up, or else the larger.
 func (j *Join) rightDrives(x *Exec, hint Hint) bool {
-	if keys := Exprs(hint.columns); indexed(j.Left, keys) || indexed(j.Right, keys) {
-		return !indexed(j.Left, keys)
+	if hint.reaches(j.Left) {
+		return false
+	}
+	if hint.reaches(j.Right) {
+		return true
 	}
 	left := estimate(x, j.Left)
 	right := estimate(x, j.Right)

@@ -117,7 +117,7 @@ func (u *Union) Columns() []*Column { return u.Out }
 // Run implements Node.
 func (u *Union) Run(x *Exec, hint Hint, emit Emit) error {
 	for i, input := range u.Inputs {
-		err := input.Run(x, hint.through(u.Out, Exprs(u.From[i])), func(b *Batch) error {
+		err := input.Run(x, hint.projected(u.Out, Exprs(u.From[i])), func(b *Batch) error {
 			vectors := slices.Clone(b.Select(u.From[i]))
 			for c, v := range vectors {
 				vectors[c] = v.As(u.Out[c].typ)

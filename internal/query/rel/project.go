@@ -64,7 +64,7 @@ func (p *Project) Run(x *Exec, hint Hint, emit Emit) error {
 		}
 		return err
 	}
-	err := p.Input.Run(x, hint.through(p.Out, p.Exprs), func(b *Batch) error {
+	err := p.Input.Run(x, hint.projected(p.Out, p.Exprs), func(b *Batch) error {
 		if len(waiting) == 0 && (b.Len < BatchRows/4 || !p.worthSharing()) {
 			out, err := p.apply(x, b)
 			if err != nil {

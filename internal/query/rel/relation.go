@@ -47,8 +47,15 @@ func (r Relation) Prepare() Prepared {
 }
 
 // Rows runs r.
-func (r Prepared) Rows(x *Exec) ([]store.Columns, error) {
-	batches, err := Batches(x, r.Node, Hint{})
+func (r Prepared) Rows(x *Exec) ([]store.Columns, error) { return r.run(x, Hint{}) }
+
+// Candidates runs r for the rows whose first columns equal a row of keys. It may give others too.
+func (r Prepared) Candidates(x *Exec, keys []*value.Vector) ([]store.Columns, error) {
+	return r.run(x, keyHint(Exprs(r.Columns[:len(keys)]), keys))
+}
+
+func (r Prepared) run(x *Exec, hint Hint) ([]store.Columns, error) {
+	batches, err := Batches(x, r.Node, hint)
 	if err != nil {
 		return nil, err
 	}

@@ -96,7 +96,10 @@ func (s *Scan) read(x *Exec, hint Hint, emit Emit) error {
 	}
 	batches := rows.Batches
 	if rows.Snapshot != nil {
-		batches = s.choose(rows.Snapshot, hint)
+		batches, err = s.choose(x, rows.Snapshot, hint)
+		if err != nil {
+			return err
+		}
 		x.Pruned += max(rows.Snapshot.Blocks()-len(batches), 0)
 	}
 	if seed := x.disorder(); seed != 0 {
@@ -125,28 +128,36 @@ func (s *Scan) read(x *Exec, hint Hint, emit Emit) error {
 	return nil
 }
 
+// field returns the column of the table that c reads.
+func (s *Scan) field(c *Column) *storage.Column { return s.Fields[slices.Index(s.Out, c)] }
+
 // choose returns the batches that may hold the hinted rows, by index or by bounds.
-func (s *Scan) choose(snapshot *store.Snapshot, hint Hint) []*store.Batch {
+func (s *Scan) choose(x *Exec, snapshot *store.Snapshot, hint Hint) ([]*store.Batch, error) {
 	latest, hint := hint.latest, hint.within(s.Out)
-	field := func(c *Column) *storage.Column { return s.Fields[slices.Index(s.Out, c)] }
 	fields := func(columns []*Column) (fields []*storage.Column) {
 		for _, c := range columns {
-			fields = append(fields, field(c))
+			fields = append(fields, s.field(c))
 		}
 		return fields
 	}
+	keys := hint.keys
+	if !hint.keyed() {
+		keys = hint.computed.keys
+	}
 	switch {
-	case !hint.keyed() || (hint.count()+4)*probeRatio >= snapshot.Len():
-	case hint.count() == 0:
-		return nil
+	case !hint.selects() || (keys[0].Len()+4)*probeRatio >= snapshot.Len():
+	case keys[0].Len() == 0:
+		return nil, nil
+	case !hint.keyed():
+		return snapshot.Candidates(s.computedKey(x, hint.computed.exprs), keys)
 	case latest != nil && holds(hint.columns, latest.key):
-		return latestRows(snapshot, fields(hint.columns), fields(latest.order), hint.keys)
+		return latestRows(snapshot, fields(hint.columns), fields(latest.order), keys), nil
 	default:
-		return snapshot.Lookup(fields(hint.columns), hint.keys)
+		return snapshot.Lookup(fields(hint.columns), keys), nil
 	}
 	ranges := make([]store.Range, len(hint.ranges))
 	for i, r := range hint.ranges {
-		ranges[i] = store.Range{Column: field(r.column), Min: r.min, Max: r.max}
+		ranges[i] = store.Range{Column: s.field(r.column), Min: r.min, Max: r.max}
 	}
-	return slices.Collect(snapshot.Batches(ranges...))
+	return slices.Collect(snapshot.Batches(ranges...)), nil
 }

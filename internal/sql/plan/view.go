@@ -43,7 +43,7 @@ func (b *Binder) DefineView(o *catalog.Object, text string, query *ast.Query, na
 		return nil, err
 	}
 	columns, err := Storable(r, query, names != nil)
-	return &spec.View{Text: text, Columns: columns, Query: query, Serial: viewSerial.Add(1)}, err
+	return &spec.View{Text: text, Columns: columns, Query: query, Settings: b.Settings, Serial: viewSerial.Add(1)}, err
 }
 
 // Storable returns the columns of a table or view that is defined by a query.
@@ -94,7 +94,11 @@ func (b *Binder) view(o *catalog.Object, v *spec.View) (r rel.Relation, err erro
 	if err != nil {
 		return r, err
 	}
-	r, err = inner.Query(v.Query)
+	if v.Finish != nil {
+		r, err = inner.finishedInGo(v)
+	} else {
+		r, err = inner.Query(v.Query)
+	}
 	if err == nil {
 		names := make([]string, len(v.Columns))
 		for i, c := range v.Columns {
@@ -106,6 +110,18 @@ func (b *Binder) view(o *catalog.Object, v *spec.View) (r rel.Relation, err erro
 		return r, Within(catalog.FullName(b.Tx, o), err)
 	}
 	return r, nil
+}
+
+// finishedInGo plans a view that has a Finish.
+func (b *Binder) finishedInGo(v *spec.View) (rel.Relation, error) {
+	readers := b.Settings
+	b.Settings = v.Settings
+	r, err := b.Query(v.Query)
+	b.Settings = readers
+	if err != nil {
+		return r, err
+	}
+	return v.Finish(b.Tx, r)
 }
 
 // Tracked plans the table or view with an id, for a stream on it.

@@ -7,6 +7,7 @@ import (
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/pipe"
@@ -32,6 +33,9 @@ type View struct {
 
 	Query  *ast.Query  // nil for a view that was built in Go
 	Native stream.View // the view that was built in Go
+	// Finish, if set, makes the columns in Go from those of Query, which is then bound under the Settings of its creator.
+	Finish   func(*storage.Tx, rel.Relation) (rel.Relation, error)
+	Settings *value.Settings
 	// Serial differs from every other view's, in any fork. Forks share cached results under it.
 	Serial uint64
 }
