@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/query/capture"
 	"github.com/firnlib/firn/storage"
 )
@@ -49,7 +50,7 @@ func Create(tx *storage.Tx, name string, source View, options Options) (Stream, 
 	if err := options.Mode.check(); err != nil {
 		return 0, fault.In(err, name, "", 0)
 	}
-	s, err := capture.Create(tx, capture.Definition{
+	s, err := capture.Create(private.Of(tx), capture.Definition{
 		Name: name, Source: *source.inner(), At: options.At,
 		AppendOnly: options.Mode == AppendOnly, InitialRows: options.InitialRows, NoExtension: options.NoExtension,
 	})
@@ -58,12 +59,12 @@ func Create(tx *storage.Tx, name string, source View, options Options) (Stream, 
 
 // Clone makes a stream with s's source, mode and offset, which then moves on its own.
 func (s Stream) Clone(tx *storage.Tx, name string) (Stream, error) {
-	clone, err := s.inner().Clone(tx, name)
+	clone, err := s.inner().Clone(private.Of(tx), name)
 	return Stream(clone), err
 }
 
 // Drop removes s for good.
-func (s Stream) Drop(tx *storage.Tx) error { return s.inner().Drop(tx) }
+func (s Stream) Drop(tx *storage.Tx) error { return s.inner().Drop(private.Of(tx)) }
 
 // Info describes a stream.
 type Info struct {
@@ -78,7 +79,7 @@ type Info struct {
 
 // Info describes s, even if it is stale.
 func (s Stream) Info(tx *storage.Tx) (Info, error) {
-	in, err := s.inner().Info(tx)
+	in, err := s.inner().Info(private.Of(tx))
 	if err != nil {
 		return Info{}, err
 	}
@@ -90,23 +91,25 @@ func (s Stream) Info(tx *storage.Tx) (Info, error) {
 }
 
 // Offset returns the point that s has been consumed up to, for [Options.At] and [Between].
-func (s Stream) Offset(tx *storage.Tx) (storage.Point, error) { return s.inner().Offset(tx) }
+func (s Stream) Offset(tx *storage.Tx) (storage.Point, error) {
+	return s.inner().Offset(private.Of(tx))
+}
 
 // HasData reports whether s may have changes. Like SYSTEM$STREAM_HAS_DATA it
 // compares versions, not rows, so it can be true of a stream that reads as
 // empty, and never false of one that does not. A false answer keeps s from going stale.
-func (s Stream) HasData(tx *storage.Tx) (bool, error) { return s.inner().HasData(tx) }
+func (s Stream) HasData(tx *storage.Tx) (bool, error) { return s.inner().HasData(private.Of(tx)) }
 
 // Peek returns the changes after s's offset, up to the moment that tx began.
 func (s Stream) Peek(tx *storage.Tx) (changes *Changes, err error) {
 	err = tx.Query(tx.Context(), func() error {
-		def, _, err := s.inner().Open(tx)
+		def, _, err := s.inner().Open(private.Of(tx))
 		if err != nil {
 			return err
 		}
 		plan, err := def.Source.Plan(tx)
 		if err == nil {
-			plan, err = s.inner().Plan(tx, plan)
+			plan, err = s.inner().Plan(private.Of(tx), plan)
 		}
 		if err == nil {
 			changes, err = collect(tx, plan)
@@ -130,7 +133,7 @@ func (s Stream) Consume(tx *storage.Tx) (changes *Changes, err error) {
 }
 
 // Skip is [Stream.Consume] without reading the changes.
-func (s Stream) Skip(tx *storage.Tx) error { return s.inner().Skip(tx) }
+func (s Stream) Skip(tx *storage.Tx) error { return s.inner().Skip(private.Of(tx)) }
 
 // Between returns the changes of source after from, up to and including to, as
 // a stream would give them. A zero to means now. Change tracking must cover them.
@@ -141,7 +144,7 @@ func Between(tx *storage.Tx, source View, mode Mode, from, to storage.Point) (ch
 	err = tx.Query(tx.Context(), func() error {
 		plan, err := source.inner().Plan(tx)
 		if err == nil {
-			plan, err = capture.Between(tx, plan, mode == AppendOnly, from, to)
+			plan, err = capture.Between(private.Of(tx), plan, mode == AppendOnly, from, to)
 		}
 		if err == nil {
 			changes, err = collect(tx, plan)

@@ -7,9 +7,9 @@ import (
 	"github.com/firnlib/firn/internal/base/clock"
 )
 
-// A stamp says which attempt at which graph run something belongs to. History
+// An attemptInfo says which attempt at which graph run something belongs to. History
 // keeps it, so it holds nothing large, and does not change once the attempt has begun.
-type stamp struct {
+type attemptInfo struct {
 	graph     *graph
 	run       uint64 // counts the root's graph runs
 	number    int    // of the attempt, from 1
@@ -23,13 +23,13 @@ type stamp struct {
 
 // An attempt is one try at running a graph.
 type attempt struct {
-	stamp
-	lastSuccess *stamp
-	*course     // nil until it begins
+	attemptInfo
+	lastSuccess  *attemptInfo
+	*liveAttempt // nil until it begins
 }
 
-// A course is the state of an attempt under way.
-type course struct {
+// A liveAttempt is the state of an attempt under way.
+type liveAttempt struct {
 	outcome
 	waiting []int // for each node, how many parents have yet to let it go
 	running int
@@ -45,7 +45,7 @@ type course struct {
 
 // An outcome is how far a graph run has got: all that a retry needs.
 type outcome struct {
-	of      *stamp
+	of      *attemptInfo
 	results []result
 	counted bool // as a failure in a row
 }
@@ -59,8 +59,8 @@ type result struct {
 
 const retryWindow = 14 * 24 * time.Hour
 
-func (p *progress) newAttempt(g *graph, from Origin, at time.Time, config string) *attempt {
-	a := &attempt{lastSuccess: p.lastSuccess, stamp: stamp{
+func (p *rootState) newAttempt(g *graph, from Origin, at time.Time, config string) *attempt {
+	a := &attempt{lastSuccess: p.lastSuccess, attemptInfo: attemptInfo{
 		graph: g, run: p.runs + 1, number: 1, version: p.version, from: from, config: config,
 		original: instantOf(at), scheduled: instantOf(at),
 	}}
@@ -71,22 +71,22 @@ func (p *progress) newAttempt(g *graph, from Origin, at time.Time, config string
 }
 
 // count gives a new graph run its number.
-func (p *progress) count(a *attempt) {
+func (p *rootState) count(a *attempt) {
 	p.runs++
 	a.run = p.runs
 }
 
 // begin puts the first attempt at a graph run in flight.
-func (s *Scheduler) begin(p *progress, a *attempt) {
+func (s *Scheduler) begin(p *rootState, a *attempt) {
 	p.count(a)
-	s.setOff(a, outcome{results: make([]result, len(a.graph.nodes))})
+	s.startAttempt(a, outcome{results: make([]result, len(a.graph.nodes))})
 }
 
-func (s *Scheduler) setOff(a *attempt, so outcome) {
+func (s *Scheduler) startAttempt(a *attempt, done outcome) {
 	root := a.graph.root().Task
-	own := a.stamp // a copy, or history would keep the whole course alive
-	so.of = &own
-	a.course = &course{outcome: so, waiting: make([]int, len(so.results))}
+	own := a.attemptInfo // a copy, or history would keep all of a in memory
+	done.of = &own
+	a.liveAttempt = &liveAttempt{outcome: done, waiting: make([]int, len(done.results))}
 	a.chain = new(int)
 	a.done = clock.NewSignal()
 	a.final = new(outcome)
@@ -97,7 +97,7 @@ func (s *Scheduler) setOff(a *attempt, so outcome) {
 			}
 		}
 	}
-	s.alarmOf(root).attempts++
+	s.timerOf(root).attempts++
 }
 
 // releases reports whether node i has ended in a way that lets its children be considered.
@@ -108,8 +108,8 @@ func (a *attempt) releases(i int) bool {
 
 // retry starts the next attempt after last, from the earliest tasks that failed or were cancelled.
 func (s *Scheduler) retry(last *outcome, from Origin) *attempt {
-	a := &attempt{stamp: *last.of, lastSuccess: s.progressOf(last.of.graph.root().Task).lastSuccess}
-	a.number = a.number + 1
+	a := &attempt{attemptInfo: *last.of, lastSuccess: s.stateOf(last.of.graph.root().Task).lastSuccess}
+	a.number++
 	a.from = from
 	a.scheduled = instantOf(s.clock.Now())
 	results := slices.Clone(last.results)
@@ -125,7 +125,7 @@ func (s *Scheduler) retry(last *outcome, from Origin) *attempt {
 			results[i] = result{}
 		}
 	}
-	s.setOff(a, outcome{results: results, counted: last.counted})
+	s.startAttempt(a, outcome{results: results, counted: last.counted})
 	for _, i := range first {
 		s.launch(s.newRun(a, i, s.clock.Now()))
 	}
@@ -137,12 +137,12 @@ func (s *Scheduler) retry(last *outcome, from Origin) *attempt {
 func (s *Scheduler) finish(r *Run) {
 	a, i := r.attempt, r.row.node
 	root := a.graph.root().Task
-	delete(s.flights, r.process)
+	delete(s.executing, r.process)
 	s.log.add(r.row)
 	a.running--
 	a.results[i] = result{r.row.state, r.row.value, r.row.err}
 	if i == 0 {
-		s.alarmOf(root).rootRuns--
+		s.timerOf(root).rootRuns--
 	}
 	if a.releases(i) {
 		for _, child := range a.graph.nodes[i].children {
@@ -153,9 +153,9 @@ func (s *Scheduler) finish(r *Run) {
 		}
 	}
 	s.proceed(a)
-	if p := s.progressOf(root); p.request != nil {
-		s.serveRequest(root, p)
-		s.arm(root, p)
+	if p := s.stateOf(root); p.request != nil {
+		s.startQueued(root, p)
+		s.setTimer(root, p)
 	}
 }
 
@@ -164,15 +164,16 @@ func (s *Scheduler) proceed(a *attempt) {
 	if a.running > 0 {
 		return
 	}
-	g, rootState := a.graph, a.results[0].state
-	if g.finalizer != 0 && !a.finalized && rootState != Skipped && rootState != Cancelled {
+	g := a.graph
+	rootEnded := a.results[0].state
+	if g.finalizer != 0 && !a.finalized && rootEnded != Skipped && rootEnded != Cancelled {
 		a.finalized = true
 		s.launch(s.newRun(a, g.finalizer, s.clock.Now()))
 		return
 	}
 	root := g.root().Task
-	s.alarmOf(root).attempts--
-	if rootState != Skipped {
+	s.timerOf(root).attempts--
+	if rootEnded != Skipped {
 		s.recordMisses(a)
 	}
 	if a.retry && a.state() == Failed {
@@ -191,7 +192,7 @@ func (s *Scheduler) proceed(a *attempt) {
 // conclude remembers how a graph run ended.
 func (s *Scheduler) conclude(o *outcome) {
 	root := o.of.graph.root().Task
-	p := s.progressOf(root)
+	p := s.stateOf(root)
 	switch o.state() {
 	case Succeeded:
 		p.failures, p.lastSuccess = 0, o.of

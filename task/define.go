@@ -156,7 +156,7 @@ func (d *Definition) relink(tx *storage.Tx, spec Spec) {
 	}
 	d.Task.edit(tx, func(next *Definition) {
 		next.Spec = spec
-		next.revision = next.revision + 1
+		next.revision++
 	})
 	switch {
 	case !spec.IsRoot() || d.IsRoot():
@@ -200,7 +200,7 @@ func (d *Definition) drop(tx *storage.Tx, evenIfStarted bool) error {
 	d.Task.unlink(tx)
 	definitions.Delete(tx, d.Task)
 	frozenWith.Delete(tx, d.Task)
-	announce(tx, d.Task)
+	addToJournal(tx, d.Task)
 	return nil
 }
 

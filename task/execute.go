@@ -75,11 +75,11 @@ func (s *Scheduler) execute(ctx context.Context, root Task, override string, may
 	if req.chain > maxChain {
 		req.at = later(req.at, caller.row.started.time().Add(minInterval))
 	}
-	p := s.progressOf(root)
-	defer s.arm(root, p)
+	p := s.stateOf(root)
+	defer s.setTimer(root, p)
 	switch {
-	case s.mayServe(root, req):
-		r := s.serve(p, req)
+	case s.mayStart(root, req):
+		r := s.startRequest(p, req)
 		r.attempt.chain = chain
 		return r.attempt, r.process, nil
 	case mayQueue:
@@ -132,25 +132,25 @@ func (s *Scheduler) graphToRun(ctx context.Context, root Task) (g *graph, err er
 	return g, err
 }
 
-func (s *Scheduler) mayServe(root Task, req *request) bool {
-	return !req.at.After(s.clock.Now()) && !s.alarmOf(root).holdsBack(req.graph)
+func (s *Scheduler) mayStart(root Task, req *request) bool {
+	return !req.at.After(s.clock.Now()) && !s.timerOf(root).blocksStart(req.graph)
 }
 
-// serveRequest starts the root's queued request if it may.
-func (s *Scheduler) serveRequest(root Task, p *progress) {
-	if req := p.request; req != nil && s.mayServe(root, req) {
-		*s.serve(p, req).attempt.chain = req.chain
+// startQueued starts the root's queued request if it may.
+func (s *Scheduler) startQueued(root Task, p *rootState) {
+	if req := p.request; req != nil && s.mayStart(root, req) {
+		*s.startRequest(p, req).attempt.chain = req.chain
 	}
 }
 
-// serve starts a request in the place of the root's next scheduled run.
-func (s *Scheduler) serve(p *progress, req *request) *Run {
+// startRequest starts a request in the place of the root's next scheduled run.
+func (s *Scheduler) startRequest(p *rootState, req *request) *Run {
 	now := s.clock.Now()
 	p.request = nil
 	if p.started != nil && !p.started.root().IsTriggered() {
 		p.due = p.started.root().Schedule.Next(now)
 	}
-	p.adopt(req.graph)
+	p.setVersion(req.graph)
 	a := p.newAttempt(req.graph, FromExecute, now, req.config)
 	s.begin(p, a)
 	r := s.newRun(a, 0, now)
@@ -170,7 +170,7 @@ func (s *Scheduler) Retry(ctx context.Context, root Task, group string) error {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := s.progressOf(root)
+	p := s.stateOf(root)
 	chain := extendChain(caller)
 	var last *outcome
 	for run, o := range p.retriable.All() {
@@ -186,7 +186,7 @@ func (s *Scheduler) Retry(ctx context.Context, root Task, group string) error {
 		return refuse("the graph run must have ended as failed or cancelled, and have begun in the last 14 days")
 	case last.of.graph.signature != g.signature:
 		return refuse("the graph has been modified since that run")
-	case s.alarmOf(root).holdsBack(g):
+	case s.timerOf(root).blocksStart(g):
 		return refuse("a run is in progress")
 	case *chain > maxChain:
 		return errLongChain()
@@ -200,7 +200,7 @@ func (s *Scheduler) Retry(ctx context.Context, root Task, group string) error {
 func (s *Scheduler) Cancel(t Task) (runs int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, r := range s.inFlight() {
+	for _, r := range s.executingRuns() {
 		if r.Definition().Task == t {
 			r.process.Cancel(errCancelled)
 			runs++

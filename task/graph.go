@@ -40,7 +40,8 @@ func freeze(tx *storage.Tx, root *Definition) (*graph, error) {
 	}
 	g := &graph{nodes: make([]node, len(ordered)), index: make(map[Task]int, len(ordered)), frozen: tx.Now()}
 	for i, d := range ordered {
-		g.nodes[i].Definition, g.index[d.Task] = d, i
+		g.nodes[i].Definition = d
+		g.index[d.Task] = i
 		g.signature += value.Mix(uint64(d.Task), d.revision)
 		if i > 0 && !d.Started {
 			continue
@@ -103,9 +104,11 @@ func (g *graph) ancestor(i int, test func(*Definition) bool) int {
 	seen := make([]bool, len(g.nodes))
 	for queue := []int{i}; len(queue) > 0; queue = queue[1:] {
 		for _, t := range g.nodes[queue[0]].After {
-			if p := g.index[t]; test(g.nodes[p].Definition) {
+			p := g.index[t]
+			if test(g.nodes[p].Definition) {
 				return p
-			} else if !seen[p] {
+			}
+			if !seen[p] {
 				seen[p] = true
 				queue = append(queue, p)
 			}

@@ -79,8 +79,8 @@ func (f *Filter) picks(r *row) bool {
 		(f.Task == 0 || f.Task == d.Task) &&
 		(!f.ErrorOnly || r.state.isError()) &&
 		(f.Name == "" || strings.EqualFold(f.Name, d.BareName())) &&
-		(f.RootID == "" || f.RootID == r.stamp.graph.root().Task.UUID()) &&
-		(f.GroupID == "" || f.GroupID == r.stamp.group().String()) &&
+		(f.RootID == "" || f.RootID == r.attemptInfo.graph.root().Task.UUID()) &&
+		(f.GroupID == "" || f.GroupID == r.attemptInfo.group().String()) &&
 		(f.Visible == nil || f.Visible(d))
 }
 
@@ -89,19 +89,19 @@ func (s *Scheduler) snapshot() (ended log, open []row) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.readJournal()
-	for _, r := range s.flights {
+	for _, r := range s.executing {
 		open = append(open, r.row)
 	}
 	for _, p := range s.roots.All() {
-		if a := p.coming(); a != nil {
-			open = append(open, row{stamp: &a.stamp, serial: math.MaxUint64, state: Scheduled, scheduled: a.scheduled})
+		if a := p.nextAttempt(); a != nil {
+			open = append(open, row{attemptInfo: &a.attemptInfo, serial: math.MaxUint64, state: Scheduled, scheduled: a.scheduled})
 		}
 	}
 	return s.log, open
 }
 
-// coming returns the root's next run, if its time is known.
-func (p *progress) coming() *attempt {
+// nextAttempt returns the root's next run, if its time is known.
+func (p *rootState) nextAttempt() *attempt {
 	switch g := p.started; {
 	case p.request != nil:
 		return p.newAttempt(p.request.graph, FromExecute, p.request.at, p.request.config)
@@ -131,7 +131,7 @@ func (s *Scheduler) Status(root Task) Status {
 	if !known {
 		return Status{}
 	}
-	status := Status{Next: p.due, Running: s.alarmOf(root).attempts, Queued: p.request != nil, Failures: p.failures}
+	status := Status{Next: p.due, Running: s.timerOf(root).attempts, Queued: p.request != nil, Failures: p.failures}
 	if _, triggered := s.triggered.Get(root); triggered && s.changed {
 		status.Next = later(s.clock.Now(), p.notBefore)
 	}

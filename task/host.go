@@ -55,7 +55,7 @@ func (h *host) Running(ctx context.Context) *Run {
 	process := s.clock.Process(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.flights[process]
+	return s.executing[process]
 }
 
 // SetQueryID records the id of the statement that r executes.

@@ -25,12 +25,12 @@ func (i instant) time() time.Time {
 
 // A row is one run, or with no state one that did not happen.
 type row struct {
-	stamp  *stamp
-	node   int
-	serial uint64
-	state  State
-	reason Reason
-	cause  int32 // the node to blame for a miss
+	attemptInfo *attemptInfo
+	node        int
+	serial      uint64
+	state       State
+	reason      Reason
+	cause       int32 // the node to blame for a miss
 
 	scheduled, started, completed instant
 
@@ -39,7 +39,7 @@ type row struct {
 	value   *string
 }
 
-func (r *row) definition() *Definition { return r.stamp.graph.nodes[r.node].Definition }
+func (r *row) definition() *Definition { return r.attemptInfo.graph.nodes[r.node].Definition }
 
 // number gives r its place among rows of one time.
 func (s *Scheduler) number(r *row) {
@@ -69,7 +69,7 @@ func (l *log) add(r row) {
 		return
 	}
 	l.full = l.full.Set(l.next, l.tail)
-	l.next = l.next + 1
+	l.next++
 	l.tail = make([]row, 0, chunkRows)
 	for key, rows := range l.full.All() {
 		if r.completed.nanoseconds-rows[len(rows)-1].completed.nanoseconds <= int64(retention) {

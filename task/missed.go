@@ -55,13 +55,13 @@ func (s *Scheduler) Missed(t Task) []Miss {
 	var misses []Miss
 	oldest := s.clock.Now().Add(-retention)
 	for r := range ended.rows() {
-		g := r.stamp.graph
+		g := r.attemptInfo.graph
 		// One row for a root that did not start stands for its whole graph.
 		i, member := g.index[t]
 		if r.reason == 0 || !member || r.node != i && r.node != 0 || r.scheduled.time().Before(oldest) {
 			continue
 		}
-		m := Miss{Definition: g.nodes[i].Definition, At: r.stamp.scheduled.time(), Reason: r.reason, Cause: g.nodes[r.cause].Definition, Err: r.err}
+		m := Miss{Definition: g.nodes[i].Definition, At: r.attemptInfo.scheduled.time(), Reason: r.reason, Cause: g.nodes[r.cause].Definition, Err: r.err}
 		if r.state == Skipped {
 			m.Cause = r.definition()
 			m.Err = nil
@@ -73,8 +73,8 @@ func (s *Scheduler) Missed(t Task) []Miss {
 }
 
 // missRoot records a tick or check at which a graph did not start.
-func (s *Scheduler) missRoot(of *stamp, reason Reason) {
-	s.log.add(row{stamp: of, reason: reason, scheduled: of.scheduled, completed: instantOf(s.clock.Now())})
+func (s *Scheduler) missRoot(of *attemptInfo, reason Reason) {
+	s.log.add(row{attemptInfo: of, reason: reason, scheduled: of.scheduled, completed: instantOf(s.clock.Now())})
 }
 
 // recordMisses records the tasks that an attempt did not reach, each with the task where the trouble began.
@@ -93,7 +93,7 @@ func (s *Scheduler) recordMisses(a *attempt) {
 		default:
 			causes[i] = a.graph.index[n.above()[0]] // every parent is suspended, or the root of a finalizer was cancelled
 		}
-		miss := row{stamp: a.of, node: i, cause: int32(causes[i]), scheduled: a.scheduled, completed: instantOf(s.clock.Now())}
+		miss := row{attemptInfo: a.of, node: i, cause: int32(causes[i]), scheduled: a.scheduled, completed: instantOf(s.clock.Now())}
 		switch cause := a.results[causes[i]]; cause.state {
 		case 0:
 			miss.reason = TaskSuspended

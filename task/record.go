@@ -62,7 +62,7 @@ type Group struct {
 // String returns the GRAPH_RUN_GROUP_ID.
 func (g Group) String() string { return uuid(g.Root, g.Run) }
 
-func (s *stamp) group() Group { return Group{s.graph.root().Task, s.run} }
+func (s *attemptInfo) group() Group { return Group{s.graph.root().Task, s.run} }
 
 // A Record is one row of TASK_HISTORY. Times that do not apply are zero.
 type Record struct {
@@ -86,7 +86,7 @@ type Record struct {
 }
 
 func (r *row) record() Record {
-	s := r.stamp
+	s := r.attemptInfo
 	record := Record{
 		Definition: r.definition(), State: r.state, Err: r.err, QueryID: r.queryID,
 		Scheduled: r.scheduled.time(), Started: r.started.time(), Completed: r.completed.time(), NextScheduled: s.next.time(),

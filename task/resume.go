@@ -23,7 +23,7 @@ var (
 	journaled = store.NewSlot[Task, store.ID]("task.journaled")
 )
 
-func announce(tx *storage.Tx, t Task) {
+func addToJournal(tx *storage.Tx, t Task) {
 	if old, ok := journaled.Get(tx, t); ok {
 		journal.Delete(tx, old)
 	}
@@ -92,7 +92,7 @@ func (t Task) startGraph(tx *storage.Tx) error {
 		}
 	}
 	startedGraphs.Set(tx, t, g)
-	announce(tx, t)
+	addToJournal(tx, t)
 	return nil
 }
 
@@ -132,7 +132,7 @@ func (t Task) suspend(tx *storage.Tx, reason SuspendReason) {
 	})
 	if _, started := startedGraphs.Get(tx, t); started {
 		startedGraphs.Delete(tx, t)
-		announce(tx, t)
+		addToJournal(tx, t)
 	}
 }
 

@@ -194,7 +194,7 @@ func (r *Run) RuntimeInfo(key string) (text string, set bool, err error) {
 		return "", false, fault.Invalid("SYSTEM$TASK_RUNTIME_INFO must be called from within a task.")
 	}
 	const runID, scheduled = "TASK_GRAPH_RUN_GROUP_ID", "TASK_GRAPH_ORIGINAL_SCHEDULED_TIMESTAMP"
-	of := &r.attempt.stamp
+	of := &r.attempt.attemptInfo
 	upper := strings.ToUpper(key)
 	if upper == "LAST_SUCCESSFUL_"+runID || upper == "LAST_SUCCESSFUL_"+scheduled {
 		if r.attempt.lastSuccess == nil {

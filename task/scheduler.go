@@ -21,17 +21,17 @@ type Scheduler struct {
 
 	// mu guards the rest, and every attempt. No one commits or calls a user's function while holding it.
 	mu sync.Mutex
-	memory
-	generation *generation
-	alarms     map[Task]*alarm
-	flights    map[*clock.Process]*Run
-	awake      bool // every root has its timer; a fork sets them when its clock first moves
+	forkedState
+	generation    *generation
+	timers        map[Task]*rootTimer
+	executing     map[*clock.Process]*Run
+	timersStarted bool // every root has its timer; a fork sets them when its clock first moves
 }
 
-// memory is the part of a scheduler that a fork copies.
-type memory struct {
+// forkedState is the part of a scheduler that a fork copies.
+type forkedState struct {
 	seen      store.ID // the last entry of the journal that was read
-	roots     immutable.Map[Task, *progress]
+	roots     immutable.Map[Task, *rootState]
 	triggered immutable.Map[Task, struct{}] // the started roots that wait for changes
 	changed   bool                          // something was committed that they have not been told of
 	log       log
@@ -41,8 +41,8 @@ type memory struct {
 // A generation is the life of a scheduler between two forks. Only its address matters.
 type generation byte
 
-// progress is what a scheduler remembers of a root.
-type progress struct {
+// A rootState is what a scheduler remembers of a root.
+type rootState struct {
 	owner *generation // only a scheduler of this generation may change it; any other makes a copy first
 
 	started *graph    // nil while suspended
@@ -56,29 +56,29 @@ type progress struct {
 	version     int
 	runs        uint64 // how many graph runs it has begun
 	failures    int    // in a row
-	lastSuccess *stamp
+	lastSuccess *attemptInfo
 	retriable   immutable.Map[uint64, *outcome] // the graph runs that did not succeed
 }
 
-// An alarm is the part of a root's state that stays behind at a fork.
-type alarm struct {
+// A rootTimer is the part of a root's state that stays behind at a fork.
+type rootTimer struct {
 	timer    *clock.Timer
-	ring     func()
+	onTimer  func()
 	attempts int // in flight
 	rootRuns int // of those, the ones whose root is still running
 }
 
 // New returns the scheduler of a store.
-func New(of *storage.Store) *Scheduler { return newScheduler(of, memory{}) }
+func New(of *storage.Store) *Scheduler { return newScheduler(of, forkedState{}) }
 
-func newScheduler(store *storage.Store, m memory) *Scheduler {
+func newScheduler(store *storage.Store, m forkedState) *Scheduler {
 	s := &Scheduler{
-		store: store, clock: private.Of(store).Clock(), memory: m, generation: new(generation),
-		alarms: map[Task]*alarm{}, flights: map[*clock.Process]*Run{},
+		store: store, clock: private.Of(store).Clock(), forkedState: m, generation: new(generation),
+		timers: map[Task]*rootTimer{}, executing: map[*clock.Process]*Run{},
 	}
 	s.host().scheduler = s
 	private.Of(store).Watch(s.committed)
-	s.clock.OnAdvance(s.wake, nil)
+	s.clock.OnAdvance(s.startTimers, nil)
 	return s
 }
 
@@ -90,20 +90,20 @@ func (s *Scheduler) Store() *storage.Store { return s.store }
 func (s *Scheduler) Fork() *Scheduler {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	fork := newScheduler(s.store.Fork(), s.memory)
+	fork := newScheduler(s.store.Fork(), s.forkedState)
 	fork.log.detach()
 	s.generation = new(generation)
-	fork.cancelCopies(s.inFlight())
+	fork.cancelCopies(s.executingRuns())
 	return fork
 }
 
-// progressOf returns a root's progress, for the caller to change.
-func (s *Scheduler) progressOf(root Task) *progress {
+// stateOf returns a root's state, for the caller to change.
+func (s *Scheduler) stateOf(root Task) *rootState {
 	p, found := s.roots.Get(root)
 	if found && p.owner == s.generation {
 		return p
 	}
-	own := &progress{}
+	own := &rootState{}
 	if found {
 		*own = *p
 	}
@@ -112,29 +112,29 @@ func (s *Scheduler) progressOf(root Task) *progress {
 	return own
 }
 
-func (s *Scheduler) alarmOf(root Task) *alarm {
-	a := s.alarms[root]
+func (s *Scheduler) timerOf(root Task) *rootTimer {
+	a := s.timers[root]
 	if a == nil {
-		a = &alarm{ring: func() { s.ring(root) }}
-		s.alarms[root] = a
+		a = &rootTimer{onTimer: func() { s.onTimer(root) }}
+		s.timers[root] = a
 	}
 	return a
 }
 
-// wake sets the timers of a new scheduler.
-func (s *Scheduler) wake() {
+// startTimers sets the timers of a new scheduler.
+func (s *Scheduler) startTimers() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.awake {
+	if s.timersStarted {
 		return
 	}
-	s.awake = true
+	s.timersStarted = true
 	s.readJournal()
 	for root, p := range s.roots.All() {
-		s.arm(root, p)
+		s.setTimer(root, p)
 	}
 	if s.changed {
-		s.clock.At(s.clock.Now(), s.stir)
+		s.clock.At(s.clock.Now(), s.checkTriggers)
 	}
 }
 
@@ -145,7 +145,7 @@ func (s *Scheduler) committed([]storage.Table) {
 	s.readJournal()
 	if !s.changed && !s.triggered.Empty() {
 		s.changed = true
-		s.clock.At(s.clock.Now(), s.stir)
+		s.clock.At(s.clock.Now(), s.checkTriggers)
 	}
 }
 
@@ -156,7 +156,7 @@ func (s *Scheduler) readJournal() {
 	for at, root := range journal.From(tx, s.seen+1) {
 		s.seen = at
 		g, _ := startedGraphs.Get(tx, root)
-		if p := s.progressOf(root); g != p.started {
+		if p := s.stateOf(root); g != p.started {
 			s.setStarted(root, p, g)
 		}
 		if root.get(tx) == nil {
@@ -165,12 +165,12 @@ func (s *Scheduler) readJournal() {
 	}
 }
 
-func (s *Scheduler) setStarted(root Task, p *progress, g *graph) {
+func (s *Scheduler) setStarted(root Task, p *rootState, g *graph) {
 	p.started = g
 	p.due = time.Time{}
 	s.triggered = s.triggered.Delete(root)
 	if g != nil {
-		p.adopt(g)
+		p.setVersion(g)
 		p.failures = 0
 		p.idle = false
 		p.due = g.root().Schedule.Next(g.frozen)
@@ -179,25 +179,25 @@ func (s *Scheduler) setStarted(root Task, p *progress, g *graph) {
 			s.triggered = s.triggered.Set(root, struct{}{})
 		}
 	}
-	s.arm(root, p)
+	s.setTimer(root, p)
 }
 
 // forget drops what s knows of a dropped root, but for what its runs in flight need.
 func (s *Scheduler) forget(root Task) {
-	s.progressOf(root).request = nil
-	a := s.alarmOf(root)
+	s.stateOf(root).request = nil
+	a := s.timerOf(root)
 	a.timer.Stop()
 	if a.attempts == 0 {
 		s.roots = s.roots.Delete(root)
-		delete(s.alarms, root)
+		delete(s.timers, root)
 	}
 }
 
-// adopt makes g the root's current version.
-func (p *progress) adopt(g *graph) {
+// setVersion makes g the root's current version.
+func (p *rootState) setVersion(g *graph) {
 	if p.signature != g.signature {
 		p.signature = g.signature
-		p.version = p.version + 1
+		p.version++
 	}
 }
 

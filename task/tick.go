@@ -11,22 +11,22 @@ const healthCheck = 12 * time.Hour
 
 var endOfTime = time.Unix(0, math.MaxInt64)
 
-// arm sets the root's timer for the next thing that it has to do.
-func (s *Scheduler) arm(root Task, p *progress) {
-	a := s.alarmOf(root)
+// setTimer sets the root's timer for the next thing that it has to do.
+func (s *Scheduler) setTimer(root Task, p *rootState) {
+	a := s.timerOf(root)
 	at := p.due
 	a.timer.Stop()
-	if r := p.request; r != nil && !a.holdsBack(r.graph) && (at.IsZero() || r.at.Before(at)) {
+	if r := p.request; r != nil && !a.blocksStart(r.graph) && (at.IsZero() || r.at.Before(at)) {
 		at = r.at
 	}
 	a.timer = nil
 	if !at.IsZero() && at.Before(endOfTime) {
-		a.timer = s.clock.AtRank(at, uint64(root), a.ring)
+		a.timer = s.clock.AtRank(at, uint64(root), a.onTimer)
 	}
 }
 
-// holdsBack reports whether the runs in flight keep g from starting.
-func (a *alarm) holdsBack(g *graph) bool {
+// blocksStart reports whether the runs in flight keep g from starting.
+func (a *rootTimer) blocksStart(g *graph) bool {
 	switch root := g.root(); {
 	case root.Overlap <= NoOverlap || root.IsTriggered():
 		return a.attempts > 0
@@ -36,8 +36,8 @@ func (a *alarm) holdsBack(g *graph) bool {
 	return false
 }
 
-// stir has the triggered tasks check their conditions as soon as they may.
-func (s *Scheduler) stir() {
+// checkTriggers has the triggered tasks check their conditions as soon as they may.
+func (s *Scheduler) checkTriggers() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.changed {
@@ -50,16 +50,16 @@ func (s *Scheduler) stir() {
 }
 
 func (s *Scheduler) recheck(root Task) {
-	p := s.progressOf(root)
+	p := s.stateOf(root)
 	if at := later(s.clock.Now(), p.notBefore); p.due.IsZero() || at.Before(p.due) {
 		p.due = at
-		s.arm(root, p)
+		s.setTimer(root, p)
 	}
 }
 
-// ring does what is due for a root. Its condition is tested here, by the caller
+// onTimer does what is due for a root. Its condition is tested here, by the caller
 // of Advance, so that a tick with nothing to do costs no goroutine.
-func (s *Scheduler) ring(root Task) {
+func (s *Scheduler) onTimer(root Task) {
 	r := s.takeTick(root)
 	if r == nil {
 		return
@@ -78,9 +78,9 @@ func (s *Scheduler) ring(root Task) {
 		return
 	}
 	defer s.mu.Unlock()
-	p := s.progressOf(root)
-	if s.alarmOf(root).holdsBack(r.attempt.graph) { // another goroutine has just executed it
-		s.missRoot(&r.attempt.stamp, StillRunning)
+	p := s.stateOf(root)
+	if s.timerOf(root).blocksStart(r.attempt.graph) { // another goroutine has just executed it
+		s.missRoot(&r.attempt.attemptInfo, StillRunning)
 		return
 	}
 	p.notBefore = r.row.scheduled.time().Add(pause)
@@ -94,9 +94,9 @@ func (s *Scheduler) ring(root Task) {
 func (s *Scheduler) takeTick(root Task) *Run {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := s.progressOf(root)
-	defer s.arm(root, p)
-	s.serveRequest(root, p)
+	p := s.stateOf(root)
+	defer s.setTimer(root, p)
+	s.startQueued(root, p)
 	if _, triggered := s.triggered.Get(root); triggered {
 		p.due = later(p.due, p.notBefore)
 	}
@@ -105,7 +105,7 @@ func (s *Scheduler) takeTick(root Task) *Run {
 		return nil
 	}
 	from := FromSchedule
-	busy := s.alarmOf(root).holdsBack(g)
+	busy := s.timerOf(root).blocksStart(g)
 	p.due = g.root().Schedule.Next(at)
 	if g.root().IsTriggered() {
 		from = FromTrigger
@@ -116,7 +116,7 @@ func (s *Scheduler) takeTick(root Task) *Run {
 	}
 	a := p.newAttempt(g, from, at, g.root().Config)
 	if busy {
-		s.missRoot(&a.stamp, StillRunning)
+		s.missRoot(&a.attemptInfo, StillRunning)
 		return nil
 	}
 	return s.newRun(a, 0, at)
@@ -124,10 +124,10 @@ func (s *Scheduler) takeTick(root Task) *Run {
 
 // skipRoot records a tick whose condition was false, and returns its row of history if it has one.
 func (s *Scheduler) skipRoot(r *Run) *row {
-	p := s.progressOf(r.Definition().Task)
+	p := s.stateOf(r.Definition().Task)
 	if r.attempt.from == FromTrigger {
 		if !p.idle {
-			s.missRoot(&r.attempt.stamp, ConditionFalse)
+			s.missRoot(&r.attempt.attemptInfo, ConditionFalse)
 		}
 		p.idle = true
 		return nil

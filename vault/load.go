@@ -146,7 +146,7 @@ func (s schema) offered(t *table, f *feed) (none rel.Prepared, err error) {
 	if err != nil {
 		return none, err
 	}
-	shape, err := capture.Stream(changes).Shape(s.tx)
+	shape, err := capture.Stream(changes).Shape(private.Of(s.tx))
 	if err != nil {
 		return none, err
 	}
@@ -174,7 +174,7 @@ func (s schema) isPlain(source *stage) bool {
 func (s schema) plan(changes stream.Stream, t *table, f *feed) (none rel.Prepared, err error) {
 	staged, err := s.source(changes)
 	if err == nil {
-		staged, err = capture.Stream(changes).Plan(s.tx, staged)
+		staged, err = capture.Stream(changes).Plan(private.Of(s.tx), staged)
 	}
 	if err != nil {
 		return none, err

@@ -84,8 +84,8 @@ func (w *warehouse) resize(rate float64) {
 		top := &w.layers[len(w.layers)-1]
 		part := min(excess, top.rate)
 		w.Credits += w.Hours.spread(w.billed, top.start.Add(max(wholeSeconds(w.billed.Sub(top.start)), minimum)), part)
-		excess = excess - part
-		top.rate = top.rate - part
+		excess -= part
+		top.rate -= part
 		if top.rate < rounding {
 			w.layers = w.layers[:len(w.layers)-1]
 		}
@@ -108,8 +108,8 @@ func (w *warehouse) end(now time.Time, payer string) {
 func (w *warehouse) shares() map[string]Share {
 	idle, runs := w.Credits, 0
 	for _, s := range w.payers.All() {
-		idle = idle - s.Busy
-		runs = runs + s.Runs
+		idle -= s.Busy
+		runs += s.Runs
 	}
 	if runs == 0 {
 		return map[string]Share{"": {Idle: idle}}

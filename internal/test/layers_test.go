@@ -1,7 +1,9 @@
 package test
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -70,6 +72,19 @@ func TestImportsPointDown(t *testing.T) {
 			if strings.HasPrefix(imported, module) {
 				assert.Less(t, layerOf(imported), layerOf(paths[0]), "%s imports %s", paths[0], imported)
 			}
+		}
+	}
+}
+
+func TestTablesAreListedAndNotRegistered(t *testing.T) {
+	for _, name := range []string{"result", "option", "spec", "querylog", "load", "system", "exec"} {
+		files, err := filepath.Glob(filepath.Join(root, "internal/sql", name, "*.go"))
+		require.NoError(t, err)
+		require.NotEmpty(t, files)
+		for _, file := range files {
+			code, err := os.ReadFile(file)
+			require.NoError(t, err)
+			assert.False(t, strings.Contains(string(code), "\nfunc init()"), "%s has an init function", file)
 		}
 	}
 }

@@ -16,12 +16,12 @@ import (
 
 // activity orders writes and graph runs, to tell whether a graph has run since its input changed.
 type activity struct {
-	serial   int
-	writes   map[write]int           // the serial of the last write
-	settled  map[task.Task]int       // by root, the serial at the start of its last run, unless that failed
-	finished map[task.Task]time.Time // by root, when a task of its graph last ended
-	arrival  time.Time               // when the last file that was put will have been taken up
-	blamed   blame
+	serial      int
+	writes      map[write]int           // the serial of the last write
+	settled     map[task.Task]int       // by root, the serial at the start of its last run, unless that failed
+	finished    map[task.Task]time.Time // by root, when a task of its graph last ended
+	arrival     time.Time               // when the last file that was put will have been taken up
+	lastFailure failedStatement
 }
 
 // A write is a table, view or stage, and the root of the graph that changed it or zero.
@@ -33,7 +33,7 @@ type write struct {
 // anyFile stands, as an object, for the files that come from outside the tasks.
 const anyFile store.ID = 0
 
-type blame struct {
+type failedStatement struct {
 	attempt
 	statement string
 }

@@ -105,7 +105,7 @@ func (p *Probe) Remove(f *Fault) {
 	p.faults = slices.DeleteFunc(p.faults, func(other *Fault) bool { return other == f })
 }
 
-func (p *Probe) strike(r *run, at Point) error {
+func (p *Probe) injectFault(r *run, at Point) error {
 	if r != nil {
 		at.Task = r.Definition()
 	}
@@ -136,7 +136,7 @@ func (p *Probe) strike(r *run, at Point) error {
 	if r != nil {
 		key := attemptOf(r.Record())
 		p.mu.Lock()
-		p.struck[key] = true
+		p.injected[key] = true
 		p.mu.Unlock()
 	}
 	if !blow.Cancel {

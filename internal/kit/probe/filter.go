@@ -31,8 +31,8 @@ type passed struct {
 	of        int
 }
 
-// follow works out which changes get past step's filters, and notes at the commit those that never did.
-func (p *Probe) follow(r *run, step *lineage.Step, b *plan.Binder) {
+// trackFilters works out which changes get past step's filters, and notes at the commit those that never did.
+func (p *Probe) trackFilters(r *run, step *lineage.Step, b *plan.Binder) {
 	if step.Consumes == nil {
 		return
 	}
@@ -47,7 +47,7 @@ func (p *Probe) follow(r *run, step *lineage.Step, b *plan.Binder) {
 		read = &reading{map[store.ID]*passed{}}
 		p.open[b.Tx] = read
 		tx := b.Tx
-		tx.OnCommit(func() { p.settle(r.id(), tx, read) })
+		tx.OnCommit(func() { p.recordLosses(r.id(), tx, read) })
 	}
 	p.mu.Unlock()
 	for _, id := range step.Consumes {
@@ -60,7 +60,7 @@ func (p *Probe) follow(r *run, step *lineage.Step, b *plan.Binder) {
 	}
 }
 
-func (p *Probe) settle(t task.Task, tx *storage.Tx, read *reading) {
+func (p *Probe) recordLosses(t task.Task, tx *storage.Tx, read *reading) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.open, tx)
@@ -152,8 +152,11 @@ func dataFilter(where ast.Expr) ast.Expr {
 				kept = append(kept, e)
 			}
 		}
-		if len(kept) < 2 {
-			return append(kept, nil)[0]
+		switch len(kept) {
+		case 0:
+			return nil
+		case 1:
+			return kept[0]
 		}
 		return &ast.Call{Pos: and.Pos, Name: "AND", Args: kept}
 	}

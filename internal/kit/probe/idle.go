@@ -24,7 +24,7 @@ const maxRounds = 500
 // After each step it calls check, whose error stops it.
 func (p *Probe) RunUntilIdle(ctx context.Context, check func() error) error {
 	var busy []string
-	for round, patience := 0, time.Second; round < maxRounds; round++ {
+	for round, backoff := 0, time.Second; round < maxRounds; round++ {
 		var times []time.Time
 		busy = nil
 		now := p.Engine.Store.Now()
@@ -32,7 +32,7 @@ func (p *Probe) RunUntilIdle(ctx context.Context, check func() error) error {
 		p.pending(func(what string, at time.Time) {
 			busy = append(busy, what)
 			if at.IsZero() {
-				at = now.Add(patience)
+				at = now.Add(backoff)
 				waiting = true
 			}
 			times = append(times, at)
@@ -43,9 +43,9 @@ func (p *Probe) RunUntilIdle(ctx context.Context, check func() error) error {
 		// Tasks that were resumed a tick apart share a step, or they could never race.
 		together := slices.MinFunc(times, time.Time.Compare).Add(time.Second)
 		next := slices.MaxFunc(slices.DeleteFunc(times, together.Before), time.Time.Compare)
-		patience = min(2*patience, time.Hour)
+		backoff = min(2*backoff, time.Hour)
 		if !waiting {
-			patience = time.Second
+			backoff = time.Second
 		}
 		if err := p.Engine.Store.Advance(ctx, max(next.Sub(now), time.Millisecond)); err != nil {
 			return err
@@ -80,13 +80,13 @@ func (p *Probe) pending(report func(what string, at time.Time)) {
 			switch status := p.Engine.Tasks.Status(t.Task); {
 			case status.Running > 0 || status.Queued:
 				report("task "+t.Name+" is running", time.Time{})
-			case t.Started && t.IsTriggered() && unreadable(t):
+			case t.Started && t.IsTriggered() && hasOpaqueCondition(t):
 				// A check that comes sooner than the routine one follows a commit, and only it can tell.
 				if !status.Next.IsZero() && status.Next.Sub(pl.Tx.Now()) <= max(t.TriggerInterval, time.Minute) {
 					report("task "+t.Name+" has a condition to check", status.Next)
 				}
 			case t.Started && t.Root.Started:
-				if why := past.work(pl, t); why != "" {
+				if why := past.whyDue(pl, t); why != "" {
 					if next := p.Engine.Tasks.Status(t.Root.Task).Next; !next.IsZero() {
 						report("task "+t.Name+" "+why, next)
 					}
@@ -96,15 +96,15 @@ func (p *Probe) pending(report func(what string, at time.Time)) {
 	})
 }
 
-// work says why a task should run again, or returns "".
-func (a *activity) work(pl *lineage.Pipeline, t *lineage.Task) string {
+// whyDue says why a task should run again, or returns "".
+func (a *activity) whyDue(pl *lineage.Pipeline, t *lineage.Task) string {
 	since, ran := a.settled[t.Root.Task]
 	ran = ran && !t.Root.Committed.After(a.finished[t.Root.Task]) // a graph that was resumed since may have changed
 	if _, when := exec.TaskSQL(t.Root.Definition); !ran && when == nil && t.Root.When == nil && t.Root.WhenRun == nil {
 		return "has not yet run to its end"
 	}
 	if t.When != nil {
-		if holds, err := t.When(pl.Tx); (holds || err != nil) && (t == t.Root || wakes(pl, t)) {
+		if holds, err := t.When(pl.Tx); (holds || err != nil) && (t == t.Root || mayStart(pl, t)) {
 			return "has a condition that stays true"
 		}
 		return ""
@@ -123,7 +123,7 @@ func (a *activity) work(pl *lineage.Pipeline, t *lineage.Task) string {
 		}
 		// A graph that feeds its own stream must go round again; one that cannot get at the changes must not.
 		own := slices.ContainsFunc(s.Info.Tables, func(table storage.Table) bool { return a.writes[write{store.ID(table), t.Root.Task}] > since })
-		if n, err := pl.Pending(s); (n > 0 || err != nil) && (own || !ran) && wakes(pl, t) {
+		if n, err := pl.Pending(s); (n > 0 || err != nil) && (own || !ran) && mayStart(pl, t) {
 			return "has changes waiting in " + pl.Name(id)
 		}
 	}
@@ -131,7 +131,9 @@ func (a *activity) work(pl *lineage.Pipeline, t *lineage.Task) string {
 		inputs = append(inputs, anyFile)
 	}
 	for w, serial := range a.writes {
-		if serial > since && w.root != t.Root.Task && (ran || t.Checks == nil) && (slices.Contains(inputs, w.object) || t.Opaque && w.root == 0 || unreadable(t)) && wakes(pl, t) {
+		isNew := serial > since && w.root != t.Root.Task && (ran || t.Checks == nil)
+		mayRead := slices.Contains(inputs, w.object) || t.Opaque && w.root == 0 || hasOpaqueCondition(t)
+		if isNew && mayRead && mayStart(pl, t) {
 			if w.object == anyFile {
 				return "has not run since a file landed"
 			}
@@ -149,14 +151,14 @@ func readsFiles(s *lineage.Step) bool {
 	return copies || len(slices.Collect(ast.Find[ast.StageScan](s.Statement))) > 0
 }
 
-// unreadable reports whether t has a condition in Go that only a run can test.
-func unreadable(t *lineage.Task) bool {
+// hasOpaqueCondition reports whether t has a condition in Go that only a run can test.
+func hasOpaqueCondition(t *lineage.Task) bool {
 	_, when := exec.TaskSQL(t.Definition)
 	return when == nil && t.WhenRun != nil
 }
 
-// wakes reports whether t's graph may start. A triggered one makes no run while its streams are empty.
-func wakes(pl *lineage.Pipeline, t *lineage.Task) bool {
+// mayStart reports whether t's graph may start. A triggered one makes no run while its streams are empty.
+func mayStart(pl *lineage.Pipeline, t *lineage.Task) bool {
 	if t.Root.When != nil {
 		holds, err := t.Root.When(pl.Tx)
 		return holds || err != nil

@@ -125,10 +125,10 @@ func (p observer) Run(r *task.Run, body func(*task.Run) error) (err error) {
 		defer p.mu.Unlock()
 		delete(p.runs, r)
 		if err != nil {
-			p.blamed = blame{key, own.failed}
+			p.lastFailure = failedStatement{key, own.failed}
 		}
 	}()
-	if err := p.strike(own, Point{Kind: AtRun}); err != nil {
+	if err := p.injectFault(own, Point{Kind: AtRun}); err != nil {
 		return err
 	}
 	return body(r)
@@ -149,16 +149,16 @@ func (p observer) Ended(r task.Record) {
 			p.seen.Succeeded = map[task.Task]bool{}
 		}
 		p.seen.Succeeded[key.task] = true
-	case failed && !p.excused(r) && !p.struck[key]:
+	case failed && !p.excused(r) && !p.injected[key]:
 		f := Failure{Record: r}
-		if p.blamed.attempt == key {
-			f.Statement = p.blamed.statement
+		if p.lastFailure.attempt == key {
+			f.Statement = p.lastFailure.statement
 		}
 		if !slices.ContainsFunc(p.failures, func(known Failure) bool { return known.Definition.Task == key.task }) {
 			p.failures = append(p.failures, f)
 		}
 	}
-	delete(p.struck, key)
+	delete(p.injected, key)
 }
 
 func (p observer) Statement(ctx context.Context, stmt *ast.Statement, do func(func(*plan.Binder)) (*exec.Result, error)) (result *exec.Result, err error) {
@@ -178,8 +178,8 @@ func (p observer) Statement(ctx context.Context, stmt *ast.Statement, do func(fu
 		return result, err
 	}
 	var step *lineage.Step
-	if err = p.strike(r, Point{Kind: AtStatement, Text: stmt.Text}); err == nil {
-		result, err = do(func(b *plan.Binder) { step = p.worked(r, stmt, b) })
+	if err = p.injectFault(r, Point{Kind: AtStatement, Text: stmt.Text}); err == nil {
+		result, err = do(func(b *plan.Binder) { step = p.recordStep(r, stmt, b) })
 	}
 	if err != nil && r != nil {
 		r.failed = stmt.Text
@@ -210,8 +210,8 @@ func rewrote(r *exec.Result) bool {
 	return false
 }
 
-// worked notes a statement that has done its work and is not yet committed.
-func (p *Probe) worked(r *run, stmt *ast.Statement, b *plan.Binder) *lineage.Step {
+// recordStep notes a statement that has done its work and is not yet committed.
+func (p *Probe) recordStep(r *run, stmt *ast.Statement, b *plan.Binder) *lineage.Step {
 	if insert, ok := stmt.Stmt.(*ast.Insert); ok && r == nil && len(b.Named) == 0 && !insert.Overwrite {
 		return &lineage.Step{Statement: stmt} // a test's rows, which may be many, and touch no stream
 	}
@@ -225,7 +225,7 @@ func (p *Probe) worked(r *run, stmt *ast.Statement, b *plan.Binder) *lineage.Ste
 			step.Consumes = append(step.Consumes, o.ID)
 		}
 	}
-	p.follow(r, step, b)
+	p.trackFilters(r, step, b)
 	changed := altered(r, step, b)
 	var late []lineage.Reread
 	if r != nil {
@@ -248,7 +248,7 @@ func (p *Probe) goStatement(tx *store.Tx) error {
 	// SQL labels its transactions with a query id, and has been asked already.
 	inGo := tx.Label == "" || strings.HasPrefix(tx.Label, "task ")
 	if r := p.running(tx.Context()); r != nil && inGo && !exec.InStatement(tx.Context()) {
-		return p.strike(r, Point{Kind: AtStatement})
+		return p.injectFault(r, Point{Kind: AtStatement})
 	}
 	return nil
 }
@@ -260,7 +260,7 @@ func (p *Probe) commit(inner *store.Tx, written []storage.Table, moved []store.B
 		// On Snowflake a write takes time, so another can start before it commits.
 		private.Of(p.Engine.Store).Clock().Yield(tx.Context())
 	}
-	if err := p.strike(r, Point{Kind: AtCommit}); err != nil {
+	if err := p.injectFault(r, Point{Kind: AtCommit}); err != nil {
 		return err
 	}
 	tx.OnCommit(func() {

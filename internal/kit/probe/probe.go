@@ -35,7 +35,7 @@ type Probe struct {
 	open     map[*storage.Tx]*reading
 	seen     Seen
 	faults   []*Fault
-	struck   map[attempt]bool
+	injected map[attempt]bool
 	failures []Failure
 	expected []expectation
 	events   []Event
@@ -70,7 +70,7 @@ func Attach(a *firn.Account, options Options) *Probe {
 	p := &Probe{
 		Engine: EngineOf(a), OwnSession: private.Of(a).OwnSession, options: options,
 		runs: map[*task.Run]*run{}, open: map[*storage.Tx]*reading{},
-		struck: map[attempt]bool{}, backlog: map[store.ID][]Sample{},
+		injected: map[attempt]bool{}, backlog: map[store.ID][]Sample{},
 		activity: activity{writes: map[write]int{}, settled: map[task.Task]int{}, finished: map[task.Task]time.Time{}},
 	}
 	if options.Interleave != 0 {

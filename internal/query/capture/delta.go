@@ -24,25 +24,31 @@ type span struct {
 	tables     []storage.Table
 	appendOnly bool
 	initial    bool // the rows at the start, and no changes
-	bounds     func(*storage.Tx) (from, to storage.Version, err error)
+	bounds     func(*store.Tx) (from, to storage.Version, err error)
 }
 
 // tableChanges are the rows that left and entered one table.
 type tableChanges struct {
 	*store.Window
-	gone, come []*store.Batch
+	deleted, inserted []*store.Batch
 }
 
-func (s *span) windows(tx *storage.Tx) ([]tableChanges, error) {
+func (s *span) windows(tx *store.Tx) ([]tableChanges, error) {
 	from, to, err := s.bounds(tx)
-	all := make([]tableChanges, len(s.tables))
-	for i := 0; i < len(all) && err == nil; i++ {
-		all[i].Window, err = private.Of(tx).Window(s.tables[i], from, to)
+	if err != nil {
+		return nil, err
 	}
-	return all, err
+	all := make([]tableChanges, len(s.tables))
+	for i, t := range s.tables {
+		all[i].Window, err = tx.Window(t, from, to)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }
 
-func (s *span) shape(tx *storage.Tx) (Shape, error) {
+func (s *span) shape(tx *store.Tx) (Shape, error) {
 	switch all, err := s.windows(tx); {
 	case err != nil || s.initial:
 		return initialRows, err
@@ -54,44 +60,47 @@ func (s *span) shape(tx *storage.Tx) (Shape, error) {
 
 func (s *span) load(x *rel.Exec) ([]tableChanges, error) {
 	return rel.Remember(x, s, func() ([]tableChanges, error) {
-		all, err := s.windows(x.Tx)
-		for i := 0; i < len(all) && err == nil && !s.initial; i++ {
+		all, err := s.windows(private.Of(x.Tx))
+		if err != nil || s.initial {
+			return all, err
+		}
+		for i := range all {
 			if c := &all[i]; s.appendOnly {
-				c.come = c.Inserted()
+				c.inserted = c.Inserted()
 			} else {
-				c.gone, c.come = c.Net()
+				c.deleted, c.inserted = c.Net()
 			}
 		}
-		return all, err
+		return all, nil
 	})
 }
 
 func (s *span) count(x *rel.Exec) (rows int) {
 	all, _ := s.load(x)
 	for _, c := range all {
-		rows += gone(c).Len() + come(c).Len()
+		rows += deleted(c).Len() + inserted(c).Len()
 	}
 	return rows
 }
 
 // The rows of a table that a plan can read.
-func before(c tableChanges) rel.Rowset { return rel.Rowset{Snapshot: c.Before()} }
-func after(c tableChanges) rel.Rowset  { return rel.Rowset{Snapshot: c.After()} }
-func gone(c tableChanges) rel.Rowset   { return rel.Rowset{Batches: c.gone} }
-func come(c tableChanges) rel.Rowset   { return rel.Rowset{Batches: c.come} }
+func before(c tableChanges) rel.Rowset   { return rel.Rowset{Snapshot: c.Before()} }
+func after(c tableChanges) rel.Rowset    { return rel.Rowset{Snapshot: c.After()} }
+func deleted(c tableChanges) rel.Rowset  { return rel.Rowset{Batches: c.deleted} }
+func inserted(c tableChanges) rel.Rowset { return rel.Rowset{Batches: c.inserted} }
 
 // A delta is some rows that entered or left each table, and all of it at one
 // end of the span. Each changed row meets the whole of the other tables, and
 // each row of their base meets each changed row.
 type delta struct {
 	changed, base func(tableChanges) rel.Rowset
-	// apart says that base lacks the changed rows, so the whole is both and no pair
+	// disjoint says that base lacks the changed rows, so the whole is both and no pair
 	// of rows is found twice. Otherwise base is the whole, and netting drops the doubles.
-	apart bool
+	disjoint bool
 }
 
 // plan rewrites source into its changes, with their metadata.
-func (s *span) plan(tx *storage.Tx, source rel.Relation) (rel.Relation, error) {
+func (s *span) plan(tx *store.Tx, source rel.Relation) (rel.Relation, error) {
 	side := func(p portion, d delta) identified {
 		r := rewriter{s, d, map[rel.Node]*rel.Column{}}
 		return identified{r.rewrite(source.Node, p), r.id(source.Node)}
@@ -100,11 +109,11 @@ func (s *span) plan(tx *storage.Tx, source rel.Relation) (rel.Relation, error) {
 	case err != nil:
 		return source, err
 	case shape == initialRows:
-		return inserts(source, side(base, delta{come, before, true})), nil
+		return inserts(source, side(base, delta{inserted, before, true})), nil
 	case shape == onlyAdded:
-		return inserts(source, side(changed, delta{come, before, true})), nil
+		return inserts(source, side(changed, delta{inserted, before, true})), nil
 	}
-	return net(source, s.count, side(changed, delta{gone, before, false}), side(changed, delta{come, after, false})), nil
+	return net(source, s.count, side(changed, delta{deleted, before, false}), side(changed, delta{inserted, after, false})), nil
 }
 
 // identified is a plan with a column of row ids.
@@ -150,7 +159,7 @@ func (r *rewriter) rewrite(n rel.Node, p portion) rel.Node {
 		if p != changed {
 			scans = append(scans, r.scan(n, r.base, true))
 		}
-		if p == changed || p == whole && r.apart {
+		if p == changed || p == whole && r.disjoint {
 			scans = append(scans, r.scan(n, r.changed, false))
 		}
 		return rel.Append(scans...)
@@ -206,7 +215,7 @@ func numbered(n rel.Node, id *rel.Column, present bool) rel.Node {
 			ids := make([]int64, b.Len)
 			for i := range ids {
 				ids[i] = next
-				next = next + 1
+				next++
 			}
 			return emit(b.With([]*rel.Column{id}, []*value.Vector{value.FromWords(rel.Word, ids, nil)}))
 		})

@@ -63,18 +63,18 @@ func inserts(source rel.Relation, rows identified) rel.Relation {
 
 // net reports the difference between the rows that left a view and those that
 // entered it. A row id in both is an update, or nothing if its values are equal.
-func net(source rel.Relation, estimate func(*rel.Exec) int, gone, come identified) rel.Relation {
+func net(source rel.Relation, estimate func(*rel.Exec) int, deleted, inserted identified) rel.Relation {
 	id := rel.NewColumn(rowIDName, rel.Word)
 	action := rel.NewColumn("ACTION", actionType)
 	isUpdate := rel.NewColumn("ISUPDATE", flagType)
 	out := append(slices.Clip(source.Columns), id, action, isUpdate)
 	produce := func(x *rel.Exec, emit rel.Emit) error {
 		ids := value.NewKeySet(estimate(x))
-		before, err := imagesOf(x, gone, source.Columns, ids)
+		before, err := imagesOf(x, deleted, source.Columns, ids)
 		if err != nil {
 			return err
 		}
-		after, err := imagesOf(x, come, source.Columns, ids)
+		after, err := imagesOf(x, inserted, source.Columns, ids)
 		if err != nil {
 			return err
 		}
@@ -111,13 +111,13 @@ func (m images) differing(other images, action string, out []*rel.Column) *rel.B
 	var rows []int32
 	isUpdate := value.NewVector(flagType, m.Len)
 	for row, number := range m.numbers {
-		twin := -1
+		match := -1
 		if int(number) < len(other.first) {
-			twin = int(other.first[number]) - 1
+			match = int(other.first[number]) - 1
 		}
-		if int(m.first[number])-1 == row && (twin < 0 || !value.IdenticalRows(m.Vectors, row, other.Vectors, twin)) {
+		if int(m.first[number])-1 == row && (match < 0 || !value.IdenticalRows(m.Vectors, row, other.Vectors, match)) {
 			rows = append(rows, int32(row))
-			isUpdate.Append(value.NewBool(twin >= 0))
+			isUpdate.Append(value.NewBool(match >= 0))
 		}
 	}
 	vectors := append(m.Gather(rows).Vectors, value.Constant(actionType, value.NewText(action), len(rows)), isUpdate)

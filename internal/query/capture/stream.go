@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/firnlib/firn/internal/base/fault"
-	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
@@ -28,7 +27,7 @@ var definitions = store.NewSlot[Stream, *Definition]("capture.definitions")
 
 func (s Stream) bookmark() store.Bookmark { return store.Bookmark(s) }
 
-func (s Stream) definition(tx *storage.Tx) (*Definition, error) {
+func (s Stream) definition(tx *store.Tx) (*Definition, error) {
 	def, ok := definitions.Get(tx, s)
 	if !ok {
 		return nil, fault.UnknownObject.Errorf("Stream %d does not exist or was dropped.", s)
@@ -37,9 +36,9 @@ func (s Stream) definition(tx *storage.Tx) (*Definition, error) {
 }
 
 // Create makes a stream and turns on change tracking for its tables.
-func Create(tx *storage.Tx, def Definition) (s Stream, err error) {
+func Create(tx *store.Tx, def Definition) (s Stream, err error) {
 	err = tx.Statement(tx.Context(), func() error {
-		plan, err := def.Source.Plan(tx)
+		plan, err := def.Source.Plan((*storage.Tx)(tx))
 		if err != nil {
 			return err
 		}
@@ -49,7 +48,7 @@ func Create(tx *storage.Tx, def Definition) (s Stream, err error) {
 			return err
 		}
 		if !def.At.IsZero() {
-			mark.Version, err = private.Of(tx).ResolveTracked(def.At, mark.Tables...)
+			mark.Version, err = tx.ResolveTracked(def.At, mark.Tables...)
 			if err != nil {
 				return err
 			}
@@ -65,8 +64,8 @@ func (def Definition) named(name string) *Definition {
 	return &def
 }
 
-func install(tx *storage.Tx, def *Definition, mark store.Mark) (Stream, error) {
-	b, err := private.Of(tx).CreateBookmark(mark)
+func install(tx *store.Tx, def *Definition, mark store.Mark) (Stream, error) {
+	b, err := tx.CreateBookmark(mark)
 	if err == nil {
 		definitions.Set(tx, Stream(b), def)
 	}
@@ -74,7 +73,7 @@ func install(tx *storage.Tx, def *Definition, mark store.Mark) (Stream, error) {
 }
 
 // Clone makes a stream with s's source, mode and offset, which then moves on its own.
-func (s Stream) Clone(tx *storage.Tx, name string) (clone Stream, err error) {
+func (s Stream) Clone(tx *store.Tx, name string) (clone Stream, err error) {
 	err = tx.Statement(tx.Context(), func() error {
 		def, mark, err := s.Open(tx)
 		if err != nil {
@@ -87,7 +86,7 @@ func (s Stream) Clone(tx *storage.Tx, name string) (clone Stream, err error) {
 }
 
 // Rename changes the name by which errors know s.
-func (s Stream) Rename(tx *storage.Tx, name string) error {
+func (s Stream) Rename(tx *store.Tx, name string) error {
 	def, err := s.definition(tx)
 	if err == nil {
 		definitions.Set(tx, s, def.named(name))
@@ -96,12 +95,12 @@ func (s Stream) Rename(tx *storage.Tx, name string) error {
 }
 
 // Drop removes s for good.
-func (s Stream) Drop(tx *storage.Tx) error {
+func (s Stream) Drop(tx *store.Tx) error {
 	return tx.Statement(tx.Context(), func() error {
 		_, err := s.definition(tx)
 		if err == nil {
 			definitions.Delete(tx, s)
-			private.Of(tx).DropBookmark(s.bookmark())
+			tx.DropBookmark(s.bookmark())
 		}
 		return err
 	})
@@ -116,15 +115,15 @@ type Info struct {
 }
 
 // Info describes s, even if it is stale.
-func (s Stream) Info(tx *storage.Tx) (Info, error) {
+func (s Stream) Info(tx *store.Tx) (Info, error) {
 	def, err := s.definition(tx)
 	if err != nil {
 		return Info{}, err
 	}
-	mark, err := private.Of(tx).Mark(s.bookmark())
+	mark, err := tx.Mark(s.bookmark())
 	info := Info{Definition: def, Tables: slices.Clone(mark.Tables), Stale: true}
 	if def.checkTables(tx, mark) == nil {
-		due, expired := private.Of(tx).Expiry(s.bookmark())
+		due, expired := tx.Expiry(s.bookmark())
 		info.StaleAfter = due
 		info.Stale = expired || !tx.Now().Before(due)
 	}
@@ -132,29 +131,29 @@ func (s Stream) Info(tx *storage.Tx) (Info, error) {
 }
 
 // Offset returns the point that s has been consumed up to.
-func (s Stream) Offset(tx *storage.Tx) (storage.Point, error) {
+func (s Stream) Offset(tx *store.Tx) (storage.Point, error) {
 	_, mark, err := s.Open(tx)
 	return storage.AtVersion(mark.Version), err
 }
 
 // Open returns the state of a stream that can be read.
-func (s Stream) Open(tx *storage.Tx) (*Definition, store.Mark, error) {
+func (s Stream) Open(tx *store.Tx) (*Definition, store.Mark, error) {
 	def, err := s.definition(tx)
 	if err != nil {
 		return nil, store.Mark{}, err
 	}
-	mark, err := private.Of(tx).Mark(s.bookmark())
+	mark, err := tx.Mark(s.bookmark())
 	if err == nil {
 		err = def.checkTables(tx, mark)
 	}
-	if due, expired := private.Of(tx).Expiry(s.bookmark()); err == nil && expired {
+	if due, expired := tx.Expiry(s.bookmark()); err == nil && expired {
 		err = fault.StaleStream.Errorf("Stream '%s' has become stale: it was not consumed in time (stale after %s). Recreate it.",
 			def.Name, due.Format(time.DateTime))
 	}
 	return def, mark, fault.In(err, def.Name, "", 0)
 }
 
-func (def *Definition) checkTables(tx *storage.Tx, mark store.Mark) error {
+func (def *Definition) checkTables(tx *store.Tx, mark store.Mark) error {
 	for _, t := range mark.Tables {
 		if info, err := tx.Info(t); err != nil || info.Dropped {
 			return fault.StreamSourceDropped.Errorf("Base table '%s' dropped, cannot read from stream '%s'", info.Name, def.Name)
@@ -164,14 +163,14 @@ func (def *Definition) checkTables(tx *storage.Tx, mark store.Mark) error {
 }
 
 // HasData compares versions, not rows. A false answer keeps s from going stale.
-func (s Stream) HasData(tx *storage.Tx) (has bool, err error) {
+func (s Stream) HasData(tx *store.Tx) (has bool, err error) {
 	err = tx.Query(tx.Context(), func() error {
 		def, mark, err := s.Open(tx)
 		if err != nil {
 			return err
 		}
 		for _, t := range mark.Tables {
-			w, err := private.Of(tx).Window(t, mark.Version, private.Of(tx).Start())
+			w, err := tx.Window(t, mark.Version, tx.Start())
 			if err != nil {
 				return err
 			}
@@ -185,23 +184,23 @@ func (s Stream) HasData(tx *storage.Tx) (has bool, err error) {
 				return nil
 			}
 		}
-		private.Of(tx).RenewBookmark(s.bookmark())
+		tx.RenewBookmark(s.bookmark())
 		return nil
 	})
 	return has, err
 }
 
 // Lock holds s against other consumers until tx ends.
-func (s Stream) Lock(tx *storage.Tx) error {
+func (s Stream) Lock(tx *store.Tx) error {
 	def, err := s.definition(tx)
 	if err != nil {
 		return err
 	}
-	return private.Of(tx).Lock(store.ID(s), "stream", def.Name)
+	return tx.Lock(store.ID(s), "stream", def.Name)
 }
 
 // Skip locks s, and has its offset move past the changes that tx sees, when tx commits.
-func (s Stream) Skip(tx *storage.Tx) error {
+func (s Stream) Skip(tx *store.Tx) error {
 	return tx.Statement(tx.Context(), func() error {
 		if err := s.Lock(tx); err != nil {
 			return err
@@ -211,21 +210,21 @@ func (s Stream) Skip(tx *storage.Tx) error {
 }
 
 // Advance is [Stream.Skip] for a caller that holds s's lock.
-func (s Stream) Advance(tx *storage.Tx) error {
+func (s Stream) Advance(tx *store.Tx) error {
 	def, mark, err := s.Open(tx)
 	if err != nil {
 		return err
 	}
 	if def.InitialRows && !mark.Moved {
-		return private.Of(tx).MoveBookmark(s.bookmark(), mark.Version)
+		return tx.MoveBookmark(s.bookmark(), mark.Version)
 	}
-	return private.Of(tx).MoveBookmark(s.bookmark(), private.Of(tx).Start())
+	return tx.MoveBookmark(s.bookmark(), tx.Start())
 }
 
 // Plan turns a plan of s's source into one of the changes after s's offset, up to the moment
 // that tx began, followed by the three metadata columns. The caller plans the source, since SQL
 // binds it under its reader's role and settings.
-func (s Stream) Plan(tx *storage.Tx, source rel.Relation) (rel.Relation, error) {
+func (s Stream) Plan(tx *store.Tx, source rel.Relation) (rel.Relation, error) {
 	def, mark, err := s.Open(tx)
 	if err != nil {
 		return source, err
@@ -243,7 +242,7 @@ func (s Stream) Plan(tx *storage.Tx, source rel.Relation) (rel.Relation, error) 
 }
 
 // Shape returns the shape of the plan that [Stream.Plan] would now give.
-func (s Stream) Shape(tx *storage.Tx) (Shape, error) {
+func (s Stream) Shape(tx *store.Tx) (Shape, error) {
 	def, mark, err := s.Open(tx)
 	if err != nil {
 		return 0, err
@@ -252,22 +251,22 @@ func (s Stream) Shape(tx *storage.Tx) (Shape, error) {
 }
 
 func (s Stream) span(def *Definition, mark store.Mark, tables []storage.Table) *span {
-	return &span{tables, def.AppendOnly, def.InitialRows && !mark.Moved, func(tx *storage.Tx) (from, to storage.Version, err error) {
-		mark, err := private.Of(tx).Mark(s.bookmark())
-		return mark.Version, private.Of(tx).Start(), err
+	return &span{tables, def.AppendOnly, def.InitialRows && !mark.Moved, func(tx *store.Tx) (from, to storage.Version, err error) {
+		mark, err := tx.Mark(s.bookmark())
+		return mark.Version, tx.Start(), err
 	}}
 }
 
 // Between is [Stream.Plan] for the changes after from, up to and including to. A zero to means now.
-func Between(tx *storage.Tx, source rel.Relation, appendOnly bool, from, to storage.Point) (rel.Relation, error) {
+func Between(tx *store.Tx, source rel.Relation, appendOnly bool, from, to storage.Point) (rel.Relation, error) {
 	tables, err := Tables(source)
 	if err != nil {
 		return source, err
 	}
 	last := tx.Version()
-	first, err := private.Of(tx).ResolveTracked(from, tables...)
+	first, err := tx.ResolveTracked(from, tables...)
 	if err == nil && !to.IsZero() {
-		last, err = private.Of(tx).Resolve(to, tables...)
+		last, err = tx.Resolve(to, tables...)
 	}
 	if err != nil {
 		return source, err
@@ -275,6 +274,6 @@ func Between(tx *storage.Tx, source rel.Relation, appendOnly bool, from, to stor
 	if last < first {
 		return source, fault.Invalid("The END of CHANGES is before its start.")
 	}
-	s := &span{tables: tables, appendOnly: appendOnly, bounds: func(*storage.Tx) (_, _ storage.Version, _ error) { return first, last, nil }}
+	s := &span{tables: tables, appendOnly: appendOnly, bounds: func(*store.Tx) (_, _ storage.Version, _ error) { return first, last, nil }}
 	return s.plan(tx, source)
 }

@@ -130,11 +130,13 @@ func (c *cloning) finish(o *catalog.Object) error {
 	for _, id := range c.copies {
 		c.followPolicies(catalog.Get(c.tx, id))
 	}
-	for i := 0; i < len(c.later) && err == nil; i++ {
-		err = c.later[i]()
-	}
 	if err != nil {
 		return err
+	}
+	for _, settle := range c.later {
+		if err := settle(); err != nil {
+			return err
+		}
 	}
 	return c.finishTasks()
 }

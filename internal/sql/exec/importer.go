@@ -155,7 +155,7 @@ func (im *importer) update(tx, from *storage.Tx, o *catalog.Object) (c *sharedCo
 				return err
 			}
 		}
-		changes, err := capture.Between(from, source, false, storage.AtVersion(c.version), storage.Point{})
+		changes, err := capture.Between(private.Of(from), source, false, storage.AtVersion(c.version), storage.Point{})
 		if err != nil || c.revision != o.Revision {
 			rows, err := source.Rows(b.Exec())
 			if err == nil {

@@ -31,7 +31,14 @@ type Invocation struct {
 
 // invocation prepares a call of r's body as part of the run x.
 func (r *resolved) invocation(ctx context.Context, x *rel.Exec, args []value.Value) *Invocation {
-	return &Invocation{Routine: r.Routine, Context: ctx, Store: (*storage.Store)(private.Of(x.Tx).Store()), Args: args, Settings: x.Settings, Random: func() uint64 { return x.Random().Uint64() }}
+	return &Invocation{
+		Routine:  r.Routine,
+		Context:  ctx,
+		Store:    (*storage.Store)(private.Of(x.Tx).Store()),
+		Args:     args,
+		Settings: x.Settings,
+		Random:   func() uint64 { return x.Random().Uint64() },
+	}
 }
 
 // Returned is a body's value, which is then cast to the routine's type, or the rows of its table.

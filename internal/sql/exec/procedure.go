@@ -109,19 +109,14 @@ func (s *Session) RunOne(ctx context.Context, text string, values []rel.Expr) (*
 
 // call runs CALL. The SYSTEM$ functions can be called as if they were procedures.
 func (st *statement) call(c *ast.CallProcedure) (*Result, error) {
-	var (
-		r    *resolved
-		args []value.Value
-	)
+	var r *resolved
+	var args []value.Value
 	answer, err := st.read(func() (*Result, error) {
 		name, err := st.binder.Name(c.Name)
-		bound := make([]rel.Expr, len(c.Args))
-		for i := 0; i < len(bound) && err == nil; i++ {
-			bound[i], err = st.binder.AcquireExpr(c.Args[i])
+		if err != nil {
+			return nil, err
 		}
-		if err == nil {
-			r, err = resolve(st.binder, catalog.Procedure, name, bound, c.ArgNames)
-		}
+		r, err = st.resolveProcedure(name, c)
 		switch {
 		case err != nil:
 			return nil, err
@@ -131,15 +126,14 @@ func (st *statement) call(c *ast.CallProcedure) (*Result, error) {
 		case r == nil:
 			return nil, st.unknownProcedure(name)
 		}
-		args = make([]value.Value, len(r.args))
-		for i := 0; i < len(args) && err == nil; i++ {
-			args[i], err = rel.Evaluate(st.binder.Exec(), r.args[i])
+		for _, arg := range r.args {
+			v, err := rel.Evaluate(st.binder.Exec(), arg)
+			if err != nil {
+				return nil, err
+			}
+			args = append(args, v)
 		}
-		if r.object != nil && r.object.Properties["EXECUTE AS"] != "CALLER" {
-			owner := catalog.OwnerScope(st.tx, r.object)
-			r.owner = &owner
-		}
-		return nil, err
+		return nil, nil
 	})
 	if r == nil || err != nil {
 		return answer, err
@@ -153,6 +147,24 @@ func (st *statement) call(c *ast.CallProcedure) (*Result, error) {
 		undo() // in a transaction, a CALL is one statement
 	}
 	return answer, plan.Within(r.Name, err)
+}
+
+// resolveProcedure binds the arguments of c, and picks the overload that they fit. It returns nil if the name is unknown.
+func (st *statement) resolveProcedure(name []string, c *ast.CallProcedure) (*resolved, error) {
+	var args []rel.Expr
+	for _, written := range c.Args {
+		arg, err := st.binder.AcquireExpr(written)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, arg)
+	}
+	r, err := resolve(st.binder, catalog.Procedure, name, args, c.ArgNames)
+	if r != nil && r.object != nil && r.object.Properties["EXECUTE AS"] != "CALLER" {
+		owner := catalog.OwnerScope(st.tx, r.object)
+		r.owner = &owner
+	}
+	return r, err
 }
 
 func (st *statement) unknownProcedure(name []string) error {

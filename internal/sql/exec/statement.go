@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"strings"
@@ -71,6 +72,9 @@ func (s *Session) execute(ctx context.Context, stmt *ast.Statement, frame plan.F
 		}
 		if err != nil {
 			answer = nil
+			if cause := context.Cause(ctx); fault.Canceled.Matches(cause) && errors.Is(err, context.Canceled) {
+				err = cause // the same error, whatever the statement was doing
+			}
 			err = plan.At(stmt, err)
 			s.open.aborted = s.open.aborted || s.open.tx != nil && s.param("TRANSACTION_ABORT_ON_ERROR") == "TRUE"
 		}

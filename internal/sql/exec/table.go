@@ -3,9 +3,6 @@ package exec
 import (
 	"cmp"
 	"errors"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/ident"
@@ -147,80 +144,6 @@ func cloneTable(c *cloning, from, o *catalog.Object) error {
 		return nil
 	})
 	return err
-}
-
-func alterTable(st *statement, o *catalog.Object, a ast.Action) error {
-	t := o.Table()
-	switch a.Verb {
-	case "SET", "UNSET":
-		if a.Options.Get("CHANGE_TRACKING") != nil { // a stream may have turned it on since it was last set
-			info, _ := st.tx.Info(t)
-			o = catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { o.Set("CHANGE_TRACKING", strings.ToUpper(strconv.FormatBool(info.Tracked))) })
-		}
-		return st.setProperties(o, a)
-	case "SWAP WITH":
-		return st.swap(o, a.Names[0])
-	case "SUSPEND RECLUSTER", "RESUME RECLUSTER":
-		return nil
-	case "DROP CLUSTERING KEY":
-		return st.setProperties(o, ast.Action{Verb: "UNSET", Options: ast.Options{{Name: "CLUSTER BY"}}})
-	case "ADD COLUMN":
-		return st.addColumn(o, a.Column, a.Constraints)
-	case "DROP COLUMN":
-		if err := st.dropColumn(o, a.Column.Name); !a.IfExists || !errors.Is(err, storage.ErrNotFound) {
-			return err
-		}
-		return nil
-	case "RENAME COLUMN":
-		to := a.Names[0].Last()
-		return cmp.Or(st.tx.RenameColumn(t, ident.Quote(a.Column.Name), ident.Quote(to)), st.followColumn(o, a.Column.Name, to))
-	case "SET NOT NULL", "DROP NOT NULL", "DROP DEFAULT", "SET DEFAULT", "SET TYPE":
-		return st.changeColumn(o, a)
-	}
-	return alterRules(st, o, a)
-}
-
-// reconcileTable makes a table's columns those of c: it drops those that c lacks and adds its new ones.
-func reconcileTable(st *statement, c *ast.Create, o *catalog.Object) error {
-	old, err := st.binder.ColumnsOf(o)
-	columns, badColumns := st.tableColumns(c, rel.Relation{})
-	if err = cmp.Or(err, badColumns, store.CheckNames(columns)); err != nil {
-		return err
-	}
-	err = st.editRules(o, func(rules *spec.Rules) error {
-		rules.Constraints, rules.Comments = nil, nil
-		return st.declareRules(rules, c, columns)
-	})
-	last, added := -1, false
-	for i := 0; i < len(columns) && err == nil; i++ {
-		want := columns[i]
-		switch at := slices.IndexFunc(old, func(c storage.Column) bool { return c.Name == want.Name }); {
-		case at < 0:
-			err = st.appendColumn(o, want)
-			added = true
-		case added || at < last:
-			err = fault.Compilation("CREATE OR ALTER TABLE cannot reorder columns, and adds new ones only at the end: see '%s'", want.Name)
-		default:
-			last = at
-			err = st.alterColumn(o, want.Name, func(c *storage.Column) error {
-				c.Type, c.Required = want.Type, want.Required
-				if spec.DefaultText(want) == spec.DefaultText(*c) {
-					return nil
-				}
-				return changeDefault(c, want.Default)
-			})
-		}
-	}
-	for _, have := range old {
-		if err == nil && !slices.ContainsFunc(columns, func(c storage.Column) bool { return c.Name == have.Name }) {
-			err = st.dropColumn(o, have.Name)
-		}
-	}
-	return cmp.Or(err, st.checkReferences(o, c.Constraints))
-}
-
-func (st *statement) dropColumn(o *catalog.Object, name string) error {
-	return cmp.Or(st.tx.DropColumn(o.Table(), ident.Quote(name)), st.followColumn(o, name, ""))
 }
 
 func isEmpty(tx *storage.Tx, o *catalog.Object) bool {

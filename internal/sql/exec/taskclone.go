@@ -40,8 +40,13 @@ func (c *cloning) finishTasks() error {
 		return nil
 	}
 	err := c.copyTasks(c.tasks)
-	for i := 0; i < len(c.tasks) && err == nil; i++ {
-		err = catalog.Add(c.tx, c.tasks[i].draft)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, t := range c.tasks {
+		if err := catalog.Add(c.tx, t.draft); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -121,7 +121,7 @@ func (st *statement) write(fn func() (*Result, error)) (*Result, error) {
 		tx := st.engine.Store.Begin(st.ctx)
 		st.session.refreshSettings(tx)
 		if st.session.param("AUTOCOMMIT") == "TRUE" {
-			return st.alone(tx, plan.ConsumeStreams, fn)
+			return st.autocommit(tx, plan.ConsumeStreams, fn)
 		}
 		tx.Rollback()
 		st.session.begin(st.ctx)
@@ -143,12 +143,13 @@ func (st *statement) define(fn func() (*Result, error)) (*Result, error) {
 		return nil, err
 	}
 	if open != nil {
-		return st.alone((*storage.Tx)(private.Of(open).Successor(st.ctx)), plan.PeekStreams, fn)
+		return st.autocommit((*storage.Tx)(private.Of(open).Successor(st.ctx)), plan.PeekStreams, fn)
 	}
-	return st.alone(st.engine.Store.Begin(st.ctx), plan.PeekStreams, fn)
+	return st.autocommit(st.engine.Store.Begin(st.ctx), plan.PeekStreams, fn)
 }
 
-func (st *statement) alone(tx *storage.Tx, streams plan.StreamUse, fn func() (*Result, error)) (*Result, error) {
+// autocommit runs fn as the only statement of tx, and commits it.
+func (st *statement) autocommit(tx *storage.Tx, streams plan.StreamUse, fn func() (*Result, error)) (*Result, error) {
 	defer tx.Rollback()
 	answer, err := st.within(tx, (*storage.Tx).Statement, streams, fn)
 	if err == nil {
@@ -157,8 +158,11 @@ func (st *statement) alone(tx *storage.Tx, streams plan.StreamUse, fn func() (*R
 	return answer, err
 }
 
+// A statementMode is [storage.Tx.Query] or [storage.Tx.Statement].
+type statementMode func(*storage.Tx, context.Context, func() error) error
+
 // within runs fn as a statement of tx, with st ready to plan.
-func (st *statement) within(tx *storage.Tx, as func(*storage.Tx, context.Context, func() error) error, streams plan.StreamUse, fn func() (*Result, error)) (answer *Result, err error) {
+func (st *statement) within(tx *storage.Tx, as statementMode, streams plan.StreamUse, fn func() (*Result, error)) (answer *Result, err error) {
 	if st.session.open.aborted {
 		return nil, fault.TransactionAborted.Errorf("Your transaction was aborted by an earlier error. End it with ROLLBACK.")
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/firnlib/firn/internal/sql/function"
 	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/result"
 )
 
 // checkFunction parses the body of a SQL function, and checks it against its declaration.
@@ -181,13 +182,15 @@ func (s *Session) userTableFunction(b *plan.Binder, call *ast.Call, args []rel.E
 				return plan.Within(r.Name, err)
 			}
 			table, err := r.tableOf(out.Rows, x.Settings)
-			for i := 0; i < len(out.Rows) && err == nil; i++ {
-				for c, v := range table.Batches[0].Vectors {
-					out.Rows[i][c] = v.Get(i)
-				}
-				err = yield(out.Rows[i]...)
+			if err != nil {
+				return err
 			}
-			return err
+			for i := range out.Rows {
+				if err := yield(result.ValuesAt(table.Batches[0].Vectors, i)...); err != nil {
+					return err
+				}
+			}
+			return nil
 		}}
 	return rows, nil
 }

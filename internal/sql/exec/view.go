@@ -65,10 +65,15 @@ func changedView(st *statement, o, _ *catalog.Object) error {
 		return nil
 	}
 	tables, err := st.trackable(o)
-	for i := 0; i < len(tables) && err == nil; i++ {
-		err = st.tx.TrackChanges(tables[i], true)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, t := range tables {
+		if err := st.tx.TrackChanges(t, true); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ViewOf returns a table or view of the catalog as package stream reads it, in any fork.

@@ -63,7 +63,7 @@ func namedStage(b *plan.Binder, name ast.Name, privilege string) (Site, error) {
 	}
 	stage := spec.StageOf(o)
 	location, err := StageLocation(o)
-	_, barred := allowing(b.Tx, stage.Integration, stage.URL)
+	_, barred := allowingIntegration(b.Tx, stage.Integration, stage.URL)
 	return Site{location, o, stage.FileFormat, stage.CopyOptions}, cmp.Or(err, mayUse(b, o, privilege), barred)
 }
 
@@ -93,15 +93,15 @@ func mayUse(b *plan.Binder, stage *catalog.Object, privilege string) error {
 
 // CheckAccess fails unless the storage integration of that name, if one is named, allows a URL and may be used.
 func CheckAccess(b *plan.Binder, name, url string) error {
-	o, err := allowing(b.Tx, name, url)
+	o, err := allowingIntegration(b.Tx, name, url)
 	if o == nil {
 		return err
 	}
 	return b.Scope.Require(b.Tx, o, catalog.Usage)
 }
 
-// allowing returns the storage integration of that name, which must be enabled and allow a URL. It returns nil for no name.
-func allowing(tx *storage.Tx, name, url string) (*catalog.Object, error) {
+// allowingIntegration returns the storage integration of that name, which must be enabled and allow a URL. It returns nil for no name.
+func allowingIntegration(tx *storage.Tx, name, url string) (*catalog.Object, error) {
 	if name == "" {
 		return nil, nil
 	}
@@ -117,7 +117,9 @@ func allowing(tx *storage.Tx, name, url string) (*catalog.Object, error) {
 		given, rest, _ := strings.Cut(url+"/", "://")
 		return prefix == "*" || strings.EqualFold(scheme, given) && strings.HasPrefix(rest, path)
 	}
-	if !slices.ContainsFunc(option.Entries(o.Properties["STORAGE_ALLOWED_LOCATIONS"]), covers) || slices.ContainsFunc(option.Entries(o.Properties["STORAGE_BLOCKED_LOCATIONS"]), covers) {
+	allowed := slices.ContainsFunc(option.Entries(o.Properties["STORAGE_ALLOWED_LOCATIONS"]), covers)
+	blocked := slices.ContainsFunc(option.Entries(o.Properties["STORAGE_BLOCKED_LOCATIONS"]), covers)
+	if !allowed || blocked {
 		return nil, fault.LocationNotAllowed.Errorf("Location '%s' is not allowed by integration %s. Please use DESC INTEGRATION to check out allowed and blocked locations.", url, o.Name)
 	}
 	return o, nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
@@ -63,7 +64,7 @@ func (b *Binder) Write(stmt ast.Stmt, options WriteOptions, cache *Cache) (*Writ
 		return b.write(stmt, options)
 	}
 	key := b.cacheKey(options)
-	if cached := cache.get(stmt); cached != nil && cached.key == key && cached.needs.shapesHold(b.Tx) {
+	if cached := cache.get(stmt); cached != nil && cached.key == key && cached.needs.shapesHold(private.Of(b.Tx)) {
 		// Clipped, so that binding more does not write into the cache.
 		b.Named = slices.Clip(cached.named)
 		b.Needs = Needs{slices.Clip(cached.needs.Locks), slices.Clip(cached.needs.Streams)}

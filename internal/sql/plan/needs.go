@@ -3,9 +3,11 @@ package plan
 import (
 	"slices"
 
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/query/capture"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -39,7 +41,7 @@ func (b *Binder) needLock(t storage.Table) {
 
 // needStream fails if s cannot be read.
 func (b *Binder) needStream(s capture.Stream) error {
-	shape, err := s.Shape(b.Tx)
+	shape, err := s.Shape(private.Of(b.Tx))
 	if err != nil {
 		return err
 	}
@@ -64,7 +66,7 @@ func (b *Binder) Acquire(bind func() error) error {
 		if err := bind(); err != nil {
 			return err
 		}
-		if err := b.Needs.lock(b.Tx, b.Streams); err != nil {
+		if err := b.Needs.lock(private.Of(b.Tx), b.Streams); err != nil {
 			return err
 		}
 		if b.Tx.Version() == version {
@@ -77,14 +79,14 @@ func (b *Binder) Acquire(bind func() error) error {
 		return nil
 	}
 	for _, read := range b.Needs.Streams {
-		if err := read.Stream.Advance(b.Tx); err != nil {
+		if err := read.Stream.Advance(private.Of(b.Tx)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (n Needs) lock(tx *storage.Tx, use StreamUse) error {
+func (n Needs) lock(tx *store.Tx, use StreamUse) error {
 	for _, t := range n.Locks {
 		if err := tx.LockTable(t); err != nil {
 			return err
@@ -102,7 +104,7 @@ func (n Needs) lock(tx *storage.Tx, use StreamUse) error {
 }
 
 // shapesHold reports whether each stream can be read, and has the shape that it was planned for.
-func (n Needs) shapesHold(tx *storage.Tx) bool {
+func (n Needs) shapesHold(tx *store.Tx) bool {
 	for _, read := range n.Streams {
 		shape, err := read.Stream.Shape(tx)
 		if err != nil || shape != read.Shape {

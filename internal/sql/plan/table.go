@@ -203,7 +203,7 @@ func (b *Binder) stream(o *catalog.Object) (r rel.Relation, err error) {
 		}
 	}
 	if err == nil {
-		r, err = capture.Stream(s).Plan(b.Tx, r)
+		r, err = capture.Stream(s).Plan(private.Of(b.Tx), r)
 	}
 	if err == nil && on.Kind == catalog.ExternalTable {
 		b.preventReuse()
@@ -249,7 +249,7 @@ func (b *Binder) changes(o *catalog.Object, t *ast.Table) (r rel.Relation, err e
 	if err != nil {
 		return r, err
 	}
-	r, err = capture.Between(b.Tx, r, t.Changes == "APPEND_ONLY", points[0], points[1])
+	r, err = capture.Between(private.Of(b.Tx), r, t.Changes == "APPEND_ONLY", points[0], points[1])
 	return orderMetadata(r, o), err
 }
 

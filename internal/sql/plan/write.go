@@ -117,7 +117,7 @@ func (w *Write) Run(x *rel.Exec) (counts Counts, err error) {
 		_, err = w.clear.Run(x)
 	}
 	if err == nil {
-		err = w.insert(x.Tx, effects, &counts)
+		err = w.insert(private.Of(x.Tx), effects, &counts)
 	}
 	return counts, err
 }
@@ -188,7 +188,7 @@ func (w *Write) apply(x *rel.Exec, a *action, b *rel.Batch, rows []int32) (effec
 // change deletes and updates. A row that is claimed twice is deleted if any
 // claim is a delete, and else takes the first update.
 func (w *Write) change(x *rel.Exec, effects []effect, counts *Counts) error {
-	tx := x.Tx
+	tx := private.Of(x.Tx)
 	rows := 0
 	for _, e := range effects {
 		rows += len(e.positions)
@@ -217,14 +217,14 @@ func (w *Write) change(x *rel.Exec, effects []effect, counts *Counts) error {
 				positions = append(positions, e.positions...)
 				continue
 			}
-			if err := private.Of(tx).UpdateAt(table, e.positions, e.rows.Vectors); err != nil {
+			if err := tx.UpdateAt(table, e.positions, e.rows.Vectors); err != nil {
 				return err
 			}
 			counts.Updated += len(e.positions)
 		}
 		counts.Deleted += len(positions)
 		if len(positions) > 0 {
-			if err := private.Of(tx).DeleteAt(table, positions); err != nil {
+			if err := tx.DeleteAt(table, positions); err != nil {
 				return err
 			}
 		}
@@ -295,7 +295,7 @@ func (e *effect) keepUnclaimed(claimed map[store.Position]int) (twice int) {
 	return twice
 }
 
-func (w *Write) insert(tx *storage.Tx, effects []effect, counts *Counts) error {
+func (w *Write) insert(tx *store.Tx, effects []effect, counts *Counts) error {
 	if !w.Has("INSERT") {
 		return nil
 	}
@@ -313,7 +313,7 @@ func (w *Write) insert(tx *storage.Tx, effects []effect, counts *Counts) error {
 				return err
 			}
 		}
-		if err := private.Of(tx).InsertColumns(o.Table(), batches...); err != nil {
+		if err := tx.InsertColumns(o.Table(), batches...); err != nil {
 			return err
 		}
 		counts.Inserted = counts.Inserted + n

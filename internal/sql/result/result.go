@@ -70,11 +70,14 @@ func (r *Result) Relation(name string) rel.Relation {
 		out.Columns = append(out.Columns, rel.NewColumn(c.Name, c.Type))
 		out.Names = append(out.Names, c.Name)
 	}
-	out.Node = &rel.Source{Out: out.Columns, Rows: r.Len(), Name: name, Produce: func(_ *rel.Exec, emit rel.Emit) (err error) {
-		for i := 0; i < len(r.Batches) && err == nil; i++ {
-			err = (&rel.Batch{Len: r.Batches[i].Len, Columns: out.Columns, Vectors: r.Batches[i].Vectors}).EmitTo(emit)
+	out.Node = &rel.Source{Out: out.Columns, Rows: r.Len(), Name: name, Produce: func(_ *rel.Exec, emit rel.Emit) error {
+		for _, b := range r.Batches {
+			batch := &rel.Batch{Len: b.Len, Columns: out.Columns, Vectors: b.Vectors}
+			if err := batch.EmitTo(emit); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	}}
 	return out
 }

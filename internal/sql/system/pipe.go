@@ -80,7 +80,12 @@ func (l loadedFile) location() string {
 	return location
 }
 
-var historyStatuses = map[pipe.FileStatus]string{pipe.Loaded: "Loaded", pipe.PartiallyLoaded: "Partially loaded", pipe.LoadFailed: "Load failed", pipe.LoadSkipped: "Load skipped"}
+var historyStatuses = map[pipe.FileStatus]string{
+	pipe.Loaded:          "Loaded",
+	pipe.PartiallyLoaded: "Partially loaded",
+	pipe.LoadFailed:      "Load failed",
+	pipe.LoadSkipped:     "Load skipped",
+}
 
 var copyHistory = tableFunction{
 	params: []string{"TABLE_NAME", "START_TIME", "END_TIME", "PIPE_NAME"},

@@ -41,37 +41,37 @@ func catch(err *error) {
 }
 
 func (s *Scheduler) newRun(a *attempt, node int, scheduled time.Time) *Run {
-	return &Run{scheduler: s, attempt: a, ctx: context.Background(), row: row{stamp: &a.stamp, node: node, scheduled: instantOf(scheduled)}}
+	return &Run{scheduler: s, attempt: a, ctx: context.Background(), row: row{attemptInfo: &a.attemptInfo, node: node, scheduled: instantOf(scheduled)}}
 }
 
 // launch makes r ready to run.
 func (s *Scheduler) launch(r *Run) {
 	r.attempt.running++
 	if r.row.node == 0 {
-		s.alarmOf(r.Definition().Task).rootRuns++
+		s.timerOf(r.Definition().Task).rootRuns++
 	}
-	r.row.stamp = r.attempt.of
+	r.row.attemptInfo = r.attempt.of
 	r.row.state = Executing
 	r.row.started = instantOf(s.clock.Now())
 	s.number(&r.row)
-	r.process = s.clock.Go(r.fly)
-	s.flights[r.process] = r
+	r.process = s.clock.Go(r.main)
+	s.executing[r.process] = r
 }
 
-// inFlight returns the runs that have been launched and have not ended, oldest first.
-func (s *Scheduler) inFlight() []*Run {
-	return slices.SortedFunc(maps.Values(s.flights), func(a, b *Run) int { return cmp.Compare(a.row.serial, b.row.serial) })
+// executingRuns returns the runs that have been launched and have not ended, oldest first.
+func (s *Scheduler) executingRuns() []*Run {
+	return slices.SortedFunc(maps.Values(s.executing), func(a, b *Run) int { return cmp.Compare(a.row.serial, b.row.serial) })
 }
 
-// fly is the whole life of a run's process.
-func (r *Run) fly(ctx context.Context) {
+// main is the whole life of a run's process.
+func (r *Run) main(ctx context.Context) {
 	s := r.scheduler
 	s.mu.Lock()
 	r.ctx = ctx
 	r.row.started = instantOf(s.clock.Now())
 	s.mu.Unlock()
 	err := errGoexit
-	defer func() { r.land(err) }()
+	defer func() { r.end(err) }()
 	defer catch(&err)
 	err = r.perform()
 }
@@ -147,7 +147,8 @@ func (r *Run) test() (holds bool, err error) {
 	defer func() { r.testing = false }()
 	defer catch(&err)
 	err = r.scheduler.store.View(r.ctx, func(tx *storage.Tx) (err error) {
-		holds, tx.LockTimeout = true, 0
+		holds = true
+		tx.LockTimeout = 0 // a condition cannot wait
 		if d.When != nil {
 			holds, err = d.When(tx)
 		}
@@ -159,8 +160,8 @@ func (r *Run) test() (holds bool, err error) {
 	return holds, err
 }
 
-// land ends a run whose body returned err.
-func (r *Run) land(err error) {
+// end ends a run whose body returned err.
+func (r *Run) end(err error) {
 	s, state := r.scheduler, Failed
 	switch cause := context.Cause(r.ctx); {
 	case errors.Is(cause, ErrTimeout):
@@ -198,12 +199,12 @@ func (r *Run) countFailure() (suspended bool) {
 	params := s.params(ctx, root)
 
 	s.mu.Lock()
-	p := s.progressOf(root.Task)
+	p := s.stateOf(root.Task)
 	a.retry = a.retries < params.Retries
 	counts := !a.retry && !a.counted
 	if counts {
 		a.counted = true
-		p.failures = p.failures + 1
+		p.failures++
 	}
 	started, failures := p.started, p.failures
 	s.mu.Unlock()
