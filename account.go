@@ -45,7 +45,7 @@ func New(options ...Option) *Account {
 
 func adopt(e *exec.Engine, s *exec.Session) *Account {
 	a := &Account{engine: e, turn: make(chan *exec.Session, 1)}
-	*private.Of(a) = inside{e, a.session}
+	*private.Of(&a.hidden) = inside{e, a.session}
 	private.Of(e.Tasks).Account = a
 	a.release(s)
 	return a

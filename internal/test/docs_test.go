@@ -26,12 +26,13 @@ var testedElsewhere = map[string]bool{"vault.md": true, "anchor.md": true, "load
 func squeeze(code string) string { return strings.Join(strings.Fields(code), " ") }
 
 // TestDocs runs each page's SQL in order, on one account. A text block right after
-// one is the rows of its last statement. Go snippets must be copied from a test.
+// one is the rows of its last statement. Go snippets must be copied from a test
+// or, to show how a listing is written, from package system, whose listings the cases run.
 func TestDocs(t *testing.T) {
 	t.Chdir(root)
 	var tests strings.Builder
 	require.NoError(t, filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
-		if err == nil && strings.HasSuffix(path, "_test.go") {
+		if err == nil && (strings.HasSuffix(path, "_test.go") || strings.HasPrefix(filepath.ToSlash(path), "internal/sql/system/")) {
 			var code []byte
 			code, err = os.ReadFile(path)
 			tests.WriteString(squeeze(string(code)))

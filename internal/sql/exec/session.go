@@ -17,7 +17,7 @@ import (
 
 // A Session is one connection's state, for one goroutine at a time.
 type Session struct {
-	engine    *Engine // nil in a detached session
+	engine    *Engine // nil in a detached session: one that only binds, where Go code reads a view or a table refreshes
 	scope     catalog.Scope
 	warehouse string
 	guest     string    // the account for which a share's objects are being read

@@ -169,7 +169,8 @@ func (st *statement) within(tx *storage.Tx, as statementMode, streams plan.Strea
 	err = as(tx, st.ctx, func() error {
 		st.tx = tx
 		st.binder = st.session.binder(tx)
-		st.binder.Streams, st.binder.Frame = streams, st.frame
+		st.binder.Streams = streams
+		st.binder.Frame = st.frame
 		tx.Label = st.query.ID()
 		if !st.session.open.borrowed {
 			tx.LockTimeout = time.Duration(st.session.intParam("LOCK_TIMEOUT")) * time.Second

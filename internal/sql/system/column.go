@@ -32,12 +32,12 @@ func columnsOf(o object) ([]column, error) {
 	return columnRows(o, columns), err
 }
 
-func (c column) columnName() string    { return c.Column.Name }
-func (c column) columnComment() string { return spec.RulesOf(c.Object).Comments[c.Column.Name] }
+func (c column) columnName() string    { return c.Name }
+func (c column) columnComment() string { return spec.RulesOf(c.Object).Comments[c.Name] }
 func (c column) isNullable() bool      { return !c.Required }
 func (c column) isNumber() bool        { return c.Type.Kind == value.Number }
 func (c column) hasFraction() bool     { return c.Type.Kind == value.Time || c.Type.Kind.IsTimestamp() }
-func (c column) scale() int            { return int(c.Type.Scale) }
+func (c column) scale() int            { return c.Type.Scale }
 func (c column) defaultText() string   { return spec.DefaultText(*c.Column) }
 
 func (c column) isIdentity() bool {
@@ -54,12 +54,12 @@ func (c column) identityText() string {
 
 func (c column) inKey(kind string) bool {
 	return slices.ContainsFunc(spec.RulesOf(c.Object).Constraints, func(k ast.Constraint) bool {
-		return k.Kind == kind && slices.Contains(k.Columns, c.Column.Name)
+		return k.Kind == kind && slices.Contains(k.Columns, c.Name)
 	})
 }
 
 func (c column) maskName() string {
-	mask := spec.RulesOf(c.Object).Masks[c.Column.Name]
+	mask := spec.RulesOf(c.Object).Masks[c.Name]
 	return catalog.FullName(c.tx(), catalog.Get(c.tx(), mask.Policy))
 }
 
@@ -141,7 +141,7 @@ func relationsShown(r *Request) ([]object, error) {
 
 func wantedColumns(o object) ([]column, error) {
 	columns, err := columnsOf(o)
-	return slices.DeleteFunc(columns, func(c column) bool { return !o.request.wants(c.Column.Name) }), err
+	return slices.DeleteFunc(columns, func(c column) bool { return !o.request.wants(c.Name) }), err
 }
 
 var columnsView = Listing[column]{
@@ -155,8 +155,8 @@ var columnsView = Listing[column]{
 		result.TextOrNull("COLUMN_DEFAULT", column.defaultText).If(func(r column) bool { return !r.isIdentity() }),
 		result.Choice("IS_NULLABLE", "YES", "NO", column.isNullable),
 		result.Text("DATA_TYPE", column.dataType),
-		result.IntOrNull("CHARACTER_MAXIMUM_LENGTH", func(r column) int { return int(r.Type.Length) }),
-		result.Int("NUMERIC_PRECISION", func(r column) int { return int(r.Type.Precision) }).If(column.isNumber),
+		result.IntOrNull("CHARACTER_MAXIMUM_LENGTH", func(r column) int { return r.Type.Length }),
+		result.Int("NUMERIC_PRECISION", func(r column) int { return r.Type.Precision }).If(column.isNumber),
 		result.Int("NUMERIC_SCALE", column.scale).If(column.isNumber),
 		result.Int("DATETIME_PRECISION", column.scale).If(column.hasFraction),
 		result.Choice("IS_IDENTITY", "YES", "NO", column.isIdentity),
