@@ -178,7 +178,8 @@ func (p observer) Statement(ctx context.Context, stmt *ast.Statement, do func(fu
 		return result, err
 	}
 	var step *lineage.Step
-	if err = p.injectFault(r, Point{Kind: AtStatement, Text: stmt.Text}); err == nil {
+	err = p.injectFault(r, Point{Kind: AtStatement, Text: stmt.Text})
+	if err == nil {
 		result, err = do(func(b *plan.Binder) { step = p.recordStep(r, stmt, b) })
 	}
 	if err != nil && r != nil {

@@ -103,7 +103,8 @@ func (st *statement) rename(o *catalog.Object, to ast.Name) error {
 		return err
 	}
 	current := st.isCurrent(o)
-	if err = catalog.Rename(st.tx, o, draft.Parent, draft.Name); err == nil && current {
+	err = catalog.Rename(st.tx, o, draft.Parent, draft.Name)
+	if err == nil && current {
 		schema := st.session.scope.Schema
 		st.enter(catalog.Get(st.tx, o.ID))
 		if o.Kind == catalog.Database {

@@ -80,7 +80,8 @@ func (st *statement) startClone(create *ast.Create, k objectKind, o *catalog.Obj
 	inherit(o, c.source)
 	o.Properties = option.Overlay(o.Properties, own)
 	copyGrants(o, c.source)
-	if err = k.clone(c, c.source, o); errors.Is(err, errLeftOut) {
+	err = k.clone(c, c.source, o)
+	if errors.Is(err, errLeftOut) {
 		err = fault.Unsupported("cloning %s %s", o.Kind, c.source.Name)
 	}
 	return c, err

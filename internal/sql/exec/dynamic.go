@@ -32,7 +32,7 @@ func createDynamic(st *statement, c *ast.Create, o, old *catalog.Object) error {
 		return fault.Compilation("a column of a dynamic table cannot have a default")
 	}
 	d := &spec.Dynamic{Text: st.query.Text, Query: c.Query}
-	source, err := bindDynamic(d, st.tx, o)
+	source, err := bindDynamic(st.tx, d, o)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/private"
@@ -13,44 +12,19 @@ import (
 	"github.com/firnlib/firn/task"
 )
 
-// privileges lists, for each kind, what ALL stands for.
-var privileges = map[catalog.Kind]string{
-	catalog.Account: "CREATE DATABASE,CREATE WAREHOUSE,CREATE ROLE,CREATE USER,CREATE INTEGRATION,CREATE SHARE,IMPORT SHARE,MANAGE GRANTS," +
-		"MANAGE WAREHOUSES,EXECUTE TASK,EXECUTE MANAGED TASK,EXECUTE ALERT,EXECUTE MANAGED ALERT,MONITOR EXECUTION,MONITOR USAGE,MONITOR," +
-		"APPLY MASKING POLICY,APPLY ROW ACCESS POLICY,APPLY TAG,BIND SERVICE ENDPOINT,CREATE APPLICATION,CREATE COMPUTE POOL",
-	catalog.Database: "USAGE,MONITOR,MODIFY,CREATE SCHEMA,CREATE DATABASE ROLE,APPLYBUDGET",
-	catalog.Schema: "USAGE,MONITOR,MODIFY,ADD SEARCH OPTIMIZATION,CREATE TABLE,CREATE DYNAMIC TABLE,CREATE EXTERNAL TABLE,CREATE VIEW," +
-		"CREATE MATERIALIZED VIEW,CREATE STREAM,CREATE TASK,CREATE SEQUENCE,CREATE STAGE,CREATE FILE FORMAT,CREATE PIPE,CREATE FUNCTION," +
-		"CREATE PROCEDURE,CREATE TAG,CREATE MASKING POLICY,CREATE ROW ACCESS POLICY,CREATE ALERT,CREATE SECRET,CREATE STREAMLIT,CREATE NOTEBOOK," +
-		"CREATE ICEBERG TABLE,CREATE EVENT TABLE,CREATE NETWORK RULE",
-	catalog.Table:            "SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES,EVOLVE SCHEMA,APPLYBUDGET",
-	catalog.View:             "SELECT,REFERENCES,INSERT,UPDATE,DELETE,TRUNCATE",
-	catalog.MaterializedView: "SELECT,REFERENCES",
-	catalog.ExternalTable:    "SELECT,REFERENCES",
-	catalog.DynamicTable:     "SELECT,OPERATE,MONITOR",
-	catalog.Stream:           "SELECT",
-	catalog.Task:             "OPERATE,MONITOR,APPLYBUDGET",
-	catalog.Pipe:             "OPERATE,MONITOR,APPLYBUDGET",
-	catalog.Stage:            "USAGE,READ,WRITE",
-	catalog.Warehouse:        "USAGE,OPERATE,MODIFY,MONITOR,APPLYBUDGET",
-	catalog.ResourceMonitor:  "MODIFY,MONITOR",
-	catalog.User:             "MONITOR",
-	catalog.Tag:              "APPLY,READ",
-	catalog.MaskingPolicy:    "APPLY", catalog.RowAccessPolicy: "APPLY",
-	catalog.Sequence: "USAGE", catalog.FileFormat: "USAGE", catalog.Function: "USAGE", catalog.Procedure: "USAGE", catalog.Integration: "USAGE",
-}
-
-// expand returns the privileges that a statement names on a kind of object.
-func expand(g *ast.Grant, kind catalog.Kind) ([]string, error) {
-	all := strings.FieldsFunc(privileges[kind], func(r rune) bool { return r == ',' })
+// namedPrivileges returns the privileges that a statement names on a kind of object.
+func namedPrivileges(g *ast.Grant, kind catalog.Kind) ([]string, error) {
+	all := catalog.Privileges[kind]
 	if len(all) > 0 && slices.Equal(g.Privileges, []string{"ALL"}) {
 		return all, nil
 	}
+	// OWNERSHIP stands alone and goes to a role. It can be revoked only from future objects.
+	hasOwner := kind != catalog.Account && kind != catalog.Share
+	mayTransfer := hasOwner && len(g.Privileges) == 1 && g.To.Kind == "ROLE" && (!g.Revoke || g.Bulk == "FUTURE")
 	for _, p := range g.Privileges {
-		special := p == catalog.Ownership && len(g.Privileges) == 1 && (!g.Revoke || g.Bulk == "FUTURE") &&
-			g.To.Kind == "ROLE" && kind != catalog.Account && kind != catalog.Share ||
-			kind == catalog.Database && (p == catalog.Imported || p == "REFERENCE_USAGE")
-		if !special && !slices.Contains(all, p) {
+		transfers := p == catalog.Ownership && mayTransfer
+		isOfShares := kind == catalog.Database && (p == catalog.Imported || p == "REFERENCE_USAGE")
+		if !transfers && !isOfShares && !slices.Contains(all, p) {
 			return nil, fault.InvalidPrivilege.Errorf("Invalid object type '%s' for privilege '%s'.%s", kind, p, fault.Suggest(p, all))
 		}
 	}
@@ -82,7 +56,7 @@ func (st *statement) grant(g *ast.Grant) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, err := expand(g, kind)
+	names, err := namedPrivileges(g, kind)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +77,8 @@ func (st *statement) grant(g *ast.Grant) (*Result, error) {
 		if g.Bulk == "" && o.Kind == catalog.Stage && o.Properties["URL"] == "" && slices.Contains(g.Privileges, catalog.Usage) {
 			return nil, fault.InvalidStageGrant.Errorf("Cannot grant or revoke USAGE on an internal staging location; use READ and/or WRITE instead.")
 		}
-		for _, base.Privilege = range names {
+		for _, privilege := range names {
+			base.Privilege = privilege
 			if err := st.changeGrant(g, o, base); err != nil {
 				return nil, err
 			}
@@ -129,7 +104,7 @@ func (st *statement) grantTargets(g *ast.Grant) ([]*catalog.Object, catalog.Kind
 	}
 	in, err := st.binder.Securable(g.In)
 	kind := catalog.Kind(g.On.Kind)
-	if err == nil && (privileges[kind] == "" || kind.Container() == catalog.Account || kind == in.Kind) {
+	if err == nil && (catalog.Privileges[kind] == nil || kind.Container() == catalog.Account || kind == in.Kind) {
 		err = fault.Compilation("a %s holds no %sS to grant privileges on", in.Kind, kind)
 	}
 	if err != nil || g.Bulk == "FUTURE" {

@@ -120,7 +120,8 @@ func (st *statement) install(c *ast.Create, k objectKind, o, old *catalog.Object
 		copyGrants(o, old)
 		catalog.Unname(st.tx, old)
 	}
-	if err = catalog.Add(st.tx, o); err == nil && copying != nil {
+	err = catalog.Add(st.tx, o)
+	if err == nil && copying != nil {
 		err = copying.finish(o)
 	}
 	if err == nil && old != nil { // only now, since it may be what was cloned

@@ -76,7 +76,7 @@ func DynamicQuery(tx *storage.Tx, o *catalog.Object) (query *ast.Query, behind b
 		return nil, false
 	}
 	// A volatile table has nothing new to take up, or it would never be done.
-	return d.Query, spec.DynamicTableOf(o).Lag != spec.Downstream && !isPaused(d, tx, map[store.ID]bool{}) && isBehind(d, tx, o, false, map[store.ID]bool{})
+	return d.Query, spec.DynamicTableOf(o).Lag != spec.Downstream && !isPaused(tx, d, map[store.ID]bool{}) && isBehind(tx, d, o, false, map[store.ID]bool{})
 }
 
 // ScopeOf returns where, and as whom, s looks names up.

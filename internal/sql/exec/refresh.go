@@ -10,6 +10,7 @@ import (
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/internal/billing"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/capture"
 	"github.com/firnlib/firn/internal/query/mirror"
@@ -35,6 +36,7 @@ func editDynamic(tx *storage.Tx, id store.ID, change func(*spec.Dynamic)) error 
 	return nil
 }
 
+// A dynamicSource is the query of a dynamic table, bound, with what it depends on.
 type dynamicSource struct {
 	rel.Relation
 	tables       []store.ID
@@ -47,12 +49,12 @@ type dynamicQuery store.ID
 
 func (id dynamicQuery) Plan(tx *storage.Tx) (rel.Relation, error) {
 	d, _ := spec.Dynamics.Get(tx, store.ID(id))
-	source, err := bindDynamic(d, tx, catalog.Get(tx, store.ID(id)))
+	source, err := bindDynamic(tx, d, catalog.Get(tx, store.ID(id)))
 	return source.Relation, err
 }
 
 // bindDynamic plans the query beside the table o, as its owner.
-func bindDynamic(d *spec.Dynamic, tx *storage.Tx, o *catalog.Object) (source dynamicSource, err error) {
+func bindDynamic(tx *storage.Tx, d *spec.Dynamic, o *catalog.Object) (source dynamicSource, err error) {
 	s := &Session{scope: catalog.OwnerScope(tx, o)}
 	b := s.binder(tx)
 	source.Relation, err = b.Query(d.Query)
@@ -80,28 +82,34 @@ func bindDynamic(d *spec.Dynamic, tx *storage.Tx, o *catalog.Object) (source dyn
 }
 
 // isBehind reports whether a refresh could change the table o. seen guards against a cycle.
-// With volatile set, so does any query that gives other rows each time.
-func isBehind(d *spec.Dynamic, tx *storage.Tx, o *catalog.Object, volatile bool, seen map[store.ID]bool) bool {
-	return d.Version == 0 || volatile && d.Volatile || slices.ContainsFunc(d.Sources, func(id store.ID) bool {
+// With countVolatile set, a query that gives other rows each time is always behind.
+func isBehind(tx *storage.Tx, d *spec.Dynamic, o *catalog.Object, countVolatile bool, seen map[store.ID]bool) bool {
+	if d.Version == 0 || countVolatile && d.Volatile {
+		return true
+	}
+	for _, id := range d.Sources {
 		source := catalog.Live(tx, id)
 		if source == nil || private.Of(tx).LastWrite(storage.Table(id)) > d.Version {
 			return true
 		}
-		upstream, ok := spec.Dynamics.Get(tx, id)
-		if !ok || seen[id] {
-			return false
+		upstream, isDynamic := spec.Dynamics.Get(tx, id)
+		if !isDynamic || seen[id] {
+			continue
 		}
 		seen[id] = true
-		return isBehind(upstream, tx, source, volatile, seen)
-	}) || isRedefined(d, tx, o)
+		if isBehind(tx, upstream, source, countVolatile, seen) {
+			return true
+		}
+	}
+	return isRedefined(tx, d, o)
 }
 
 // isRedefined reports whether the names in the query have come to mean something else, as after a SWAP.
-func isRedefined(d *spec.Dynamic, tx *storage.Tx, o *catalog.Object) bool {
+func isRedefined(tx *storage.Tx, d *spec.Dynamic, o *catalog.Object) bool {
 	if d.Stamp == catalog.StampOf(tx) {
 		return false
 	}
-	source, err := bindDynamic(d, tx, o)
+	source, err := bindDynamic(tx, d, o)
 	return err != nil || !slices.Equal(source.dependencies, d.Dependencies)
 }
 
@@ -109,11 +117,12 @@ func isRedefined(d *spec.Dynamic, tx *storage.Tx, o *catalog.Object) bool {
 func (e *Engine) refreshIn(tx *storage.Tx, id store.ID, trigger string) (r spec.Refresh, err error) {
 	r = spec.Refresh{At: tx.Now(), Trigger: trigger, Action: spec.NoData}
 	failed := editDynamic(tx, id, func(d *spec.Dynamic) {
-		if o := catalog.Get(tx, id); isBehind(d, tx, o, true, map[store.ID]bool{}) {
-			job, refusal := e.occupy(warehouseNamed(tx, spec.DynamicTableOf(o).Warehouse), catalog.FullName(tx, o))
+		if o := catalog.Get(tx, id); isBehind(tx, d, o, true, map[store.ID]bool{}) {
+			var job billing.Job
+			job, err = e.occupy(warehouseNamed(tx, spec.DynamicTableOf(o).Warehouse), catalog.FullName(tx, o))
 			defer job.End()
-			if err = refusal; err == nil {
-				r.Action, r.Counts, err = catchUp(d, tx, o)
+			if err == nil {
+				r.Action, r.Counts, err = catchUp(tx, d, o)
 			}
 		}
 		d.Refreshed = r.At
@@ -124,8 +133,9 @@ func (e *Engine) refreshIn(tx *storage.Tx, id store.ID, trigger string) (r spec.
 	return r, errors.Join(failed, err)
 }
 
-func catchUp(d *spec.Dynamic, tx *storage.Tx, o *catalog.Object) (action string, n mirror.Counts, err error) {
-	source, err := bindDynamic(d, tx, o)
+// catchUp writes the rows of o: from the changes of its stream if that still follows the same query, and else whole.
+func catchUp(tx *storage.Tx, d *spec.Dynamic, o *catalog.Object) (action string, n mirror.Counts, err error) {
+	source, err := bindDynamic(tx, d, o)
 	if err != nil {
 		return "", n, plan.Within(catalog.FullName(tx, o), err)
 	}
@@ -148,7 +158,8 @@ func catchUp(d *spec.Dynamic, tx *storage.Tx, o *catalog.Object) (action string,
 		err = d.Changes.Drop(tx)
 		d.Changes = 0
 	}
-	if _, untrackable := capture.Tables(source.Relation); err == nil && untrackable == nil && !d.Volatile && standard {
+	_, untrackable := capture.Tables(source.Relation)
+	if err == nil && untrackable == nil && !d.Volatile && standard {
 		d.Changes, err = stream.Create(tx, catalog.FullName(tx, o), plan.ViewOf(0, dynamicQuery(o.ID)), stream.Options{})
 	}
 	if err != nil {
@@ -194,7 +205,8 @@ func (e *Engine) refreshAllIn(tx *storage.Tx, id store.ID, trigger string, seen 
 	}
 	// Streams and versions know nothing of what tx has yet to commit, so this refresh and the next are whole ones.
 	forget := func(d *spec.Dynamic) { d.Version, d.Dependencies = 0, nil }
-	if err = editDynamic(tx, id, forget); err == nil {
+	err = editDynamic(tx, id, forget)
+	if err == nil {
 		r, err = e.refreshIn(tx, id, trigger)
 	}
 	return r, cmp.Or(err, editDynamic(tx, id, forget))
@@ -223,7 +235,10 @@ func (e *Engine) refresh(ctx context.Context, id store.ID, trigger string, done 
 	err = e.Store.View(ctx, func(tx *storage.Tx) error { return e.refreshSources(ctx, tx, id, trigger, done) })
 	if err == nil {
 		err = e.Store.Update(ctx, func(tx *storage.Tx) error {
-			return tx.Statement(ctx, func() error { r, err = e.refreshIn(tx, id, trigger); return err })
+			return tx.Statement(ctx, func() error {
+				r, err = e.refreshIn(tx, id, trigger)
+				return err
+			})
 		})
 	}
 	done[id] = err

@@ -58,7 +58,7 @@ func (e *Engine) refreshDue(ctx context.Context, beat time.Time) {
 	defer tx.Rollback()
 	for id, d := range spec.Dynamics.All(tx) {
 		o := catalog.Live(tx, id)
-		if o == nil || spec.DynamicTableOf(o).Lag == spec.Downstream || isPaused(d, tx, map[store.ID]bool{}) || !isBehind(d, tx, o, true, map[store.ID]bool{}) {
+		if o == nil || spec.DynamicTableOf(o).Lag == spec.Downstream || isPaused(tx, d, map[store.ID]bool{}) || !isBehind(tx, d, o, true, map[store.ID]bool{}) {
 			continue
 		}
 		period := refreshBeat
@@ -74,13 +74,13 @@ func (e *Engine) refreshDue(ctx context.Context, beat time.Time) {
 }
 
 // isPaused reports whether d, or a dynamic table that it reads, is suspended.
-func isPaused(d *spec.Dynamic, tx *storage.Tx, seen map[store.ID]bool) bool {
+func isPaused(tx *storage.Tx, d *spec.Dynamic, seen map[store.ID]bool) bool {
 	return d.Suspended || slices.ContainsFunc(d.Sources, func(id store.ID) bool {
 		upstream, ok := spec.Dynamics.Get(tx, id)
 		if !ok || seen[id] {
 			return false
 		}
 		seen[id] = true
-		return isPaused(upstream, tx, seen)
+		return isPaused(tx, upstream, seen)
 	})
 }

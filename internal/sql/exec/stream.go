@@ -24,7 +24,8 @@ func streamNamed(scope catalog.Scope, tx *storage.Tx, name string) (*catalog.Obj
 		return nil, fault.InvalidStreamName.Errorf("Invalid value ['%s'] for function 'SYSTEM$STREAM_HAS_DATA', parameter 1: must be a valid stream name. %s",
 			name, fault.Reason(err))
 	}
-	if _, err = o.Stream().Offset(tx); err == nil && catalog.Live(tx, o.Source) == nil {
+	_, err = o.Stream().Offset(tx)
+	if err == nil && catalog.Live(tx, o.Source) == nil {
 		err = plan.SourceDropped(catalog.FullName(tx, o))
 	}
 	return o, cmp.Or(err, scope.Require(tx, o, "SELECT"))

@@ -98,7 +98,8 @@ func (st *statement) control(t *ast.Transaction) (*Result, error) {
 	case t.Verb == "COMMIT":
 		err = s.commit()
 	default:
-		if err = s.mayEnd(); err == nil {
+		err = s.mayEnd()
+		if err == nil {
 			s.rollback()
 		}
 	}
