@@ -3,41 +3,42 @@ package pipe
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/bzip2"
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
 	"io"
+	"slices"
 
+	"github.com/firnlib/firn/internal/base/codec"
 	"github.com/firnlib/firn/internal/base/fault"
 )
 
 // A Compression is how a whole file is packed. The zero value is AUTO.
 type Compression string
 
-// The kinds of compression.
+// The kinds of compression. Zstd and Brotli need a blank import of ext/zstd and ext/brotli.
 const (
 	Uncompressed Compression = "NONE"
 	Gzip         Compression = "GZIP"
 	Bzip2        Compression = "BZ2"
 	Deflate      Compression = "DEFLATE"
 	RawDeflate   Compression = "RAW_DEFLATE"
+	Zstd         Compression = "ZSTD"
+	Brotli       Compression = "BROTLI"
 )
 
+// suffixes end the names of unloaded files.
+var suffixes = map[Compression]string{"": ".gz", Gzip: ".gz", Deflate: ".deflate", RawDeflate: ".raw_deflate", Zstd: ".zst", Brotli: ".br"}
+
 func (c Compression) check(t Type) error {
-	switch c {
-	case "", Uncompressed:
+	valid := []Compression{Gzip, Bzip2, Deflate, RawDeflate, Zstd, Brotli}
+	if t == Parquet { // a load pays the option no heed, since each file names its own
+		valid = []Compression{"SNAPPY", "LZO", Gzip}
+	}
+	if c == "" || c == Uncompressed || slices.Contains(valid, c) {
 		return nil
-	case Gzip, Bzip2, Deflate, RawDeflate:
-		if t != Parquet {
-			return nil
-		}
-	case "SNAPPY":
-		if t == Parquet {
-			return nil
-		}
-	case "ZSTD", "BROTLI", "LZO":
-		return fault.Unsupported("COMPRESSION = %s", c)
 	}
 	return fault.Invalid("invalid value [%s] for parameter 'COMPRESSION'", c)
 }
@@ -52,18 +53,40 @@ func detectCompression(head []byte) Compression {
 	case starts("\x78\x01"), starts("\x78\x9c"), starts("\x78\xda"):
 		return Deflate
 	case starts("\x28\xb5\x2f\xfd"):
-		return "ZSTD"
+		return Zstd
 	}
 	return Uncompressed
 }
 
-func gzipped(data []byte) []byte {
+// compress packs a whole file. AUTO is gzip.
+func compress(data []byte, c Compression) ([]byte, error) {
+	if c == Uncompressed {
+		return data, nil
+	}
 	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-	// A buffer takes every write.
-	_, _ = w.Write(data)
-	_ = w.Close()
-	return packed.Bytes()
+	w, err := compressor(&packed, c)
+	if err != nil {
+		return nil, err
+	}
+	_, err = w.Write(data)
+	err = cmp.Or(err, w.Close())
+	return packed.Bytes(), err
+}
+
+func compressor(w io.Writer, c Compression) (io.WriteCloser, error) {
+	switch c {
+	case "", Gzip:
+		return gzip.NewWriterLevel(w, gzip.BestSpeed)
+	case Deflate:
+		return zlib.NewWriterLevel(w, zlib.BestSpeed)
+	case RawDeflate:
+		return flate.NewWriter(w, flate.BestSpeed)
+	}
+	registered, err := codec.Compressors.Find(string(c))
+	if err != nil {
+		return nil, err
+	}
+	return registered.NewWriter(w)
 }
 
 func decompress(stored io.Reader, c Compression) (io.Reader, error) {
@@ -81,6 +104,12 @@ func decompress(stored io.Reader, c Compression) (io.Reader, error) {
 		return zlib.NewReader(bufio.NewReader(r))
 	case RawDeflate:
 		return flate.NewReader(bufio.NewReader(r)), nil
+	case Uncompressed:
+		return r, nil
 	}
-	return r, c.check(CSV)
+	registered, err := codec.Compressors.Find(string(c))
+	if err != nil {
+		return nil, err
+	}
+	return registered.NewReader(r)
 }

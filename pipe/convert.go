@@ -63,6 +63,15 @@ func newConverter(tx *storage.Tx, c *Copy) (*converter, error) {
 	return v, nil
 }
 
+// prepareFor makes v anew, for its table as tx now sees it.
+func (v *converter) prepareFor(tx *storage.Tx) error {
+	fresh, err := newConverter(tx, v.Copy)
+	if err == nil {
+		*v = *fresh
+	}
+	return err
+}
+
 // prepare converts what needs neither the transaction nor the records' place in the file. It runs on any goroutine.
 func (v *converter) prepare(r *Rows) {
 	r.converted = make([]*value.Vector, len(v.table.Columns))
@@ -81,7 +90,7 @@ func (v *converter) prepare(r *Rows) {
 		case v.Format.IsCSV():
 			r.converted[c] = v.fromField(r, c, n)
 		case v.Match != ByPosition:
-			r.converted[c] = v.fromValues(r, c, func(i int) value.Value { return v.member(r, i, c) })
+			r.converted[c] = v.fromValues(r, c, func(i int) value.Value { return v.Format.cleanMember(v.member(r, i, c)) })
 		default:
 			r.converted[c] = v.fromValues(r, c, func(i int) value.Value { return r.values[i] })
 		}
@@ -193,6 +202,22 @@ func (v *converter) member(r *Rows, i, c int) value.Value {
 		}
 	}
 	return found
+}
+
+// cleanMember applies TRIM_SPACE and NULL_IF to a field of a record that is loaded by name.
+func (f *Format) cleanMember(x value.Value) value.Value {
+	switch k := x.Holds(); {
+	case k == value.Null && f.hasSchema():
+		return value.Value{}
+	case k == value.Text && f.TrimSpace:
+		x = value.Wrap(value.NewText(strings.TrimSpace(x.Unwrap().Text())))
+	case k == value.Number && f.NullIf != nil && slices.Contains(f.NullIf, x.String()):
+		return value.Value{}
+	}
+	if x.Holds() == value.Text && slices.Contains(f.nullIf(), x.Unwrap().Text()) {
+		return value.Value{}
+	}
+	return x
 }
 
 // fromValues makes column c of a value for each record.

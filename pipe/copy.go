@@ -23,6 +23,9 @@ type Copy struct {
 	Transform       Transform // on a record that it fails with [storage.ErrValue], ON_ERROR applies
 	Match           Match
 	IncludeMetadata map[string]Metadata // by column; only with Match
+	// Evolve is schema evolution, which acts only with Match: the table gains the columns
+	// that a file brings, and a column that a file lacks stops being NOT NULL.
+	Evolve bool
 
 	OnError       OnError
 	Truncate      bool  // TRUNCATECOLUMNS
@@ -86,7 +89,7 @@ func (c *Copy) check() error {
 	case byName && c.Format.IsCSV() && !c.Format.ParseHeader:
 		return fault.Compilation("match_by_column_name needs PARSE_HEADER = TRUE in a CSV file format.")
 	case !byName && c.Format.ParseHeader:
-		return fault.Invalid(`SQL compilation error: Invalid file format "PARSE_HEADER" is only allowed for CSV INFER_SCHEMA and MATCH_BY_COLUMN_NAME.`)
+		return fault.Compilation(`Invalid file format "PARSE_HEADER" is only allowed for CSV INFER_SCHEMA and MATCH_BY_COLUMN_NAME.`)
 	case !byName && len(c.IncludeMetadata) > 0:
 		return fault.Compilation("INCLUDE_METADATA can only be used with MATCH_BY_COLUMN_NAME.")
 	}
@@ -182,6 +185,15 @@ func (s *Service) Copy(tx *storage.Tx, c Copy) (results []Result, err error) {
 // load reads one file and inserts what ON_ERROR lets in.
 func (s *Service) load(tx *storage.Tx, v *converter, f File) (Result, error) {
 	result := Result{File: f, Status: Loaded}
+	if v.Evolve && v.Match != ByPosition {
+		changed, err := s.evolve(tx, v.Copy, f)
+		if err == nil && changed {
+			err = v.prepareFor(tx)
+		}
+		if err != nil {
+			return result, err
+		}
+	}
 	var batches []store.Columns
 	err := s.scan(tx.Context(), f, &v.Format, v.prepare, func(r *Rows) error {
 		good, err := v.finish(r)
@@ -195,8 +207,8 @@ func (s *Service) load(tx *storage.Tx, v *converter, f File) (Result, error) {
 			}
 		}
 		batches = append(batches, good)
-		result.Parsed = result.Parsed + r.Len()
-		result.Errors = result.Errors + r.bad
+		result.Parsed += r.Len()
+		result.Errors += r.bad
 		return nil
 	})
 	result.ErrorLimit = v.OnError.errorLimit(result.Parsed)

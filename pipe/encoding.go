@@ -2,92 +2,66 @@ package pipe
 
 import (
 	"bufio"
-	"cmp"
-	"encoding/binary"
+	"bytes"
 	"io"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 
 	"github.com/firnlib/firn/internal/base/fault"
 )
 
-// A decoder reads the character at the start of b. size is zero if b ends inside it, and r is negative if it is invalid.
-type decoder func(b []byte) (r rune, size int)
-
-func singleByte(m *charmap.Charmap) decoder {
-	return func(b []byte) (rune, int) {
-		if r := m.DecodeByte(b[0]); r != utf8.RuneError {
-			return r, 1
-		}
-		return -1, 1
-	}
+// encodings has those of Snowflake's that firn reads, by their names without dashes. UTF-8 needs no decoder.
+var encodings = map[string]encoding.Encoding{
+	"":            nil,
+	"UTF8":        nil,
+	"UTF16":       unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	"UTF16BE":     unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+	"UTF16LE":     unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+	"UTF32":       utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
+	"UTF32BE":     utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
+	"UTF32LE":     utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM),
+	"ISO88591":    charmap.ISO8859_1,
+	"ISO88592":    charmap.ISO8859_2,
+	"ISO88595":    charmap.ISO8859_5,
+	"ISO88596":    charmap.ISO8859_6,
+	"ISO88597":    charmap.ISO8859_7,
+	"ISO88598":    charmap.ISO8859_8,
+	"ISO88599":    charmap.ISO8859_9,
+	"ISO885915":   charmap.ISO8859_15,
+	"WINDOWS874":  charmap.Windows874,
+	"WINDOWS1250": charmap.Windows1250,
+	"WINDOWS1251": charmap.Windows1251,
+	"WINDOWS1252": charmap.Windows1252,
+	"WINDOWS1253": charmap.Windows1253,
+	"WINDOWS1254": charmap.Windows1254,
+	"WINDOWS1255": charmap.Windows1255,
+	"WINDOWS1256": charmap.Windows1256,
+	"KOI8R":       charmap.KOI8R,
 }
 
-func utf16In(order binary.ByteOrder) decoder {
-	return func(b []byte) (rune, int) {
-		if len(b) < 2 {
-			return -1, 0
-		}
-		first := rune(order.Uint16(b))
-		switch {
-		case !utf16.IsSurrogate(first):
-			return first, 2
-		case len(b) < 4:
-			return -1, 0
-		}
-		if r := utf16.DecodeRune(first, rune(order.Uint16(b[2:]))); r != utf8.RuneError {
-			return r, 4
-		}
-		return -1, 2
-	}
+// A strictDecoder hands on invalid characters as bytes that are invalid in UTF-8 too, so that the
+// parser rejects their records. By itself, a decoder would quietly write U+FFFD in their place.
+type strictDecoder struct {
+	transform.Transformer
+	isUnicode bool // a file can really hold U+FFFD
 }
 
-func utf32In(order binary.ByteOrder) decoder {
-	return func(b []byte) (rune, int) {
-		if len(b) < 4 {
-			return -1, 0
-		}
-		return rune(order.Uint32(b)), 4
+// Transform implements transform.Transformer.
+func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	written, read, err = d.Transformer.Transform(dst, src, atEOF)
+	genuine := 0
+	if d.isUnicode {
+		genuine = bytes.Count(src[:read], []byte("\xff\xfd")) + bytes.Count(src[:read], []byte("\xfd\xff"))
 	}
-}
-
-// Transform implements transform.Transformer. An invalid character becomes a byte that is
-// invalid in UTF-8 too, so that the parser rejects or replaces it. The decoders of
-// x/text would quietly replace it, with a character that a file can also really hold.
-func (d decoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	for read < len(src) {
-		r, size := d(src[read:])
-		switch {
-		case size == 0 && !atEOF:
-			return written, read, transform.ErrShortSrc
-		case len(dst)-written < utf8.UTFMax:
-			return written, read, transform.ErrShortDst
-		case utf8.ValidRune(r):
-			written += utf8.EncodeRune(dst[written:], r)
-		default:
-			dst[written], written = 0xff, written+1
-		}
-		read += cmp.Or(size, len(src)-read)
+	if replacement := []byte("\ufffd"); bytes.Count(dst[:written], replacement) > genuine {
+		written = copy(dst, bytes.ReplaceAll(dst[:written], replacement, []byte("\xff")))
 	}
-	return written, read, nil
-}
-
-// Reset implements transform.Transformer.
-func (decoder) Reset() {}
-
-var encodings = map[string]decoder{
-	"": nil, "UTF8": nil,
-	"UTF16": utf16In(binary.BigEndian), "UTF16BE": utf16In(binary.BigEndian), "UTF16LE": utf16In(binary.LittleEndian),
-	"UTF32": utf32In(binary.BigEndian), "UTF32BE": utf32In(binary.BigEndian), "UTF32LE": utf32In(binary.LittleEndian),
-	"ISO88591": singleByte(charmap.ISO8859_1), "ISO88592": singleByte(charmap.ISO8859_2), "ISO88595": singleByte(charmap.ISO8859_5), "ISO88596": singleByte(charmap.ISO8859_6),
-	"ISO88597": singleByte(charmap.ISO8859_7), "ISO88598": singleByte(charmap.ISO8859_8), "ISO88599": singleByte(charmap.ISO8859_9), "ISO885915": singleByte(charmap.ISO8859_15),
-	"WINDOWS874": singleByte(charmap.Windows874), "WINDOWS1250": singleByte(charmap.Windows1250), "WINDOWS1251": singleByte(charmap.Windows1251),
-	"WINDOWS1252": singleByte(charmap.Windows1252), "WINDOWS1253": singleByte(charmap.Windows1253), "WINDOWS1254": singleByte(charmap.Windows1254),
-	"WINDOWS1255": singleByte(charmap.Windows1255), "WINDOWS1256": singleByte(charmap.Windows1256), "KOI8R": singleByte(charmap.KOI8R),
+	return written, read, err
 }
 
 func encodingKey(name string) string {
@@ -112,13 +86,10 @@ func (f *Format) decode(stored io.Reader) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := bufio.NewReaderSize(plain, 16)
 	if key := encodingKey(f.Encoding); encodings[key] != nil {
-		if head, _ := r.Peek(2); (key == "UTF16" || key == "UTF32") && string(head) == "\xff\xfe" {
-			key += "LE"
-		}
-		r = bufio.NewReaderSize(transform.NewReader(r, encodings[key]), 16)
+		plain = transform.NewReader(plain, strictDecoder{encodings[key].NewDecoder(), strings.HasPrefix(key, "UTF")})
 	}
+	r := bufio.NewReaderSize(plain, 16)
 	if head, _ := r.Peek(3); !f.KeepBOM && string(head) == "\ufeff" {
 		_, err = r.Discard(3)
 	}

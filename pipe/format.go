@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/codec"
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 )
@@ -12,11 +13,12 @@ import (
 // A Type is a kind of file.
 type Type string
 
-// The kinds of file. Parquet needs a blank import of ext/parquet.
+// The kinds of file. Parquet and Avro need a blank import of ext/parquet and ext/avro.
 const (
 	CSV     Type = "CSV"
 	JSON    Type = "JSON"
 	Parquet Type = "PARQUET"
+	Avro    Type = "AVRO"
 )
 
 // None turns off a delimiter or escape character that has a default.
@@ -28,7 +30,8 @@ type Format struct {
 	Compression Compression // detected, unless set; gzip when unloading
 	Extension   string      // FILE_EXTENSION, when unloading
 
-	// NullIf lists the texts that mean NULL. For CSV, nil means \N and an empty list none.
+	// NullIf lists the texts that mean NULL: nil means \N, and an empty list none.
+	// Outside CSV, it and TrimSpace act only in a load by column name.
 	NullIf                                  []string
 	TrimSpace                               bool
 	DateFormat, TimeFormat, TimestampFormat string // the session's, unless set
@@ -53,12 +56,28 @@ type Format struct {
 	// For JSON.
 	StripOuterArray, StripNullValues, AllowDuplicate bool
 
-	// For Parquet: BINARY_AS_TEXT = FALSE.
-	KeepBinary bool
+	// For Parquet.
+	KeepBinary   bool // BINARY_AS_TEXT = FALSE
+	LogicalTypes bool // USE_LOGICAL_TYPE
+	Vectorized   bool // USE_VECTORIZED_SCANNER, which implies the two above
 }
 
 // IsCSV reports whether f's records are numbered fields, not one VARIANT.
 func (f *Format) IsCSV() bool { return f.Type == "" || f.Type == CSV }
+
+// hasSchema reports whether files of the format name their fields and types, and so are read by a codec.
+func (f *Format) hasSchema() bool { return f.Type == Parquet || f.Type == Avro }
+
+func (f *Format) codecOptions() codec.Options {
+	o := codec.Options{BinaryAsText: !f.KeepBinary && !f.Vectorized, ReplaceInvalid: f.ReplaceInvalid}
+	switch {
+	case f.Vectorized:
+		o.Scanner = codec.VectorizedScanner
+	case f.LogicalTypes:
+		o.Scanner = codec.LogicalScanner
+	}
+	return o
+}
 
 // orNone returns an option's value, its default if it is unset, and "" for [None].
 func orNone(option, otherwise string) string {
@@ -69,7 +88,7 @@ func orNone(option, otherwise string) string {
 }
 
 func (f *Format) nullIf() []string {
-	if f.NullIf == nil && f.IsCSV() {
+	if f.NullIf == nil {
 		return []string{`\N`}
 	}
 	return f.NullIf
@@ -81,7 +100,7 @@ func (f *Format) Check() error {
 	record := orNone(f.RecordDelimiter, "\n")
 	quote := orNone(f.Quote, "")
 	switch {
-	case !f.IsCSV() && f.Type != JSON && f.Type != Parquet:
+	case !f.IsCSV() && f.Type != JSON && !f.hasSchema():
 		return fault.Unsupported("files of the type %s", f.Type)
 	case f.SkipHeader < 0:
 		return fault.Invalid("SKIP_HEADER cannot be negative")

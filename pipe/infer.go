@@ -31,6 +31,8 @@ type Inference struct {
 
 type inferrer struct {
 	Inference
+	service  *Service
+	lenient  bool // records that cannot be loaded are passed over
 	fields   []Field
 	index    map[string]int
 	settings *value.Settings
@@ -38,21 +40,34 @@ type inferrer struct {
 
 // Infer is INFER_SCHEMA: it returns the top-level fields of files, each with the narrowest type that holds its values.
 func (s *Service) Infer(ctx context.Context, files []File, how Inference) ([]Field, error) {
-	in := &inferrer{Inference: how, index: map[string]int{}, settings: how.Format.settings(private.Of(s.store).Settings())}
+	in := s.newInferrer(how)
 	err := how.Format.Check()
 	for i := 0; i < len(files) && err == nil; i++ {
-		if how.Format.Type == Parquet {
-			err = in.readSchema(files[i])
-		} else {
-			err = s.scan(ctx, files[i], &in.Format, nil, in.readRows)
+		err = in.read(ctx, files[i])
+	}
+	return in.result(), err
+}
+
+func (s *Service) newInferrer(how Inference) *inferrer {
+	return &inferrer{Inference: how, service: s, index: map[string]int{}, settings: how.Format.settings(private.Of(s.store).Settings())}
+}
+
+func (in *inferrer) read(ctx context.Context, f File) error {
+	if in.Format.hasSchema() {
+		return in.readSchema(f)
+	}
+	return in.service.scan(ctx, f, &in.Format, nil, in.readRows)
+}
+
+// result returns the fields found so far. One that has had only NULLs is text.
+func (in *inferrer) result() []Field {
+	fields := slices.Clone(in.fields)
+	for i := range fields {
+		if fields[i].Type.Kind == value.Null {
+			fields[i].Type = storage.Text
 		}
 	}
-	for i := range in.fields {
-		if f := &in.fields[i]; f.Type.Kind == value.Null {
-			f.Type = storage.Text
-		}
-	}
-	return in.fields, err
+	return fields
 }
 
 func (in *inferrer) note(file File, name string, position int, t storage.Type, nullable bool) {
@@ -62,7 +77,8 @@ func (in *inferrer) note(file File, name string, position int, t storage.Type, n
 	i, known := in.index[name]
 	if !known {
 		i, name = len(in.fields), strings.Clone(name)
-		in.index[name], in.fields = i, append(in.fields, Field{Name: name, Position: position})
+		in.index[name] = i
+		in.fields = append(in.fields, Field{Name: name, Position: position})
 	}
 	f := &in.fields[i]
 	f.Type = widen(f.Type, t)
@@ -73,7 +89,7 @@ func (in *inferrer) note(file File, name string, position int, t storage.Type, n
 }
 
 func (in *inferrer) readSchema(f File) error {
-	parquet, err := codec.Parquet()
+	reader, err := codec.Readers.Find(string(in.Format.Type))
 	if err != nil {
 		return err
 	}
@@ -82,11 +98,11 @@ func (in *inferrer) readSchema(f File) error {
 		return fault.In(err, f.Name(), "", 0)
 	}
 	defer stored.Close()
-	file, err := randomAccess(stored)
+	file, size, err := in.Format.randomAccess(stored, f.Size)
 	if err != nil {
 		return fault.In(err, f.Name(), "", 0)
 	}
-	columns, err := parquet.Columns(file, f.Size)
+	columns, err := reader.Columns(file, size, in.Format.codecOptions())
 	for _, c := range columns {
 		in.note(f, c.Name, 0, c.Type, c.Nullable)
 	}
@@ -98,6 +114,7 @@ func (in *inferrer) readRows(r *Rows) error {
 		switch rec := &r.records[i]; {
 		case in.MaxRecords > 0 && r.before+i >= in.MaxRecords:
 			return errStop
+		case in.lenient && (rec.reject != nil || !in.Format.IsCSV() && r.values[i].Holds() != value.Object):
 		case rec.reject != nil:
 			return r.rejects(1)[0].Err()
 		case !in.Format.IsCSV() && r.values[i].Holds() != value.Object:
@@ -110,7 +127,11 @@ func (in *inferrer) readRows(r *Rows) error {
 			r.refuse(i, int(rec.at), errFieldCount(int(rec.fields), "header", len(r.header)), "", countHint)
 			return r.rejects(1)[0].Err()
 		default:
-			for n := range max(int(rec.fields), len(r.header)) {
+			width := max(int(rec.fields), len(r.header))
+			if in.lenient { // a field with no heading is not loaded by name
+				width = len(r.header)
+			}
+			for n := range width {
 				name, t := "c"+strconv.Itoa(n+1), storage.Type{}
 				if n < len(r.header) {
 					name = r.header[n]

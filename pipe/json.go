@@ -3,7 +3,6 @@ package pipe
 import (
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -53,7 +52,9 @@ func (p jsonParser) parse(r *Rows, last bool) (used int) {
 			if next := nextDocument.FindStringIndex(r.text[from:]); next != nil {
 				end = from + next[0]
 				failed.reject.at = min(failed.reject.at, end)
-			} else if end = len(r.text); !last {
+			} else if last {
+				end = len(r.text)
+			} else {
 				r.records = r.records[:records]
 				r.values = r.values[:records]
 				r.bad = bad
@@ -83,7 +84,7 @@ func (p jsonParser) parseValue(r *Rows, at int) (end int, ok bool) {
 	if err == nil && !valid && p.ReplaceInvalid {
 		v, err = value.ParseJSON(string([]rune(raw)), options)
 	}
-	row := r.addValue(at, p.clean(v))
+	row := r.addValue(at, p.withoutNulls(v))
 	var malformed value.JSONError
 	switch {
 	case errors.As(err, &malformed):
@@ -124,22 +125,18 @@ func (p jsonParser) parseArray(r *Rows, open int) (end int, ok bool) {
 	return end, false
 }
 
-// clean applies STRIP_NULL_VALUES and NULL_IF at every depth. A member that becomes NULL is left out.
-func (f *Format) clean(v value.Value) value.Value {
-	if !f.StripNullValues && len(f.NullIf) == 0 {
+// withoutNulls applies STRIP_NULL_VALUES at every depth.
+func (f *Format) withoutNulls(v value.Value) value.Value {
+	if !f.StripNullValues {
 		return v
 	}
 	member := func(v value.Value) value.Value {
-		if f.StripNullValues && v.IsJSONNull() {
+		if v.IsJSONNull() {
 			return value.Value{}
 		}
-		return f.clean(v)
+		return f.withoutNulls(v)
 	}
 	switch v.Holds() {
-	case value.Text:
-		if slices.Contains(f.NullIf, v.Unwrap().Text()) {
-			return value.Value{}
-		}
 	case value.Object:
 		var fields []value.Field
 		for key, field := range v.Fields() {

@@ -35,9 +35,9 @@ func (s *Service) sources(l Location) (found []source) {
 	if l.isLocal() {
 		return []source{{l.root, localFolder(l.folder())}}
 	}
-	for url, fsys := range s.snapshot().mounts.All() {
-		if overlap(url, l.url()) {
-			found = append(found, source{url, fsys})
+	for _, mount := range read(s, &s.mounts, "") {
+		if overlap(mount.key, l.url()) {
+			found = append(found, source{mount.key, mount.value})
 		}
 	}
 	return found
@@ -67,20 +67,18 @@ func (s *Service) observe(l Location) error {
 	}
 	var changed []File
 	s.mu.Lock()
-	for url, f := range s.files.From(prefix) {
-		if !strings.HasPrefix(url, prefix) {
-			break
-		}
+	for _, e := range s.files.withPrefix(prefix) {
+		url, f := e.key, e.value
 		if _, still := present[url]; f.mounted && !still {
-			s.files = s.files.Delete(url)
+			s.files.delete(url)
 			changed = append(changed, File{url: url, removed: true})
 		}
 	}
 	for _, url := range slices.Sorted(maps.Keys(present)) {
 		f := present[url]
-		if old, known := s.files.Get(url); !known || old.mounted && old.checksum != f.checksum {
+		if old, known := s.files.get(url); !known || old.mounted && old.checksum != f.checksum {
 			f.Modified = s.store.Now()
-			s.files = s.files.Set(url, f)
+			s.files.set(url, f)
 			changed = append(changed, f)
 		}
 	}

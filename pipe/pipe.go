@@ -230,10 +230,11 @@ func (s *Service) Status(tx *storage.Tx, p Pipe) (Status, error) {
 	r := Status{LastFile: def.lastFile, LastLoad: def.lastLoad}
 	_, r.State, r.Err = s.resolve(tx, def)
 	counted := map[string]bool{}
-	for _, n := range within(s.snapshot().queue.From(keyOf(p)), keyOf(p)) {
+	for _, e := range read(s, &s.queue, keyOf(p)) {
+		n := e.value
 		if arrived := n.due.Add(-Latency); !arrived.After(tx.Now()) && !counted[n.url] {
 			counted[n.url] = true
-			r.Pending = r.Pending + 1
+			r.Pending++
 			r.Oldest = cmp.Or(r.Oldest, arrived)
 		}
 	}
@@ -249,7 +250,7 @@ func (s *Service) ingest(tx *storage.Tx, p Pipe, url string) (done bool, err err
 		if !done || p.knows(tx, url) {
 			return nil
 		}
-		f, present := s.snapshot().files.Get(url)
+		f, present := s.file(url)
 		f.from = def.Copy.From
 		if !present || f.removed {
 			return nil

@@ -51,8 +51,8 @@ func (s *Service) poll() {
 			_ = s.observe(l) // a folder that cannot be read sends no notifications; LIST says why
 		}
 	}
-	for _, n := range s.snapshot().queue.All() {
-		s.wake(n.due)
+	for _, e := range read(s, &s.queue, "") {
+		s.wake(e.value.due)
 	}
 }
 
@@ -90,7 +90,7 @@ func (s *Service) enqueue(listener store.ID, url string, delay time.Duration) {
 	n := notice{listener, url, s.store.Now().Add(delay).Add(Latency)}
 	s.mu.Lock()
 	s.notices++
-	s.queue = s.queue.Set(keyOf(listener)+keyOf(s.notices), n)
+	s.queue.set(keyOf(listener)+keyOf(s.notices), n)
 	s.mu.Unlock()
 	s.wake(n.due)
 }
@@ -120,14 +120,15 @@ func (s *Service) wake(at time.Time) {
 // drain acts on the notices that are due, each in a transaction of its own. Those of a pipe that is not running stay.
 func (s *Service) drain(ctx context.Context) {
 	var held store.ID
-	for key, n := range s.snapshot().queue.All() {
+	for _, e := range read(s, &s.queue, "") {
+		key, n := e.key, e.value
 		switch {
 		case ctx.Err() != nil || n.listener == held:
 		case n.due.After(s.store.Now()):
 			s.wake(n.due)
 		case s.handle(ctx, n):
 			s.mu.Lock()
-			s.queue = s.queue.Delete(key)
+			s.queue.delete(key)
 			s.mu.Unlock()
 		default:
 			held = n.listener

@@ -75,11 +75,11 @@ func (s *Service) scan(ctx context.Context, f File, format *Format, prepare func
 	defer stored.Close()
 	sc := &scan{
 		reading: reading{file: f, format: format, started: s.store.Now()},
-		prepare: prepare, consume: consume, progress: s.snapshot().progress, stored: countingReader{Reader: stored},
+		prepare: prepare, consume: consume, progress: s.progress, stored: countingReader{Reader: stored},
 	}
 	switch format.Type {
-	case Parquet:
-		err = sc.readParquet(ctx, stored)
+	case Parquet, Avro:
+		err = sc.readWithCodec(ctx, stored)
 	case JSON:
 		err = sc.readText(ctx, jsonParser{format})
 	default:
@@ -116,7 +116,7 @@ func (sc *scan) deliver(r *Rows) error {
 	r.before = sc.rows
 	sc.column = columnAfter(sc.column, r.text)
 	sc.lines = sc.lines + strings.Count(r.text, "\n")
-	sc.rows = sc.rows + r.Len()
+	sc.rows += r.Len()
 	if r.Len() == 0 {
 		return nil
 	}
@@ -221,7 +221,7 @@ func (sc *scan) readChunks(p parser, chunks []string, last bool) (used int, miss
 	})
 	for i, r := range parsed {
 		if !missed && err == nil {
-			used = used + len(r.text)
+			used += len(r.text)
 			missed = len(r.text) < len(chunks[i])
 			err = sc.deliver(r)
 		}
@@ -231,22 +231,28 @@ func (sc *scan) readChunks(p parser, chunks []string, last bool) (used int, miss
 	return used, missed, err
 }
 
-// randomAccess returns a file that can be read at any offset, holding it in memory only if it must.
-func randomAccess(stored io.Reader) (io.ReaderAt, error) {
+// randomAccess returns a file that can be read at any offset, and its size. It holds the file in memory only if it must.
+func (f *Format) randomAccess(stored io.Reader, size int64) (_ io.ReaderAt, _ int64, err error) {
+	if f.Type == Avro { // unlike Parquet, it may be compressed as a whole
+		stored, err = decompress(stored, f.Compression)
+		if err != nil {
+			return nil, 0, err
+		}
+	}
 	if at, ok := stored.(io.ReaderAt); ok {
-		return at, nil
+		return at, size, nil
 	}
 	data, err := io.ReadAll(stored)
-	return bytes.NewReader(data), err
+	return bytes.NewReader(data), int64(len(data)), err
 }
 
-func (sc *scan) readParquet(ctx context.Context, stored io.Reader) error {
+func (sc *scan) readWithCodec(ctx context.Context, stored io.Reader) error {
 	const batchRows = 8192
-	parquet, err := codec.Parquet()
+	reader, err := codec.Readers.Find(string(sc.format.Type))
 	if err != nil {
 		return err
 	}
-	file, err := randomAccess(stored)
+	file, size, err := sc.format.randomAccess(stored, sc.file.Size)
 	if err != nil {
 		return sc.unreadable(err, "")
 	}
@@ -264,8 +270,9 @@ func (sc *scan) readParquet(ctx context.Context, stored io.Reader) error {
 		sc.report()
 		return failed
 	}
-	err = parquet.Read(file, sc.file.Size, !sc.format.KeepBinary, func(v value.Value) error {
-		if r.addValue(0, sc.format.clean(v)) == batchRows-1 {
+	err = reader.Read(file, size, sc.format.codecOptions(), func(v value.Value) error {
+		r.addValue(0, v)
+		if r.Len() == batchRows {
 			return flush()
 		}
 		return nil

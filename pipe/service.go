@@ -15,7 +15,6 @@ import (
 
 	"github.com/firnlib/firn/internal/base/clock"
 	"github.com/firnlib/firn/internal/base/fault"
-	"github.com/firnlib/firn/internal/base/immutable"
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/storage"
 )
@@ -35,12 +34,15 @@ type Service struct {
 	draining bool
 }
 
-// state is what a fork copies. All of it is immutable.
+// state is what a fork copies.
 type state struct {
-	files    immutable.Map[string, File] // by URL
-	mounts   immutable.Map[string, fs.FS]
-	queue    immutable.Map[string, notice] // by listener, then in order of arrival
-	notices  uint64
+	// The service's lock guards these.
+	files   orderedMap[File] // by URL
+	mounts  orderedMap[fs.FS]
+	queue   orderedMap[notice] // by listener, then in order of arrival
+	notices uint64             // how many have ever been queued
+
+	// Only options set these.
 	noLocal  bool
 	progress func(Progress)
 }
@@ -76,16 +78,27 @@ func New(store *storage.Store, options ...Option) *Service {
 // mounts and local folders.
 func (s *Service) Fork(forkStore func() *storage.Store) *Service {
 	// The queue is copied first. A file that is loaded meanwhile is then still queued, and its pipe knows it.
-	files := s.snapshot()
+	files := s.cloneState()
 	fork := New(forkStore())
 	fork.state = files
 	return fork
 }
 
-func (s *Service) snapshot() state {
+func (s *Service) cloneState() state {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.state
+	clone := s.state
+	clone.files = s.files.clone()
+	clone.mounts = s.mounts.clone()
+	clone.queue = s.queue.clone()
+	return clone
+}
+
+// file returns what is known of the file at a URL.
+func (s *Service) file(url string) (File, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.files.get(url)
 }
 
 // Mount shows the files of fsys below a cloud URL, such as s3://bucket/raw/.
@@ -103,7 +116,7 @@ func (s *Service) Mount(url string, fsys fs.FS) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.mounts = s.mounts.Set(folderOf(l.root), fsys)
+	s.mounts.set(folderOf(l.root), fsys)
 	return nil
 }
 
@@ -148,14 +161,14 @@ func (s *Service) write(l Location, data []byte, delay time.Duration) error {
 		f.mounted = true
 	}
 	s.mu.Lock()
-	s.files = s.files.Set(f.url, f)
+	s.files.set(f.url, f)
 	s.mu.Unlock()
 	s.announce([]File{f}, delay)
 	return nil
 }
 
 func (s *Service) allowLocal(what string) error {
-	if s.snapshot().noLocal {
+	if s.noLocal {
 		return fault.New(fault.ErrDenied, "cannot use '%s': %w", what, fault.ErrLocalFilesOff)
 	}
 	return nil
@@ -195,11 +208,8 @@ func (s *Service) List(l Location, pattern string) ([]File, error) {
 		return nil, err
 	}
 	var files []File
-	prefix := l.url()
-	for url, f := range s.snapshot().files.From(prefix) {
-		if !strings.HasPrefix(url, prefix) {
-			break
-		}
+	for _, e := range read(s, &s.files, l.url()) {
+		f := e.value
 		f.from = l
 		if !f.removed && matches(f.fullPath()) {
 			files = append(files, f)
@@ -242,9 +252,9 @@ func (s *Service) Remove(files ...File) error {
 		s.mu.Lock()
 		f.removed, f.mounted = true, true
 		if hide {
-			s.files = s.files.Set(f.url, f)
+			s.files.set(f.url, f)
 		} else {
-			s.files = s.files.Delete(f.url)
+			s.files.delete(f.url)
 		}
 		s.mu.Unlock()
 	}

@@ -52,7 +52,10 @@ func (s *Service) Upload(u Upload) (done []Uploaded, err error) {
 		packed := detectCompression(data)
 		r := Uploaded{Source: base, Target: base, SourceSize: len(data), SourceCompression: packed, TargetCompression: packed}
 		if packed == Uncompressed && !u.Plain && !bytes.HasPrefix(data, []byte("PAR1")) {
-			data = gzipped(data)
+			data, err = compress(data, Gzip)
+			if err != nil {
+				return nil, err
+			}
 			r.Target = base + ".gz"
 			r.TargetCompression = Gzip
 		}
@@ -72,6 +75,15 @@ func (s *Service) Upload(u Upload) (done []Uploaded, err error) {
 		}
 	}
 	return done, nil
+}
+
+// CopyFile is COPY FILES for one file. It replaces a file that is at to.
+func (s *Service) CopyFile(f File, to Location) error {
+	data, err := f.bytes()
+	if err != nil {
+		return err
+	}
+	return s.write(to, data, 0)
 }
 
 // Download is GET: it copies files of an internal stage into a local folder, under their base names.

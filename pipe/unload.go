@@ -52,8 +52,11 @@ func (s *Service) Unload(u Unload, columns []storage.Column, rows []storage.Colu
 		}
 		for i, p := range pieces {
 			data := p.data
-			if u.Format.Type != Parquet && u.Format.Compression != Uncompressed {
-				data = gzipped(data)
+			if u.Format.Type != Parquet {
+				data, err = compress(data, u.Format.Compression)
+				if err != nil {
+					return nil, err
+				}
 			}
 			files = append(files, Unloaded{u.name(folder, i), p.rows, len(p.data), len(data)})
 			contents = append(contents, data)
@@ -88,7 +91,9 @@ func (u *Unload) check(columns []storage.Column, rows []storage.Columns) error {
 		return fault.UnsupportedUnload.Errorf("Unsupported feature 'unloading of more than one column or non-json values'. Select one VARIANT, such as OBJECT_CONSTRUCT(*).")
 	case u.Partitioned && (u.Single || u.Overwrite), u.Tag != "" && (u.Single || u.Overwrite):
 		return fault.Invalid("PARTITION BY and INCLUDE_QUERY_ID cannot be used with SINGLE = TRUE or OVERWRITE = TRUE")
-	case f.Compression == Bzip2 || f.Compression == Deflate || f.Compression == RawDeflate:
+	case f.Type == Avro:
+		return fault.UnsupportedUnload.Errorf("Unsupported feature 'unloading to AVRO'. Unload CSV, JSON or Parquet.")
+	case f.Compression == Bzip2, f.Type == Parquet && (f.Compression == Gzip || f.Compression == "LZO"):
 		return fault.Unsupported("unloading with COMPRESSION = %s", f.Compression)
 	}
 	return f.Check()
@@ -144,7 +149,7 @@ func (u *Unload) name(folder string, n int) string {
 	case f.Type == Parquet:
 		extension = "snappy." + extension
 	default:
-		extension += ".gz"
+		extension += suffixes[f.Compression]
 	}
 	return fmt.Sprintf("%s_0_0_%d.%s", name, n, extension)
 }
@@ -184,7 +189,10 @@ func (u *Unload) encode(columns []storage.Column, rows []store.Columns) (pieces 
 			out.rows++
 			if u.Format.Type == JSON {
 				out.data = append(value.AppendJSON(out.data, cmp.Or(row[0], value.JSONNull), u.session().Settings), '\n')
-			} else if out.data, err = p.appendRecord(out.data, row, u.session().Settings); err != nil {
+				continue
+			}
+			out.data, err = p.appendRecord(out.data, row, u.session().Settings)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -224,7 +232,7 @@ func (p *csvParser) appendRecord(dst []byte, row []value.Value, s *value.Setting
 					}
 					rest := max(n-1, 0) // one escape covers a whole record delimiter
 					dst = append(append(dst, byte(p.unenclosed)), text[i:i+rest]...)
-					i = i + rest
+					i += rest
 				}
 				dst = append(dst, text[i])
 			}
@@ -234,13 +242,13 @@ func (p *csvParser) appendRecord(dst []byte, row []value.Value, s *value.Setting
 }
 
 func (u *Unload) encodeParquet(columns []storage.Column, rows []store.Columns) ([]piece, error) {
-	parquet, err := codec.Parquet()
+	parquet, err := codec.Writers.Find(string(Parquet))
 	if err != nil {
 		return nil, err
 	}
 	fields := make([]codec.Column, len(columns))
 	for i, c := range columns {
-		fields[i] = (codec.Column{Name: c.Name, Type: c.Type, Nullable: true})
+		fields[i] = codec.Column{Name: c.Name, Type: c.Type, Nullable: true}
 		if !u.Header {
 			fields[i].Name = fmt.Sprint("_COL_", i)
 		}
@@ -250,7 +258,7 @@ func (u *Unload) encodeParquet(columns []storage.Column, rows []store.Columns) (
 	n := 0
 	for _, batch := range rows {
 		batches = append(batches, batch.Vectors)
-		n = n + batch.Len
+		n += batch.Len
 	}
 	err = parquet.Write(&file, fields, batches)
 	return []piece{{file.Bytes(), n}}, err

@@ -1,6 +1,7 @@
 package pipe
 
 import (
+	"errors"
 	"math"
 
 	"github.com/firnlib/firn/internal/base/fault"
@@ -18,6 +19,35 @@ func (s *Service) Validate(tx *storage.Tx, c Copy) (rejects []*Reject, err error
 	return rejects, err
 }
 
+// Recheck is the function VALIDATE: it reads again, as c would, the files that a load took from paths of
+// c's stage, and returns every bad row. A file that is gone is reported as one.
+func (s *Service) Recheck(tx *storage.Tx, c Copy, paths []string) (rejects []*Reject, err error) {
+	c.OnError = Continue
+	v, err := newConverter(tx, &c)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		f, err := s.Stat(c.From.At(path))
+		if errors.Is(err, fault.ErrNotFound) {
+			rejects = append(rejects, &Reject{Cause: fault.From(err), File: path})
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		err = s.scan(tx.Context(), f, &c.Format, v.prepare, func(r *Rows) error {
+			_, err := v.finish(r)
+			rejects = append(rejects, r.rejects(math.MaxInt)...)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return rejects, nil
+}
+
 // Preview is VALIDATION_MODE = RETURN_n_ROWS: it returns the first n rows that c would load, or the first error among them.
 func (s *Service) Preview(tx *storage.Tx, c Copy, n int) (rows []storage.Columns, err error) {
 	err = s.rehearse(tx, c, func(r *Rows, good store.Columns) error {
@@ -31,7 +61,7 @@ func (s *Service) Preview(tx *storage.Tx, c Copy, n int) (rows []storage.Columns
 			}
 		}
 		rows = append(rows, rel.Public(good))
-		n = n - good.Len
+		n -= good.Len
 		if n <= 0 {
 			return errStop
 		}

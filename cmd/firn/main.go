@@ -13,7 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/firnlib/firn/ext/avro"
+	_ "github.com/firnlib/firn/ext/brotli"
 	_ "github.com/firnlib/firn/ext/parquet"
+	_ "github.com/firnlib/firn/ext/zstd"
 )
 
 // The exit codes.

@@ -2,20 +2,24 @@ package parquet
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	schema "github.com/parquet-go/parquet-go/format"
 
+	"github.com/firnlib/firn/internal/base/codec"
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 )
 
 // An assembler rebuilds a nested record from the repetition and definition levels of its leaves.
 type assembler struct {
-	leaves       [][]parquet.Value // what is left of the row, by leaf column
-	shapes       map[*parquet.Column]shape
-	binaryAsText bool
-	err          error
+	codec.Options
+	leaves  [][]parquet.Value // what is left of the row, by leaf column
+	readers []leaf            // by leaf column
+	shapes  map[*parquet.Column]shape
+	err     error
 }
 
 // A shape is what a group of columns stands for.
@@ -30,14 +34,21 @@ const (
 // noteShapes reads the annotations of c and all under it from the file's schema, which lists them
 // depth first, and returns the rest of that. The library drops those of older writers.
 func (a *assembler) noteShapes(c *parquet.Column, elements []schema.SchemaElement) []schema.SchemaElement {
-	l := cmp.Or(elements[0].LogicalType, &noLogicalType)
+	l := elements[0].LogicalType.V
 	old := elements[0].ConvertedType
 	switch inner := c.Columns(); {
+	case c.Leaf():
+		reader, err := newLeaf(c, elements[0], a.Options)
+		a.readers[c.Index()] = reader
+		a.err = cmp.Or(a.err, err)
+	case l.Variant != nil:
+		a.err = cmp.Or(a.err, error(fault.Unsupported("the Parquet type VARIANT, of column %s", c.Name())))
 	case len(inner) != 1 || !inner[0].Repeated():
-	case l.List != nil || old != nil && *old == deprecated.List:
+	case l.List != nil || old.Valid && old.V == deprecated.List:
 		a.shapes[c] = aList
 	case len(inner[0].Columns()) != 2:
-	case l.Map != nil || old != nil && (*old == deprecated.Map || *old == deprecated.MapKeyValue):
+	case a.Scanner == codec.DefaultScanner || a.Scanner == codec.LogicalScanner: // these show a map as it is stored
+	case l.Map != nil || old.Valid && (old.V == deprecated.Map || old.V == deprecated.MapKeyValue):
 		a.shapes[c] = aMap
 	}
 	elements = elements[1:]
@@ -88,13 +99,16 @@ func (a *assembler) field(c *parquet.Column) (v value.Value) {
 	if c.Repeated() {
 		return value.NewArray(all...)
 	}
+	if v.IsNull() && a.Scanner == codec.VectorizedScanner {
+		return value.JSONNull
+	}
 	return v
 }
 
 // content reads one instance of c.
 func (a *assembler) content(c *parquet.Column) value.Value {
 	if c.Leaf() {
-		v, err := leaf(c.Type(), a.leaves[c.Index()][0], a.binaryAsText)
+		v, err := a.readers[c.Index()].read(a.leaves[c.Index()][0])
 		a.err = cmp.Or(a.err, err)
 		a.skip(c)
 		return v
@@ -106,7 +120,7 @@ func (a *assembler) content(c *parquet.Column) value.Value {
 	case a.shapes[c] == aMap:
 		var fields []value.Field
 		a.instances(entry, func() {
-			fields = append(fields, value.Field{Key: a.field(parts[0]).String(), Value: a.field(parts[1])})
+			fields = append(fields, value.Field{Key: a.field(parts[0]).Unwrap().String(), Value: a.field(parts[1])})
 		})
 		return a.newObject(fields)
 	case len(parts) != 1 || parts[0].Repeated() || entry.Name() == "array" || entry.Name() == c.Name()+"_tuple":
@@ -114,6 +128,9 @@ func (a *assembler) content(c *parquet.Column) value.Value {
 	default:
 		var elements []value.Value
 		a.instances(entry, func() { elements = append(elements, a.field(parts[0])) })
+		if a.Scanner != codec.FixtureScanner {
+			elements = slices.DeleteFunc(elements, value.Value.IsNull)
+		}
 		return value.NewArray(elements...)
 	}
 }

@@ -1,46 +1,90 @@
 package parquet
 
 import (
-	"cmp"
+	"encoding/binary"
 	"fmt"
+	"math"
 	"math/big"
 	"time"
-	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	schema "github.com/parquet-go/parquet-go/format"
 
+	"github.com/firnlib/firn/internal/base/codec"
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 )
 
-func logical(t parquet.Type) *schema.LogicalType {
-	return cmp.Or(t.LogicalType(), &noLogicalType)
+// A leaf is a column of plain values, and how they are to be read.
+type leaf struct {
+	codec.Options
+	physical  parquet.Kind
+	logical   schema.LogicalType
+	converted bool // it also has the older kind of annotation
+	to        value.Type
 }
 
-var noLogicalType schema.LogicalType
+func newLeaf(c *parquet.Column, element schema.SchemaElement, o codec.Options) (leaf, error) {
+	l := leaf{Options: o, physical: c.Type().Kind(), logical: element.LogicalType.V, converted: element.ConvertedType.Valid}
+	if known := c.Type().LogicalType(); known != nil && !element.LogicalType.Valid {
+		l.logical = *known // what the library makes of the older annotation
+	}
+	l.to = l.typeOf()
+	switch {
+	case l.converted && element.ConvertedType.V == deprecated.Interval:
+		return l, fault.Unsupported("the Parquet type INTERVAL, of column %s", c.Name())
+	case l.logical.Bson != nil, l.logical.Geometry != nil, l.logical.Geography != nil, l.to.Check() != nil:
+		return l, fault.Unsupported("the Parquet type %s, of column %s", &l.logical, c.Name())
+	}
+	return l, nil
+}
 
-func typeOf(t parquet.Type, binaryAsText bool) value.Type {
-	switch l, k := logical(t), t.Kind(); {
-	case l.Decimal != nil:
-		return value.NumberType(int(l.Decimal.Precision), int(l.Decimal.Scale))
-	case l.Date != nil:
+func (l leaf) typeOf() value.Type {
+	switch t, k := l.logical, l.physical; {
+	case t.Decimal != nil:
+		return value.NumberType(int(t.Decimal.Precision), int(t.Decimal.Scale))
+	case t.Date != nil:
 		return value.Date.Type()
-	case l.Time != nil:
-		return value.Time.Type()
-	case l.Timestamp != nil || k == parquet.Int96:
-		return value.TimestampNTZ.Type()
-	case l.Json != nil:
+	case t.Time != nil || t.Timestamp != nil || k == parquet.Int96:
+		return l.timeKind().Type()
+	case t.Json != nil:
 		return value.Variant.Type()
 	case k == parquet.Boolean:
 		return value.Boolean.Type()
 	case k == parquet.Int32 || k == parquet.Int64:
 		return value.Number.Type()
-	case k == parquet.Float || k == parquet.Double:
+	case k == parquet.Float || k == parquet.Double || t.Float16 != nil:
 		return value.Float.Type()
-	case l.UTF8 != nil || l.Enum != nil || l.UUID != nil || binaryAsText:
+	case t.UTF8 != nil || t.Enum != nil || t.UUID != nil || l.BinaryAsText:
 		return value.Text.Type()
 	}
 	return value.Binary.Type()
+}
+
+// timeKind follows the tables on Snowflake's page about COPY INTO. Without logical types, some times are plain numbers.
+func (l leaf) timeKind() value.Kind {
+	clock, stamp := l.logical.Time, l.logical.Timestamp
+	if l.Scanner == codec.DefaultScanner {
+		switch {
+		case clock != nil && clock.Unit.Nanos == nil && l.converted:
+			return value.Time
+		case l.physical == parquet.Int96, stamp != nil && stamp.Unit.Nanos == nil && stamp.IsAdjustedToUTC:
+			return value.TimestampNTZ
+		case stamp != nil && stamp.Unit.Nanos == nil && l.converted:
+			return value.TimestampLTZ
+		}
+		return value.Number
+	}
+	switch {
+	case clock != nil:
+		return value.Time
+	case l.Scanner == codec.FixtureScanner:
+		return value.TimestampNTZ
+	case stamp != nil && stamp.IsAdjustedToUTC, stamp == nil && l.Scanner == codec.VectorizedScanner:
+		return value.TimestampLTZ
+	}
+	return value.TimestampNTZ
 }
 
 // instant returns the time that is n units after the start of 1970.
@@ -57,59 +101,91 @@ func instant(n int64, unit schema.TimeUnit) time.Time {
 const (
 	secondsPerDay = 24 * 60 * 60
 	julianEpoch   = 2440588 // the Julian day of 1970-01-01
+	maxYear       = 200_000
 )
 
-func leaf(t parquet.Type, v parquet.Value, binaryAsText bool) (value.Value, error) {
-	l, n := logical(t), v.Int64()
-	if t.Kind() == parquet.Int32 {
+func (l leaf) read(v parquet.Value) (value.Value, error) {
+	n := v.Int64()
+	if l.physical == parquet.Int32 {
 		n = int64(v.Int32())
 	}
-	switch to := typeOf(t, binaryAsText); {
-	case to.Kind == value.Number:
-		return value.FromBig(integer(t, v, n), to.Scale)
-	case to.Kind == value.Date:
+	switch k := l.to.Kind; {
+	case k == value.Number:
+		return l.number(v, n)
+	case k == value.Date:
 		return value.NewDate(time.Unix(n*secondsPerDay, 0).UTC()), nil
-	case to.Kind == value.Time:
-		return value.NewTime(instant(n, l.Time.Unit)), nil
-	case t.Kind() == parquet.Int96:
-		words := v.Int96()
-		return value.NewTimestamp(to.Kind, time.Unix((int64(words[2])-julianEpoch)*secondsPerDay, int64(words[1])<<32|int64(words[0])).UTC()), nil
-	case to.Kind == value.TimestampNTZ:
-		return value.NewTimestamp(to.Kind, instant(n, l.Timestamp.Unit)), nil
-	case to.Kind == value.Boolean:
+	case k == value.Time:
+		return value.NewTime(instant(n, l.logical.Time.Unit)), nil
+	case k.IsTimestamp():
+		return l.timestamp(v, n)
+	case k == value.Boolean:
 		return value.NewBool(v.Boolean()), nil
-	case t.Kind() == parquet.Float:
+	case l.logical.Float16 != nil:
+		return value.NewFloat(halfFloat(binary.LittleEndian.Uint16(v.ByteArray()))), nil
+	case l.physical == parquet.Float:
 		return value.NewFloat(float64(v.Float())), nil
-	case to.Kind == value.Float:
+	case k == value.Float:
 		return value.NewFloat(v.Double()), nil
-	case to.Kind == value.Variant:
+	case k == value.Variant:
 		return value.ParseJSON(string(v.ByteArray()), value.JSONOptions{AllowDuplicates: true})
-	case l.UUID != nil:
+	case l.logical.UUID != nil:
 		b := v.ByteArray()
 		return value.NewText(fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])), nil
-	case to.Kind == value.Binary:
+	case k == value.Binary:
 		return value.NewBinary(string(v.ByteArray())), nil
-	case !utf8.Valid(v.ByteArray()):
-		return value.Value{}, fmt.Errorf("invalid UTF8 in %.40q; if the column is binary, set BINARY_AS_TEXT = FALSE", v.ByteArray())
 	}
-	return value.NewText(string(v.ByteArray())), nil
+	text, valid := l.Text(v.ByteArray())
+	if !valid {
+		return text, fmt.Errorf("invalid UTF8 in %.40q; if the column is binary, set BINARY_AS_TEXT = FALSE", v.ByteArray())
+	}
+	return text, nil
 }
 
-// integer returns a whole number or a decimal's digits. n is v as a signed word.
-func integer(t parquet.Type, v parquet.Value, n int64) *big.Int {
-	unsigned := logical(t).Integer != nil && !logical(t).Integer.IsSigned
-	switch k := t.Kind(); {
-	case k == parquet.Int32 && unsigned:
-		return big.NewInt(int64(v.Uint32()))
+// number reads a whole number or a decimal. n is v as a signed word.
+func (l leaf) number(v parquet.Value, n int64) (value.Value, error) {
+	unsigned := l.logical.Integer != nil && !l.logical.Integer.IsSigned
+	switch {
+	case l.physical == parquet.Int32 && unsigned:
+		return value.NewInt(int64(v.Uint32())), nil
 	case unsigned:
-		return new(big.Int).SetUint64(v.Uint64())
-	case k == parquet.Int32 || k == parquet.Int64:
-		return big.NewInt(n)
+		return value.FromBig(new(big.Int).SetUint64(v.Uint64()), 0)
+	case l.physical == parquet.Int32 || l.physical == parquet.Int64:
+		return value.NewScaled(n, l.to.Scale), nil
 	}
-	bytes := v.ByteArray() // big-endian two's complement
-	digits := new(big.Int).SetBytes(bytes)
-	if len(bytes) > 0 && bytes[0] >= 0x80 {
-		digits.Sub(digits, new(big.Int).Lsh(big.NewInt(1), uint(8*len(bytes))))
+	return codec.Decimal(v.ByteArray(), l.to.Scale)
+}
+
+func (l leaf) timestamp(v parquet.Value, n int64) (value.Value, error) {
+	var t time.Time
+	if l.physical == parquet.Int96 {
+		words := v.Int96() // the nanoseconds of the day, then the Julian day
+		t = time.Unix((int64(words[2])-julianEpoch)*secondsPerDay, int64(words[1])<<32|int64(words[0])).UTC()
+	} else {
+		t = instant(n, l.logical.Timestamp.Unit)
 	}
-	return digits
+	if t.Year() < -maxYear || t.Year() > maxYear {
+		return value.Value{}, fault.Unsupported("a Parquet %s timestamp beyond the year %d", l.physical, maxYear)
+	}
+	return value.NewTimestamp(l.to.Kind, t), nil
+}
+
+// halfFloat widens an IEEE 754 number of 16 bits: a sign, five of exponent and ten of fraction.
+func halfFloat(bits uint16) float64 {
+	exponent := int(bits >> 10 & 31)
+	fraction := float64(bits & 1023)
+	var f float64
+	switch {
+	case exponent == 0:
+		f = math.Ldexp(fraction, -24)
+	case exponent < 31:
+		f = math.Ldexp(1024+fraction, exponent-25)
+	case fraction == 0:
+		f = math.Inf(1)
+	default:
+		return math.NaN()
+	}
+	if bits>>15 == 1 {
+		return -f
+	}
+	return f
 }

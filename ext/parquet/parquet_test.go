@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"os"
 	"testing"
 	"time"
 
@@ -54,8 +55,12 @@ func TestNestedRecords(t *testing.T) {
 	require.NoError(t, parquet.Write(&file, []order{{1, []line{{"a", &two}, {"b", nil}}, map[string]int64{"x": 7}}, {ID: 2}}))
 	a := firn.New()
 	require.NoError(t, a.PutFile("s3://b/o.parquet", file.Bytes()))
-	require.Equal(t, []storage.Row{{`{"id":1,"lines":[{"qty":2,"sku":"a"},{"sku":"b"}],"tags":{"x":7}}`}, {`{"id":2,"lines":[],"tags":{}}`}},
+	require.Equal(t, []storage.Row{
+		{`{"id":1,"lines":[{"qty":2,"sku":"a"},{"sku":"b"}],"tags":{"key_value":[{"key":"x","value":7}]}}`}, {`{"id":2,"lines":[],"tags":{"key_value":[]}}`},
+	},
 		query(t, a, `create stage s url = 's3://b/' file_format = (type = parquet); create table t (id int, tags object); select to_json($1) from @s`))
+	require.Equal(t, []storage.Row{{`{"id":1,"lines":[{"qty":2,"sku":"a"},{"qty":null,"sku":"b"}],"tags":{"x":7}}`}, {`{"id":2,"lines":[],"tags":{}}`}},
+		query(t, a, `create file format fast type = parquet use_vectorized_scanner = true; select to_json($1) from @s (file_format => fast)`))
 
 	_, err := a.LoadFixture(t.Context(), "t", "o.parquet", file.Bytes(), fixture.Options{IgnoreExtra: true})
 	require.NoError(t, err)
@@ -86,7 +91,7 @@ func TestTypesOfOtherWriters(t *testing.T) {
 	}))
 	a := firn.New()
 	require.NoError(t, a.PutFile("s3://b/r.parquet", file.Bytes()))
-	query(t, a, "create stage s url = 's3://b/' file_format = (type = parquet binary_as_text = false); create file format texts type = parquet")
+	query(t, a, "create stage s url = 's3://b/' file_format = (type = parquet binary_as_text = false use_logical_type = true); create file format texts type = parquet")
 	for expression, want := range map[string]string{
 		"to_char($1:micros::timestamp_ntz, 'YYYY-MM-DD HH24:MI:SS.FF9')": "2020-01-02 03:04:05.123456000",
 		"to_char($1:nanos::timestamp_ntz, 'YYYY-MM-DD HH24:MI:SS.FF9')":  "2020-01-02 03:04:05.123456789",
@@ -167,3 +172,54 @@ func TestShapesOfOtherWriters(t *testing.T) {
 type listGroup struct{ parquet.Group }
 
 func (listGroup) Type() parquet.Type { return parquet.List(parquet.String()).Type() }
+
+func TestTimestampsFollowTheScanner(t *testing.T) {
+	type record struct {
+		Instant int64            `parquet:"instant,timestamp(microsecond)"`
+		Nanos   int64            `parquet:"nanos,timestamp(nanosecond)"`
+		Wall    int64            `parquet:"wall,timestamp(nanosecond:local)"`
+		Legacy  deprecated.Int96 `parquet:"legacy"`
+	}
+	noon := time.Date(2024, 6, 1, 12, 0, 0, 0, time.UTC)
+	var file bytes.Buffer
+	require.NoError(t, parquet.Write(&file, []record{{noon.UnixMicro(), noon.UnixNano(), noon.UnixNano(), deprecated.Int96{0, 0, 2451545}}}))
+	a := firn.New()
+	require.NoError(t, a.PutFile("s3://b/r.parquet", file.Bytes()))
+	for option, want := range map[string]storage.Row{
+		"use_logical_type = false":      {"TIMESTAMP_NTZ", "INTEGER", "INTEGER", "TIMESTAMP_NTZ"},
+		"use_logical_type = true":       {"TIMESTAMP_LTZ", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ", "TIMESTAMP_NTZ"},
+		"use_vectorized_scanner = true": {"TIMESTAMP_LTZ", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ"},
+	} {
+		assert.Equal(t, []storage.Row{want}, query(t, a, `create or replace stage s url = 's3://b/' file_format = (type = parquet `+option+`);
+			select typeof($1:instant), typeof($1:nanos), typeof($1:wall), typeof($1:legacy) from @s`), option)
+	}
+	assert.Equal(t, []storage.Row{{noon.Unix()}}, query(t, a, `alter session set timezone = 'Asia/Tokyo';
+		create table t (instant timestamp_ltz);
+		copy into t from @s file_format = (type = parquet use_logical_type = true) match_by_column_name = case_insensitive;
+		select date_part(epoch_second, instant) from t`))
+}
+
+// The files are from Apache's parquet-testing, and the values are those that Arrow reads from them.
+func TestFilesOfOtherWriters(t *testing.T) {
+	const folder = "../../../shared/outside/parquet"
+	if _, err := os.Stat(folder); err != nil {
+		t.Skipf("%s is absent", folder)
+	}
+	a := firn.New()
+	require.NoError(t, a.Mount("s3://b/", os.DirFS(folder)))
+	query(t, a, "create stage s url = 's3://b/' file_format = (type = parquet)")
+	for sql, want := range map[string]string{
+		"select listagg(coalesce($1:x::float::text, 'null'), ' ') from @s/float16":       "null 1 -2 NaN 0 -1 -0 2",
+		"select $1:float16_plain::float || ' ' || $1:decimal_plain from @s/byte limit 1": "10.3046875 1003.858",
+		`select count_if($1:float16_plain = $1:float16_byte_stream_split and $1:int32_plain = $1:int32_byte_stream_split
+			and $1:int64_plain = $1:int64_byte_stream_split and $1:flba5_plain = $1:flba5_byte_stream_split
+			and $1:decimal_plain = $1:decimal_byte_stream_split and $1:double_plain = $1:double_byte_stream_split)::text from @s/byte`: "200",
+	} {
+		assert.Equal(t, []storage.Row{{want}}, query(t, a, sql), sql)
+	}
+	for file, name := range map[string]string{"hadoop_lz4": "LZ4", "non_hadoop_lz4": "LZ4", "int96_from_spark": "INT96", "datapage_v2_empty": "no bytes", "column_chunk": "no value"} {
+		_, err := a.Query(t.Context(), "select $1 from @s/"+file)
+		assert.ErrorIs(t, err, firn.ErrUnsupported, file)
+		assert.ErrorContains(t, err, name, file)
+	}
+}

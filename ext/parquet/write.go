@@ -64,6 +64,8 @@ func cell(v value.Value) parquet.Value {
 		return parquet.Int32Value(int32(time.Duration(v.Int()).Milliseconds()))
 	case value.TimestampNTZ:
 		return parquet.Int64Value(v.Time(time.UTC).UnixMilli())
+	case value.YearMonth, value.DayTime:
+		return parquet.ByteArrayValue([]byte(v.String()))
 	case value.Text, value.Binary:
 		return parquet.ByteArrayValue([]byte(v.Text()))
 	}

@@ -7,7 +7,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
@@ -22,6 +23,9 @@ var Formats = map[string]func(io.Writer, *exec.Result) error{
 	"json":  writeJSON,
 }
 
+// terminal measures text in the cells of a terminal. It does not ask the locale, so that output is the same everywhere.
+var terminal = &runewidth.Condition{StrictEmojiNeutral: true}
+
 // WriteTable prints g in aligned columns, and its number of rows.
 func (g Grid) WriteTable(w io.Writer) error {
 	header := make([]string, len(g.Columns))
@@ -29,9 +33,9 @@ func (g Grid) WriteTable(w io.Writer) error {
 	widths := make([]int, len(g.Columns))
 	for c, name := range g.Columns {
 		header[c] = Text(name)
-		widths[c] = utf8.RuneCountInString(header[c])
+		widths[c] = terminal.StringWidth(header[c])
 		for _, row := range g.Rows {
-			widths[c] = max(widths[c], utf8.RuneCountInString(row[c]))
+			widths[c] = max(widths[c], terminal.StringWidth(row[c]))
 		}
 		rule[c] = strings.Repeat("-", widths[c])
 	}
@@ -40,7 +44,7 @@ func (g Grid) WriteTable(w io.Writer) error {
 		for c, cell := range row {
 			out.WriteString(cell)
 			if c < len(row)-1 {
-				out.WriteString(strings.Repeat(" ", widths[c]-utf8.RuneCountInString(cell)+2))
+				out.WriteString(strings.Repeat(" ", widths[c]-terminal.StringWidth(cell)+2))
 			}
 		}
 		out.WriteByte('\n')

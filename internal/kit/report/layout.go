@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/mattn/go-runewidth"
 )
 
 // Sizes in the drawing, in pixels.
@@ -90,7 +92,7 @@ func (g Graph) layout() (d drawing) {
 	for _, column := range columns {
 		width := 0
 		for _, i := range column {
-			width = max(width, int(letterWidth*float64(len([]rune(d.Boxes[i].Label))))+20)
+			width = max(width, int(letterWidth*float64(runewidth.StringWidth(d.Boxes[i].Label)))+20)
 			// A node follows what feeds it rows, if anything does.
 			feeds := slices.DeleteFunc(slices.Clone(parents[i]), func(p int) bool { return g.nodes[p].kind == "task" && g.nodes[i].kind == "task" })
 			if len(feeds) == 0 {

@@ -99,9 +99,9 @@ func HTML(w io.Writer, p *probe.Probe, given Page) error {
 			row.Explanation = p.ExplainIn(pl, t)
 			pg.Tasks = append(pg.Tasks, row)
 			pg.Graph.Boxes[i].Failed = row.Failed > 0
-			pg.Succeeded = pg.Succeeded + row.Succeeded
-			pg.Failed = pg.Failed + row.Failed
-			pg.Skipped = pg.Skipped + row.Skipped
+			pg.Succeeded += row.Succeeded
+			pg.Failed += row.Failed
+			pg.Skipped += row.Skipped
 		}
 		for _, s := range pl.Streams {
 			row := pg.streamRow(p.Backlog(s.ID))

@@ -17,7 +17,7 @@ type formatOption struct {
 	types     string // the types of file that take it
 	otherwise string // its default, as DESCRIBE shows it
 	check     Checker
-	set       func(f *pipe.Format, text string)
+	set       func(f *pipe.Format, text string) // nil if firn takes only its default, or none of its types
 }
 
 // character reads a delimiter, quote or escape, which may also be spelled as in '0x2c'.
@@ -45,27 +45,35 @@ var formatOptions = []formatOption{
 	{"BINARY_FORMAT", "CSV JSON", "HEX", upperCase, func(f *pipe.Format, s string) { f.BinaryFormat = s }},
 	{"ESCAPE", "CSV", "NONE", character, func(f *pipe.Format, s string) { f.Escape = s }},
 	{"ESCAPE_UNENCLOSED_FIELD", "CSV", `\\`, character, func(f *pipe.Format, s string) { f.EscapeUnenclosed = s }},
-	{"TRIM_SPACE", "CSV JSON PARQUET", "FALSE", Boolean, func(f *pipe.Format, s string) { f.TrimSpace = s == "TRUE" }},
+	{"TRIM_SPACE", "CSV JSON PARQUET AVRO", "FALSE", Boolean, func(f *pipe.Format, s string) { f.TrimSpace = s == "TRUE" }},
 	{"FIELD_OPTIONALLY_ENCLOSED_BY", "CSV", "NONE", character, func(f *pipe.Format, s string) { f.Quote = s }},
-	{"NULL_IF", "CSV JSON PARQUET", "", stringList, func(f *pipe.Format, s string) { f.NullIf = Entries(s) }},
-	{"COMPRESSION", "CSV JSON PARQUET", "AUTO", upperCase, func(f *pipe.Format, s string) { f.Compression = pipe.Compression(strings.TrimPrefix(s, "AUTO")) }},
+	{"NULL_IF", "CSV JSON PARQUET AVRO", "", stringList, func(f *pipe.Format, s string) { f.NullIf = Entries(s) }},
+	{"COMPRESSION", "CSV JSON PARQUET AVRO", "AUTO", upperCase, func(f *pipe.Format, s string) { f.Compression = pipe.Compression(strings.TrimPrefix(s, "AUTO")) }},
 	{"ERROR_ON_COLUMN_COUNT_MISMATCH", "CSV", "TRUE", Boolean, func(f *pipe.Format, s string) { f.AnyFieldCount = s == "FALSE" }},
-	{"VALIDATE_UTF8", "CSV", "TRUE", OnlyAs("TRUE"), func(*pipe.Format, string) {}},
+	{"VALIDATE_UTF8", "CSV", "TRUE", OnlyAs("TRUE"), nil},
 	{"SKIP_BLANK_LINES", "CSV", "FALSE", Boolean, func(f *pipe.Format, s string) { f.SkipBlankLines = s == "TRUE" }},
-	{"REPLACE_INVALID_CHARACTERS", "CSV JSON PARQUET", "FALSE", Boolean, func(f *pipe.Format, s string) { f.ReplaceInvalid = f.ReplaceInvalid || s == "TRUE" }},
+	{"REPLACE_INVALID_CHARACTERS", "CSV JSON PARQUET AVRO", "FALSE", Boolean, func(f *pipe.Format, s string) { f.ReplaceInvalid = f.ReplaceInvalid || s == "TRUE" }},
 	{"IGNORE_UTF8_ERRORS", "JSON", "FALSE", Boolean, func(f *pipe.Format, s string) { f.ReplaceInvalid = f.ReplaceInvalid || s == "TRUE" }},
 	{"EMPTY_FIELD_AS_NULL", "CSV", "TRUE", Boolean, func(f *pipe.Format, s string) { f.KeepEmpty = s == "FALSE" }},
 	{"SKIP_BYTE_ORDER_MARK", "CSV JSON", "TRUE", Boolean, func(f *pipe.Format, s string) { f.KeepBOM = s == "FALSE" }},
 	{"ENCODING", "CSV", "UTF8", upperCase, func(f *pipe.Format, s string) { f.Encoding = s }},
 	{"MULTI_LINE", "CSV JSON", "TRUE", Boolean, func(f *pipe.Format, s string) { f.SingleLine = s == "FALSE" }},
-	{"ENABLE_OCTAL", "JSON", "FALSE", OnlyAs("FALSE"), func(*pipe.Format, string) {}},
+	{"ENABLE_OCTAL", "JSON", "FALSE", OnlyAs("FALSE"), nil},
 	{"ALLOW_DUPLICATE", "JSON", "FALSE", Boolean, func(f *pipe.Format, s string) { f.AllowDuplicate = s == "TRUE" }},
 	{"STRIP_OUTER_ARRAY", "JSON", "FALSE", Boolean, func(f *pipe.Format, s string) { f.StripOuterArray = s == "TRUE" }},
 	{"STRIP_NULL_VALUES", "JSON", "FALSE", Boolean, func(f *pipe.Format, s string) { f.StripNullValues = s == "TRUE" }},
 	{"BINARY_AS_TEXT", "PARQUET", "TRUE", Boolean, func(f *pipe.Format, s string) { f.KeepBinary = s == "FALSE" }},
-	{"SNAPPY_COMPRESSION", "PARQUET", "TRUE", OnlyAs("TRUE"), func(*pipe.Format, string) {}},
-	{"USE_LOGICAL_TYPE", "PARQUET", "TRUE", OnlyAs("TRUE"), func(*pipe.Format, string) {}},
-	{"USE_VECTORIZED_SCANNER", "PARQUET", "FALSE", Boolean, func(*pipe.Format, string) {}},
+	{"SNAPPY_COMPRESSION", "PARQUET", "TRUE", Boolean, func(f *pipe.Format, s string) {
+		if s == "FALSE" && f.Compression == "" {
+			f.Compression = pipe.Uncompressed
+		}
+	}},
+	{"USE_LOGICAL_TYPE", "PARQUET", "FALSE", Boolean, func(f *pipe.Format, s string) { f.LogicalTypes = s == "TRUE" }},
+	{"USE_VECTORIZED_SCANNER", "PARQUET", "FALSE", Boolean, func(f *pipe.Format, s string) { f.Vectorized = s == "TRUE" }},
+	{"PRESERVE_SPACE", "XML", "FALSE", Boolean, nil},
+	{"STRIP_OUTER_ELEMENT", "XML", "FALSE", Boolean, nil},
+	{"DISABLE_SNOWFLAKE_DATA", "XML", "FALSE", Boolean, nil},
+	{"DISABLE_AUTO_CONVERT", "XML", "FALSE", Boolean, nil},
 }
 
 var formatChecks = func() Set {
@@ -86,9 +94,11 @@ func Format(properties map[string]string) (pipe.Format, error) {
 		return f, err
 	}
 	for _, o := range formatOptions {
-		if text, ok := properties[o.name]; ok && !strings.Contains(o.types, string(f.Type)) {
+		text, given := properties[o.name]
+		switch {
+		case given && !strings.Contains(o.types, string(f.Type)):
 			return f, fault.InvalidFormatOption.Errorf("Option %s is not valid for file format type %s.", o.name, f.Type)
-		} else if ok {
+		case given && o.set != nil:
 			o.set(&f, text)
 		}
 	}
