@@ -56,7 +56,7 @@ func (tx *Tx) AddColumn(t Table, c Column) error {
 			return fault.Invalid("Non-nullable column '%s' cannot be added to non-empty table '%s' unless it has a non-null default value.", c.Name, def.Name)
 		}
 		def.Columns = append(def.Columns, c)
-		def.slots = def.slots + 1
+		def.slots++
 		return nil
 	})
 }
@@ -91,7 +91,8 @@ func (tx *Tx) AlterColumn(t Table, name string, change func(*Column)) error {
 			return err
 		}
 		binary := c.Type.Kind == value.Binary && c.Type != old.Type
-		if c.Type.Kind != old.Type.Kind || c.Type.Scale != old.Type.Scale || c.Type.Length < old.Type.Length || binary {
+		recollated := value.CollationOf(c.Type) != value.CollationOf(old.Type)
+		if c.Type.Kind != old.Type.Kind || c.Type.Scale != old.Type.Scale || c.Type.Length < old.Type.Length || binary || recollated {
 			return fault.ColumnTypeChange.Errorf("cannot change column %s from type %s to %s", c.Name, old.Type, c.Type)
 		}
 		if (!c.Required || old.Required) && c.Type.Precision >= old.Type.Precision {

@@ -51,7 +51,7 @@ func scattered(n int) *Batch {
 func (b *Batch) add(from *block, row int32) {
 	b.blocks = append(b.blocks, from)
 	b.rows = append(b.rows, row)
-	b.n = b.n + 1
+	b.n++
 }
 
 // Vector returns the values of c, which must be a column of the batch's table.

@@ -140,7 +140,7 @@ func runs(batches []*Batch, limit int) (groups [][]*Batch) {
 			room = limit - b.n
 		default:
 			groups[len(groups)-1] = append(groups[len(groups)-1], b)
-			room = room - b.n
+			room -= b.n
 		}
 	}
 	return groups

@@ -220,7 +220,7 @@ func (c *checker) try(s *exec.Session, stmt *ast.Statement) error {
 	switch n := stmt.Stmt.(type) {
 	case *ast.SelectInto:
 		stmt = &ast.Statement{Pos: stmt.Pos, Stmt: n.Query, Text: stmt.Text}
-	case *ast.Query, *ast.Insert, *ast.MultiInsert, *ast.Update, *ast.Delete, *ast.Merge, *ast.Truncate, *ast.Load, *ast.Unload,
+	case *ast.Query, *ast.Insert, *ast.MultiInsert, *ast.Update, *ast.Delete, *ast.Merge, *ast.Truncate, *ast.Load, *ast.Unload, *ast.CopyFiles,
 		*ast.Create, *ast.Alter, *ast.Show, *ast.Describe, *ast.Grant, *ast.Comment, *ast.Use, *ast.Set, *ast.Explain:
 	default:
 		return nil

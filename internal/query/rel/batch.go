@@ -155,7 +155,7 @@ func Merged(columns []*Column, batches []*Batch) *Batch {
 	all := &Batch{Columns: columns, Vectors: make([]*value.Vector, len(columns))}
 	selected := make([][]*value.Vector, len(batches))
 	for i, b := range batches {
-		all.Len = all.Len + b.Len
+		all.Len += b.Len
 		selected[i] = b.Select(columns)
 	}
 	parts := make([]*value.Vector, len(batches))

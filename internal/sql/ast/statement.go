@@ -126,6 +126,14 @@ type Unload struct {
 	Options     Options
 }
 
+// CopyFiles is COPY FILES. It has a From or a Query.
+type CopyFiles struct {
+	Pos
+	To, From Location
+	Query    *Query // of each file's location and, perhaps, its new name
+	Options  Options
+}
+
 // Files is PUT, GET, LIST or REMOVE.
 type Files struct {
 	Pos
@@ -204,6 +212,7 @@ func (*Merge) stmt()            {}
 func (*Truncate) stmt()         {}
 func (*Load) stmt()             {}
 func (*Unload) stmt()           {}
+func (*CopyFiles) stmt()        {}
 func (*Files) stmt()            {}
 func (*Transaction) stmt()      {}
 func (*Set) stmt()              {}

@@ -28,6 +28,9 @@ func (st *statement) column(def ast.ColumnDef, inferred storage.Type) (c storage
 	if err == nil && def.Type.Name != "" {
 		c.Type, err = st.binder.Type(def.Type)
 	}
+	if specification, given := settings["COLLATE"]; given && err == nil {
+		c.Type, err = collated(c.Type, specification)
+	}
 	switch {
 	case err != nil:
 	case def.Computed != nil:
@@ -40,6 +43,14 @@ func (st *statement) column(def ast.ColumnDef, inferred storage.Type) (c storage
 		c.Default, err = st.columnDefault(c, *def.Default)
 	}
 	return c, plan.At(def, fault.In(err, "", def.Name, 0))
+}
+
+func collated(t storage.Type, specification string) (storage.Type, error) {
+	if t.Kind != value.Text {
+		return t, fault.Compilation("Cannot specify column collation for data type '%s'", t)
+	}
+	collation, err := value.ParseCollation(specification)
+	return value.Collated(t, collation), err
 }
 
 // A sequenceDefault takes a column's values from a sequence, whatever that is later called.
@@ -189,6 +200,9 @@ func (st *statement) changeColumn(o *catalog.Object, a ast.Action) error {
 			}
 		case "SET TYPE":
 			c.Type, err = st.binder.Type(a.Column.Type)
+			if given := a.Column.Options.Get("COLLATE"); given != nil && err == nil {
+				c.Type, err = collated(c.Type, given.Text)
+			}
 		case "DROP DEFAULT":
 			return changeDefault(c, nil)
 		case "SET DEFAULT":

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/internal/store"
 )
 
 var waitUnits = map[string]time.Duration{
@@ -42,6 +44,38 @@ func currentUser(c systemCall) string {
 		return "SYSTEM"
 	}
 	return catalog.DefaultUser
+}
+
+// reportedVersion is CURRENT_VERSION: a release recent enough for the clients that test it.
+const reportedVersion = "9.0.0"
+
+func currentSecondaryRoles(c systemCall) string {
+	scope := c.session.scope
+	roles := scope.Secondary
+	setting := strings.Join(roles, ",")
+	if scope.AllSecondary {
+		setting = "ALL"
+		for role := range catalog.Children(c.binder.Tx, catalog.Root(c.binder.Tx).ID, catalog.Role) {
+			ofUser := slices.ContainsFunc(role.Grants, func(g catalog.Grant) bool { return g.ToKind == catalog.User && g.To == catalog.DefaultUser })
+			if ofUser && role.Name != scope.Role {
+				roles = append(roles, role.Name)
+			}
+		}
+	}
+	return result.JSON(map[string]string{"roles": strings.Join(roles, ","), "value": setting})
+}
+
+func cancelQuery(c systemCall) (value.Value, error) {
+	id := c.args[0].Text()
+	if !c.session.engine.Log.Cancel(id) {
+		return value.NewText("Identified SQL statement is not currently executing."), nil
+	}
+	return value.NewText("query [" + id + "] terminated."), nil
+}
+
+func cancelAllQueries(c systemCall) (value.Value, error) {
+	n := c.session.engine.Log.CancelSession(store.ID(c.args[0].Int()))
+	return value.NewText(fmt.Sprintf("%d cancelled.", n)), nil
 }
 
 func currentTransaction(c systemCall) string {

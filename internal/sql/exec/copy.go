@@ -11,6 +11,7 @@ import (
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/load"
+	"github.com/firnlib/firn/internal/sql/querylog"
 	"github.com/firnlib/firn/internal/sql/result"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/pipe"
@@ -30,8 +31,14 @@ func (st *statement) copyInto(l *ast.Load) (*Result, error) {
 		return st.validate(c, mode)
 	}
 	results, err := st.engine.Files.Copy(st.tx, c)
+	if err != nil {
+		return nil, err
+	}
+	st.query.Load = loadRecord(c, results)
 	if len(results) == 0 {
-		return result.Status("Copy executed with 0 files processed."), err
+		answer := result.Status("Copy executed with 0 files processed.")
+		answer.IsLoad = true
+		return answer, nil
 	}
 	var loaded int64
 	for _, r := range results {
@@ -42,7 +49,19 @@ func (st *statement) copyInto(l *ast.Load) (*Result, error) {
 	}
 	answer := result.Copied.Of(results...)
 	answer.Affected = loaded
+	answer.IsLoad = true
 	return answer, nil
+}
+
+func loadRecord(c pipe.Copy, results []pipe.Result) *querylog.Load {
+	record := &querylog.Load{Copy: c, Transformed: c.Transform != nil}
+	record.Copy.Transform = nil
+	for _, r := range results {
+		if r.Status != pipe.LoadSkipped {
+			record.Paths = append(record.Paths, r.File.Path())
+		}
+	}
+	return record
 }
 
 // rowsToReturn reads RETURN_n_ROWS.

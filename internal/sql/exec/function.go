@@ -31,9 +31,11 @@ var systemFunctions = map[string]systemFunction{
 	"CURRENT_REGION":            contextFunction(func(systemCall) string { return "LOCAL" }),
 	"CURRENT_ROLE":              contextFunction(func(c systemCall) string { return c.session.scope.Role }),
 	"CURRENT_ROLE_TYPE":         contextFunction(func(systemCall) string { return "ROLE" }),
+	"CURRENT_SECONDARY_ROLES":   contextFunction(currentSecondaryRoles),
 	"CURRENT_SESSION":           contextFunction(func(c systemCall) string { return fmt.Sprint(c.session.scope.Session) }),
 	"CURRENT_TRANSACTION":       contextFunction(currentTransaction),
 	"CURRENT_USER":              contextFunction(currentUser),
+	"CURRENT_VERSION":           contextFunction(func(systemCall) string { return reportedVersion }),
 	"CURRENT_WAREHOUSE":         contextFunction(func(c systemCall) string { return c.session.warehouse }),
 
 	"GETVARIABLE":        {params: texts(1), returns: storage.Text, call: getVariable},
@@ -41,6 +43,8 @@ var systemFunctions = map[string]systemFunction{
 	"IS_ROLE_IN_SESSION": {params: texts(1), returns: storage.Boolean, call: isRoleInSession},
 	"LAST_QUERY_ID":      {params: []value.Type{rel.Word}, optional: 1, returns: storage.Text, call: lastQueryID},
 
+	"SYSTEM$CANCEL_ALL_QUERIES":     {params: []value.Type{rel.Word}, returns: storage.Text, effects: true, call: cancelAllQueries},
+	"SYSTEM$CANCEL_QUERY":           {params: texts(1), returns: storage.Text, effects: true, call: cancelQuery},
 	"SYSTEM$GET_AWS_SNS_IAM_POLICY": {params: texts(1), returns: storage.Text, call: snsPolicy},
 	"SYSTEM$PIPE_FORCE_RESUME":      {params: texts(2), optional: 1, returns: storage.Text, effects: true, call: forceResume},
 	"SYSTEM$PIPE_STATUS":            {params: texts(1), returns: storage.Text, effects: true, call: pipeStatus},

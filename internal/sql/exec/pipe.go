@@ -2,6 +2,7 @@ package exec
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/firnlib/firn/internal/base/fault"
@@ -71,6 +72,9 @@ func (st *statement) definePipe(o *catalog.Object, cloned bool) error {
 	record.URL = spec.StageOf(from.Owner).URL
 	o.Spec = &record
 	auto := o.Properties["AUTO_INGEST"] == "TRUE"
+	if auto && needsIntegration(record.URL) && o.Properties["INTEGRATION"] == "" {
+		return fault.Compilation("a pipe with AUTO_INGEST = TRUE on Azure or Google Cloud Storage needs the INTEGRATION that brings its notifications")
+	}
 	definition := pipe.Spec{Copy: c, AutoIngest: auto}
 	private.Of(&definition).Cloned = cloned && auto
 	private.Of(&definition).Hosted = true
@@ -80,6 +84,12 @@ func (st *statement) definePipe(o *catalog.Object, cloned bool) error {
 		err = p.Pause(st.tx)
 	}
 	return err
+}
+
+// needsIntegration reports whether notifications of files at a URL come through an integration. Those of S3 do not.
+func needsIntegration(url string) bool {
+	scheme, _, _ := strings.Cut(strings.ToLower(url), "://")
+	return scheme == "azure" || scheme == "gcs"
 }
 
 // detachedTransform stands in for a transform that belongs to one statement, so that the pipe does not keep that alive. Each load plans its own.

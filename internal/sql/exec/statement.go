@@ -122,6 +122,8 @@ func (st *statement) dispatch(node ast.Stmt) (*Result, error) {
 		return st.write(on(st.copyInto, n))
 	case *ast.Unload:
 		return st.write(on(st.unload, n))
+	case *ast.CopyFiles:
+		return st.read(on(st.copyFiles, n))
 	case *ast.Files:
 		return st.read(on(st.files, n))
 	case *ast.Transaction:

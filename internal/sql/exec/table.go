@@ -90,6 +90,12 @@ func createdTable(st *statement, c *ast.Create, o *catalog.Object) error {
 func (st *statement) tableColumns(c *ast.Create, rows rel.Relation) (columns []storage.Column, err error) {
 	columns = make([]storage.Column, len(c.Columns))
 	if c.Query != nil {
+		if len(c.Columns) == len(rows.Names) { // the query's own names are not used, so they may repeat
+			rows.Names = nil
+			for _, def := range c.Columns {
+				rows.Names = append(rows.Names, def.Name)
+			}
+		}
 		columns, err = plan.Storable(rows, c.Query, c.Columns != nil)
 		if err != nil {
 			return nil, err

@@ -49,7 +49,7 @@ func (m *moments) add(r *row) {
 	m.y, m.x = m.y+step, m.x+dx/m.n
 	m.y4 += growth*step*step*(m.n*m.n-3*m.n+3) + 6*step*step*m.yy - 4*step*m.y3
 	m.y3 += growth*step*(m.n-2) - 3*step*m.yy
-	m.yy = m.yy + growth
+	m.yy += growth
 	m.xx = m.xx + dx*(x-m.x)
 	m.xy = m.xy + dx*(y-m.y)
 }

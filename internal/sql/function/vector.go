@@ -132,7 +132,7 @@ func coalesce(t value.Type) func(*rel.Exec, []rel.Expr, *rel.Batch) (*value.Vect
 				}
 			}
 			parts = append(parts, v)
-			offset = offset + v.Len()
+			offset += v.Len()
 			open = still
 		}
 		return value.Concat(t, parts...).Gather(source), nil

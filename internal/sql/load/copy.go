@@ -13,6 +13,7 @@ import (
 	"github.com/firnlib/firn/internal/sql/option"
 	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/pipe"
 )
 
@@ -51,6 +52,7 @@ func Copy(b *plan.Binder, l *ast.Load) (c pipe.Copy, given map[string]string, er
 		Table: table.Table(), From: from.Location, Pattern: given["PATTERN"], Match: matches[given["MATCH_BY_COLUMN_NAME"]],
 		Truncate: is("TRUNCATECOLUMNS") || given["ENFORCE_LENGTH"] == "FALSE", Force: is("FORCE"), LoadUncertain: is("LOAD_UNCERTAIN_FILES"), Purge: is("PURGE"),
 	}
+	c.Evolve = table.Properties["ENABLE_SCHEMA_EVOLUTION"] == "TRUE" && b.Scope.Can(b.Tx, table, "EVOLVE SCHEMA")
 	private.Of(&c).Settings = b.Settings
 	c.OnError, _ = option.OnError(given["ON_ERROR"]) // checked above
 	if limit, err := strconv.ParseInt(given["SIZE_LIMIT"], 10, 64); err == nil {
@@ -67,6 +69,9 @@ func Copy(b *plan.Binder, l *ast.Load) (c pipe.Copy, given map[string]string, er
 		return c, nil, err
 	}
 	c.Format, err = option.FirstFormat(b, given["FILE_FORMAT"], from.Format, table.Properties["STAGE_FILE_FORMAT"])
+	if err == nil && c.Format.IsCSV() {
+		err = plan.Within("", checkCalls(spec.ClusterKey(table)))
+	}
 	if err == nil && l.Select != nil {
 		err = planTransform(b, l, &c)
 	}
@@ -91,13 +96,30 @@ var transformFunctions = strings.Fields(`AND OR NOT NEGATE BETWEEN IN LIKE ILIKE
 	HEX_DECODE_STRING HEX_ENCODE IFF IFNULL IS_ARRAY IS_BOOLEAN IS_DECIMAL IS_INTEGER IS_NULL_VALUE IS_OBJECT IS_TIME
 	IS_TIMESTAMP_LTZ IS_TIMESTAMP_NTZ IS_TIMESTAMP_TZ LENGTH LEN LPAD LTRIM MD5 MD5_HEX NULLIF NVL NVL2 OBJECT_CONSTRUCT
 	PARSE_IP PARSE_JSON PARSE_URL PARSE_XML RANDOM REGEXP_REPLACE REGEXP_SUBSTR REPLACE REVERSE RPAD RTRIM SPLIT SPLIT_PART
-	STARTSWITH SUBSTR SUBSTRING DATE TIME TRIM TRY_HEX_DECODE_STRING UNICODE UUID_STRING XMLGET SYSDATE`)
+	STARTSWITH SUBSTR SUBSTRING DATE TIME TRIM TRY_HEX_DECODE_STRING UNICODE UUID_STRING XMLGET SYSDATE
+	POSITION TRY_PARSE_JSON`)
 
 func allowedInTransform(c *ast.Call) bool {
 	operator := strings.ContainsAny(c.Name, " +-*/%|=<>")
 	builtin := c.Qualifier == nil && function.ClassOf(c.Name) != function.Unknown
 	return !builtin || operator || slices.Contains(transformFunctions, c.Name) ||
 		strings.HasPrefix(strings.TrimPrefix(c.Name, "TRY_"), "TO_") || strings.HasPrefix(c.Name, "CURRENT_")
+}
+
+// checkCalls fails if e has a subquery, or calls a function that a COPY cannot.
+func checkCalls(e ast.Expr) (err error) {
+	ast.Walk(e, func(e ast.Expr) bool {
+		switch e := e.(type) {
+		case *ast.Subquery:
+			err = plan.At(e, fault.InvalidCopyQuery.Errorf("COPY statement only supports simple SELECT from stage statements for import."))
+		case *ast.Call:
+			if !allowedInTransform(e) {
+				err = plan.At(e, fault.InvalidCopyFunction.Errorf("Function '%s' not supported within a COPY", e.Name))
+			}
+		}
+		return err == nil
+	})
+	return err
 }
 
 // stageOf returns what the SELECT of a COPY reads, and its alias.
@@ -114,20 +136,9 @@ func planTransform(b *plan.Binder, l *ast.Load, c *pipe.Copy) (err error) {
 		return fault.Unsupported("DISTINCT in the SELECT of a COPY, whose result Snowflake leaves open")
 	}
 	for _, item := range l.Select.Items {
-		ast.Walk(item.Expr, func(e ast.Expr) bool {
-			switch e := e.(type) {
-			case *ast.Subquery:
-				err = plan.At(e, fault.InvalidCopyQuery.Errorf("COPY statement only supports simple SELECT from stage statements for import."))
-			case *ast.Call:
-				if !allowedInTransform(e) {
-					err = plan.At(e, fault.InvalidCopyFunction.Errorf("Function '%s' not supported within a COPY", e.Name))
-				}
-			}
-			return err == nil
-		})
-	}
-	if err != nil {
-		return err
+		if err := checkCalls(item.Expr); err != nil {
+			return err
+		}
 	}
 	// An explicit conversion here ignores the session's input formats too.
 	settings := *b.Settings

@@ -22,7 +22,13 @@ var copyOptions = Set{
 }
 
 // Load is what COPY INTO a table takes.
-var Load = Merge(copyOptions, accessOptions, Recorded("FILE_FORMAT", "PATTERN", "INCLUDE_METADATA"), Set{"FILES": stringList, "VALIDATION_MODE": upperCase})
+var Load = Merge(copyOptions, accessOptions, Recorded("FILE_FORMAT", "PATTERN", "INCLUDE_METADATA"), Set{
+	"FILES": stringList, "VALIDATION_MODE": upperCase,
+	"LOAD_MODE": OnlyAs("FULL_INGEST"), "CLUSTER_AT_INGEST_TIME": OnlyAs("FALSE"), "FILE_PROCESSOR": OnlyAs(""),
+})
+
+// CopyFiles is what COPY FILES takes.
+var CopyFiles = Set{"FILES": stringList, "PATTERN": AnyText, "DETAILED_OUTPUT": Boolean}
 
 // OnError reads the value of ON_ERROR.
 func OnError(text string) (pipe.OnError, error) {

@@ -20,7 +20,7 @@ type Object struct {
 var Common = Recorded("COMMENT", "TAG")
 
 // Column is what the definition of a column takes.
-var Column = Merge(Recorded("COMMENT", "TAG", "ORDER", "NOORDER"), Set{"START": integer, "INCREMENT": integer, "COLLATE": OnlyAs("")})
+var Column = Merge(Recorded("COMMENT", "TAG", "ORDER", "NOORDER"), Set{"START": integer, "INCREMENT": integer, "COLLATE": AnyText})
 
 // Objects has an entry for each of [catalog.Kinds].
 var Objects = map[catalog.Kind]Object{
@@ -80,7 +80,7 @@ var Objects = map[catalog.Kind]Object{
 	},
 	catalog.Table: {
 		Options: Merge(Common, optionsOf(TableParameters), Recorded("CLUSTER BY", "COPY GRANTS"),
-			Set{"STAGE_FILE_FORMAT": AnyText, "STAGE_COPY_OPTIONS": AnyText, "CHANGE_TRACKING": Boolean, "ENABLE_SCHEMA_EVOLUTION": OnlyAs("FALSE")}),
+			Set{"STAGE_FILE_FORMAT": AnyText, "STAGE_COPY_OPTIONS": AnyText, "CHANGE_TRACKING": Boolean, "ENABLE_SCHEMA_EVOLUTION": Boolean}),
 		Temporary: true,
 		Transient: true,
 	},

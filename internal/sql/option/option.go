@@ -110,15 +110,17 @@ func Check(b *plan.Binder, of catalog.Kind, allowed Set, written ast.Options) (p
 	properties = map[string]string{}
 	for i := range written {
 		o := &written[i]
-		if _, repeated := properties[o.Name]; repeated {
-			return nil, plan.At(o, fault.Compilation("duplicate property '%s'", o.Name))
-		}
+		earlier, repeated := properties[o.Name]
 		if _, opposed := properties[alternatives[o.Name]]; opposed {
 			return nil, plan.At(o, fault.Compilation("conflicting properties '%s' and '%s'", alternatives[o.Name], o.Name))
 		}
 		properties[o.Name], err = allowed.value(b, o, of)
 		if err != nil {
 			return nil, plan.At(o, err)
+		}
+		// Published scripts give a file format the same setting twice.
+		if repeated && (of != catalog.FileFormat || earlier != properties[o.Name]) {
+			return nil, plan.At(o, fault.Compilation("duplicate property '%s'", o.Name))
 		}
 	}
 	return properties, nil

@@ -177,7 +177,11 @@ func (p *parser) alterColumn() ast.Action {
 		a.Options = ast.Options{p.keywordOption(ast.Option{Pos: p.here()})}
 	default:
 		p.acceptAny("SET DATA TYPE", "TYPE")
-		a.Verb, a.Column.Type = "SET TYPE", p.dataType()
+		a.Verb = "SET TYPE"
+		a.Column.Type = p.dataType()
+		if at := p.here(); p.accept("COLLATE") {
+			a.Column.Options = ast.Options{p.optionValue(ast.Option{Pos: at, Name: "COLLATE"})}
+		}
 	}
 	return a
 }

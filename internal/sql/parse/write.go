@@ -170,7 +170,9 @@ func (p *parser) truncate(at ast.Pos, _ string) ast.Stmt {
 }
 
 func (p *parser) copyInto(at ast.Pos, _ string) ast.Stmt {
-	p.refuse("COPY ", "FILES")
+	if p.accept("FILES") {
+		return p.copyFiles(at)
+	}
 	p.expect("INTO")
 	if p.atLocation() {
 		return p.unload(at)
@@ -182,6 +184,19 @@ func (p *parser) copyInto(at ast.Pos, _ string) ast.Stmt {
 	case p.is("("):
 		s.Select, s.From = transformation(p.enclosedQuery())
 	default:
+		s.From = p.stageLocation()
+	}
+	s.Options = p.options()
+	return s
+}
+
+func (p *parser) copyFiles(at ast.Pos) ast.Stmt {
+	p.expect("INTO")
+	s := &ast.CopyFiles{Pos: at, To: p.stageLocation()}
+	p.expect("FROM")
+	if p.is("(") {
+		s.Query = p.enclosedQuery()
+	} else {
 		s.From = p.stageLocation()
 	}
 	s.Options = p.options()

@@ -11,6 +11,7 @@ import (
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/result"
 	"github.com/firnlib/firn/internal/store"
+	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -35,8 +36,16 @@ type Query struct {
 	Scanned, Pruned int             // blocks
 	RanOn           *catalog.Object // the warehouse, if it needed one
 	Version         storage.Version // that it read
+	Load            *Load           // if it was a COPY into a table, and succeeded
 
 	commit atomic.Pointer[commit]
+}
+
+// A Load is what VALIDATE needs to know of a COPY.
+type Load struct {
+	Copy        pipe.Copy // without its Transform
+	Transformed bool
+	Paths       []string // of the files that it read
 }
 
 type commit struct {

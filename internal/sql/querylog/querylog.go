@@ -10,6 +10,7 @@ import (
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/internal/store"
 )
 
 // How long statements and their results are kept: Snowflake's times, and counts that bound memory.
@@ -86,7 +87,7 @@ func (l *Log) End(q *Query, r *result.Result, err error) {
 	delete(l.running, q.Serial)
 	if r != nil {
 		q.Rows = r.Affected
-		if !r.IsDML {
+		if !r.IsDML && !r.IsLoad {
 			q.Rows = int64(r.Len())
 		}
 		logged := *r // a copy, since an outer statement may pass r on as its own
@@ -144,6 +145,24 @@ func (l *Log) Cancel(id string) bool {
 		r.cancel(fault.Because(fault.Canceled.Errorf("SQL execution canceled"), context.Canceled))
 	}
 	return ok
+}
+
+// CancelSession is [Log.Cancel] for each statement of a session. It returns how many were running.
+func (l *Log) CancelSession(session store.ID) (n int) {
+	var ids []string
+	l.mu.Lock()
+	for serial, r := range l.running {
+		if r.began.Session == session {
+			ids = append(ids, idOf(serial))
+		}
+	}
+	l.mu.Unlock()
+	for _, id := range ids {
+		if l.Cancel(id) {
+			n++
+		}
+	}
+	return n
 }
 
 // Result returns the result of a statement, or why there is none.

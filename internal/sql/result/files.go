@@ -54,6 +54,16 @@ var UnloadedTotal = Table[pipe.Unloaded]{
 	Int("output_bytes", func(r pipe.Unloaded) int { return r.Bytes }),
 }
 
+// CopiedFiles is the answer of COPY FILES: the new path of each.
+var CopiedFiles = Table[string]{
+	Text("file", func(path string) string { return path }),
+}
+
+// CopiedFileCount is its answer with DETAILED_OUTPUT = FALSE.
+var CopiedFileCount = Table[int]{
+	Int("numOfFilesCopied", func(n int) int { return n }),
+}
+
 // Uploaded is the answer of PUT.
 var Uploaded = Table[pipe.Uploaded]{
 	Text("source", func(r pipe.Uploaded) string { return r.Source }),

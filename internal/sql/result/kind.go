@@ -30,6 +30,8 @@ func KindOf(stmt ast.Stmt) Kind {
 		return "COPY"
 	case *ast.Unload:
 		return "UNLOAD"
+	case *ast.CopyFiles:
+		return "COPY_FILES"
 	case *ast.Drop:
 		return "DROP"
 	case *ast.Show:

@@ -19,6 +19,7 @@ type Result struct {
 	Batches  []store.Columns
 	Affected int64
 	IsDML    bool
+	IsLoad   bool // of COPY INTO a table, whose Affected is the rows that it loaded
 
 	// Set as the statement ends.
 	Kind     Kind
@@ -97,6 +98,10 @@ func TypeName(t storage.Type) string {
 		return "FIXED"
 	case value.Float:
 		return "REAL"
+	case value.YearMonth:
+		return "INTERVAL_YEAR_MONTH"
+	case value.DayTime:
+		return "INTERVAL_DAY_TIME"
 	case value.Text, value.Null:
 		return "TEXT"
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/pipe"
 	"github.com/firnlib/firn/storage"
@@ -114,4 +115,14 @@ func SpellNames(names []string) string {
 		quoted[i] = ident.Quote(name)
 	}
 	return "(" + strings.Join(quoted, ", ") + ")"
+}
+
+// ClusterKey returns the expressions of o's clustering key as the arguments of one call, or nil if it has none.
+func ClusterKey(o *catalog.Object) ast.Expr {
+	text := o.Properties["CLUSTER BY"]
+	if text == "" {
+		return nil
+	}
+	key, _ := parse.Expr("ARRAY_CONSTRUCT" + text) // they were parsed once already
+	return key
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/function"
 	"github.com/firnlib/firn/internal/sql/option"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/storage"
@@ -19,7 +20,9 @@ import (
 type tableFunction struct {
 	params []string // their names, in order
 	bare   bool     // it is called without INFORMATION_SCHEMA
-	source interface {
+	// anywhere marks a function of INFORMATION_SCHEMA that Snowflake also finds by its bare name.
+	anywhere bool
+	source   interface {
 		relation(r *Request, name string) (rel.Relation, error)
 	}
 }
@@ -36,13 +39,17 @@ func IsCall(b *plan.Binder, call *ast.Call) bool {
 	if n := len(call.Qualifier); n > 0 && call.Qualifier[n-1] == InformationSchema {
 		return !f.bare
 	}
-	return f.bare || known && call.Qualifier == nil && b.Scope.Schema == InformationSchema
+	inSchema := b.Scope.Schema == InformationSchema || f.anywhere
+	return f.bare || known && call.Qualifier == nil && inSchema
 }
 
 // Call plans a table function.
 func (r *Request) Call(call *ast.Call, args []rel.Expr) (rel.Relation, error) {
 	b := r.Binder
 	f, known := functions[call.Name]
+	if !known && !function.InSnowflake(call.Name) {
+		return rel.Relation{}, function.NotFound(call.Name, Names().Functions...)
+	}
 	if !known {
 		return rel.Relation{}, fault.Unsupported("the table function INFORMATION_SCHEMA.%s", call.Name)
 	}

@@ -97,6 +97,8 @@ var functions = map[string]tableFunction{
 	"SERVERLESS_TASK_HISTORY":       serverlessHistory,
 	"TASK_DEPENDENTS":               taskDependents,
 	"TASK_HISTORY":                  taskHistory,
+	"VALIDATE":                      validate,
+	"VALIDATE_PIPE_LOAD":            validatePipeLoad,
 	"WAREHOUSE_METERING_HISTORY":    warehouseHistory,
 }
 

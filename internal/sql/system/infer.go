@@ -87,6 +87,9 @@ func inferredFiles(r *Request) (files []pipe.File, err error) {
 	if err != nil {
 		return nil, plan.Within("", err)
 	}
+	if written.Table {
+		return nil, fault.Compilation("INFER_SCHEMA reads a named stage or the user's stage, and not a table's")
+	}
 	at, err := load.Locate(r.Binder, written, "READ")
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ var showTables = Listing[object]{
 		result.Choice("automatic_clustering", "ON", "OFF", func(o object) bool { return o.clusteringKey() != "" }),
 		result.Choice("change_tracking", "ON", "OFF", object.isTracked),
 		result.Choice("is_external", "Y", "N", func(o object) bool { return o.Kind == catalog.ExternalTable }),
-		result.Fixed[object]("enable_schema_evolution", "N"),
+		result.Choice("enable_schema_evolution", "Y", "N", func(o object) bool { return o.Properties["ENABLE_SCHEMA_EVOLUTION"] == "TRUE" }),
 		result.Fixed[object]("owner_role_type", "ROLE"),
 		result.Fixed[object]("is_event", "N"),
 		result.Fixed[object]("is_hybrid", "N"),
