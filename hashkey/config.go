@@ -45,7 +45,7 @@ type Escape struct{ Old, New string }
 // A Config says how hash keys and hashdiffs are made.
 //
 // A value is cast to text, trimmed, tested for NULL, checked against Reserved,
-// escaped, quoted, upper-cased, and rid of the Ignored characters, in that order.
+// escaped, given its Tokens, quoted, upper-cased, and rid of the Ignored characters, in that order.
 type Config struct {
 	Algorithm Algorithm
 	Hex       bool // columns hold lower-case hexadecimal VARCHAR, not BINARY
@@ -60,12 +60,16 @@ type Config struct {
 
 	Quote    string   // written on both sides of each value
 	Escapes  []Escape // applied in order
-	Reserved []string // a value that contains one of these is an error
+	Reserved []string // a value that contains one of these is an error, unless Tokens has it
+	Tokens   []Escape // stand for reserved texts, in order; one whose text is not reserved does nothing
 	Ignored  string   // characters that are removed
 
 	SortDiff    bool // a hashdiff takes its columns in order of name, ignoring case
 	KeysInDiff  bool // a hashdiff starts with its parent's business keys
 	TrimDiffEnd bool // separators at the end of a hashdiff's text are cut, so a new empty column changes nothing
+
+	// NullChildKeys has a vault store a multi-active row whose child key is NULL.
+	NullChildKeys bool
 
 	// Formats for dates and times. An empty one means the session's output format.
 	DateFormat, TimeFormat string
@@ -85,9 +89,8 @@ func AutomateDV() Config {
 
 // Datavault4dbt returns the defaults of datavault4dbt 2.0.
 //
-// That tool replaces a quote, ^^ or || inside a value with a token that each
-// project can set. This preset refuses such a value; to hash it, add your
-// project's tokens to Escapes and clear Reserved.
+// That tool replaces a quote, ^^ or || inside a value with a token. If your project
+// sets its own, put them in Tokens.
 func Datavault4dbt() Config {
 	return Config{
 		Hex:       true,
@@ -97,7 +100,13 @@ func Datavault4dbt() Config {
 		Quote:     `"`,
 		Escapes:   []Escape{{`\`, `\\`}},
 		Reserved:  []string{`"`, "^^", "||"},
-		Ignored:   "\t\n\v\r",
+		Tokens: []Escape{
+			{`"`, "dv4dbt-quote-replacement"},
+			{"^^", "dv4dbt-null-replacement"},
+			{"||", "dv4dbt-concat-replacement"},
+		},
+		Ignored:       "\t\n\v\r",
+		NullChildKeys: true,
 	}
 }
 
@@ -153,6 +162,19 @@ func (c Config) Type() value.Type {
 		return value.TextType(2 * size)
 	}
 	return value.Type{Kind: value.Binary, Length: size}
+}
+
+// resolved returns c with its defaults, and with its Tokens moved to Escapes.
+func (c Config) resolved() Config {
+	c = c.orDefault()
+	for _, token := range c.Tokens {
+		if i := slices.Index(c.Reserved, token.Old); i >= 0 {
+			c.Escapes = append(slices.Clip(c.Escapes), token)
+			c.Reserved = slices.Delete(slices.Clone(c.Reserved), i, i+1)
+		}
+	}
+	c.Tokens = nil
+	return c
 }
 
 func (c Config) orDefault() Config {

@@ -81,10 +81,18 @@ func TestRefusals(t *testing.T) {
 	assert.Zero(t, Config{Algorithm: 9}.Type())
 
 	config := Datavault4dbt()
+	config.Tokens = nil
 	_, err = config.Key("a||b")
 	assert.ErrorContains(t, err, "reserves")
+}
+
+func TestDatavault4dbtTokens(t *testing.T) {
+	config := Datavault4dbt()
+	assert.Equal(t, `"a\\dv4dbt-quote-replacementdv4dbt-null-replacementdv4dbt-concat-replacement|"`, must(must(config.DiffPlan(0, "x")).Text(`a\"^^|||`)))
+
+	// A project that gives its own escapes, and reserves nothing, gets no token.
 	config.Reserved, config.Escapes = nil, append(config.Escapes, Escape{"||", "<sep>"})
-	assert.Equal(t, `"A<SEP>B"`, must(must(config.KeyPlan(Group{Columns: 1})).Text("a||b")))
+	assert.Equal(t, `"A<SEP>B^^"`, must(must(config.KeyPlan(Group{Columns: 1})).Text("a||b^^")))
 }
 
 func sample(n int) []*value.Vector {

@@ -18,7 +18,7 @@ type hidden[T any] = private.Part[T]
 
 // A recipe is the private part of a [Plan]. Package vault reads it, to spell the same hash in SQL.
 type recipe struct {
-	Config  Config // never the zero Config
+	Config  Config // never the zero Config, and with no Tokens
 	Columns int    // how many columns it takes
 	Parts   []part // joined by Config.Separator
 	AllNull AllNull
@@ -41,7 +41,7 @@ type Group struct {
 
 // KeyPlan returns the plan for a hash key whose columns fall into the given groups.
 func (c Config) KeyPlan(groups ...Group) (*Plan, error) {
-	c = c.orDefault()
+	c = c.resolved()
 	p := &recipe{Config: c, AllNull: c.Keys.AllNull}
 	for _, g := range groups {
 		if g.Columns < 1 {
@@ -71,7 +71,7 @@ func (c Config) DiffPlan(keys int, attributes ...string) (*Plan, error) {
 	if keys < 0 {
 		return nil, fault.Invalid("a hashdiff cannot have %d business keys", keys)
 	}
-	c = c.orDefault()
+	c = c.resolved()
 	p := &recipe{Config: c, Columns: keys + len(attributes), AllNull: c.Diffs.AllNull, TrimEnd: c.TrimDiffEnd}
 	for i := 0; c.KeysInDiff && i < keys; i++ {
 		p.Parts = append(p.Parts, part{Column: i, Rules: c.Keys})

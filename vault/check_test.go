@@ -107,7 +107,7 @@ func TestChecksOfANaturalKey(t *testing.T) {
 	m.Checks, m.Hubs[0].HashKey = true, []string{"id"}
 	inBothModes(t, m, func(t *testing.T, r *rig) {
 		r.load("feed", states("k", "A@1")...)
-		require.Empty(t, r.audit(), "the ghost, whose key is NULL, is no orphan")
+		require.Empty(t, r.audit(), "the ghost is no orphan")
 	})
 }
 

@@ -23,6 +23,7 @@ import (
 func TestFailedLoadKeepsTableAndOffset(t *testing.T) {
 	m := plainThings(t)
 	m.Hash = hashkey.Datavault4dbt()
+	m.Hash.Tokens = nil
 	inBothModes(t, m, func(t *testing.T, r *rig) {
 		r.load("feed", states("k", "A@1")...)
 		r.land("feed", states("k", "B@2 x||y@3")...)
@@ -397,16 +398,17 @@ func TestReplayFollowsAReplacedSource(t *testing.T) {
 	}
 }
 
-func TestOnlyLoadersInSQLCanBeCloned(t *testing.T) {
-	inBothModes(t, plainThings(t), func(t *testing.T, r *rig) {
+func TestLoadersFollowTheirSchema(t *testing.T) {
+	inBothModes(t, plainThings(t), func(_ *testing.T, r *rig) {
+		r.load("feed", states("k", "A@1")...)
 		r.exec("CREATE SCHEMA twin CLONE public; USE SCHEMA public; ALTER TASK twin.tsk_feed_to_sat_thing_thing_hk RESUME")
-		r.land("twin.feed", states("k", "A@1")...)
-		if r.mode == native {
-			require.ErrorIs(t, errors.Join(r.failures()...), firn.ErrUnsupported)
-			return
-		}
-		r.settle()
-		r.expectStates("twin.sat_thing", "A@1")
-		r.expectStates("public.sat_thing", "")
+		r.land("public.feed", states("k", "B@2")...)
+		r.load("twin.feed", states("k", "C@2")...)
+		r.expectStates("public.sat_thing", "A@1 B@2")
+		r.expectStates("twin.sat_thing", "A@1 C@2")
+
+		r.exec("ALTER SCHEMA public RENAME TO raw", "ALTER DATABASE test RENAME TO prod")
+		r.load("prod.raw.feed", states("k", "D@3")...)
+		r.expectStates("prod.raw.sat_thing", "A@1 B@2 D@3")
 	})
 }

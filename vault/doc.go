@@ -10,6 +10,13 @@
 // the clock advance, and the tasks load them. A load is one transaction, so a
 // failed one leaves its table and its offset as they were.
 //
+// # Change data
+//
+// A source is appended to, changed in place, a change log or a series of full
+// extracts: see [Delivery]. A changed row is a new state. A delete writes D to a
+// [Status] satellite and closes links in an [Effectivity] satellite. [Vault.Erase]
+// removes a key's descriptive data for good.
+//
 // # Order
 //
 // Snowflake keeps no arrival order, so no loader uses one. The states of a key are

@@ -1,6 +1,7 @@
 package vault_test
 
 import (
+	"context"
 	"os"
 	"regexp"
 	"testing"
@@ -40,7 +41,19 @@ func TestOrderHistory(t *testing.T) {
 	require.Empty(t, violations)
 }
 
-// Go in the manual is the test above, SQL is what its model prints, and YAML deploys.
+func eraseCustomer(ctx context.Context, shop *vault.Vault, db vault.DB, id string) error {
+	return shop.Erase(ctx, db, vault.Erasure{Hub: "customer", Key: []string{id}})
+}
+
+func TestEraseCustomer(t *testing.T) {
+	inBothModes(t, customers(t, ""), func(t *testing.T, r *rig) {
+		r.step("INSERT INTO crm (id, tier) VALUES ('c1', 'gold'), ('c2', 'tin')")
+		require.NoError(t, eraseCustomer(t.Context(), r.Vault, r.DB(), "c1"))
+		r.expect("SELECT tier FROM sat_tier", "tin")
+	})
+}
+
+// Go in the manual is the code above, SQL is what its model prints, and YAML deploys.
 func TestManual(t *testing.T) {
 	read := func(name string) string {
 		text, err := os.ReadFile(name)

@@ -105,3 +105,39 @@ func ExampleVault_Replay() {
 	// SAT_ADDRESS orphan
 	// 0 left
 }
+
+// An update of a replica is a new state, and an erasure removes every state of a key.
+func ExampleVault_Erase() {
+	model, err := vault.ParseYAML([]byte(`
+name: crm
+sources: {name: customers, delivery: in_place, columns: {id: VARCHAR, tier: VARCHAR}}
+hubs: {name: customer, key: id, from: customers}
+satellites: {name: customer, parent: customer, payload: tier, from: customers}`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx, account := context.Background(), firn.New()
+	defer account.Close()
+	crm, err := vault.Deploy(ctx, account, model)
+	if err != nil {
+		log.Fatal(err)
+	}
+	show := func(script string) {
+		result, err := account.Query(ctx, script+"; CALL SYSTEM$WAIT(60); SELECT tier FROM sat_customer ORDER BY load_ts, tier")
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(result.Rows)
+	}
+	show("INSERT INTO customers VALUES ('c1', 'gold'), ('c2', 'tin')")
+	show("UPDATE customers SET tier = 'platinum' WHERE id = 'c1'")
+
+	if err := crm.Erase(ctx, account.DB(), vault.Erasure{Hub: "customer", Key: []string{"c1"}}); err != nil {
+		log.Fatal(err)
+	}
+	show("UPDATE customers SET tier = 'gold' WHERE id = 'c1'")
+	// Output:
+	// [[gold] [tin]]
+	// [[gold] [tin] [platinum]]
+	// [[tin]]
+}

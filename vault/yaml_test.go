@@ -10,12 +10,13 @@ import (
 
 	"github.com/firnlib/firn"
 	"github.com/firnlib/firn/hashkey"
+	"github.com/firnlib/firn/vault/internal/model"
 )
 
 var update = flag.Bool("update", false, "rewrite schema.json")
 
 func TestSchemaIsCurrent(t *testing.T) {
-	want, err := fileFormat().Schema("A Data Vault model for firn", Model{})
+	want, err := model.FileFormat().Schema("A Data Vault model for firn", Model{})
 	require.NoError(t, err)
 	if *update {
 		require.NoError(t, os.WriteFile("schema.json", want, 0o644))

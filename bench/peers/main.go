@@ -46,7 +46,7 @@ var workloads = []struct {
 	run  func(size) []result
 }{
 	{"W1", unitTest}, {"W2", firstLoad}, {"W3", smallBatch}, {"W4", merge}, {"W5", copyCSV}, {"W6", group},
-	{"growth-vault", vaultGrowth}, {"growth-merge", mergeGrowth}, {"fork", forkGrowth}, {"scan", scanAfterSmallCommits},
+	{"growth-vault", vaultGrowth}, {"growth-replica", replicaGrowth}, {"growth-merge", mergeGrowth}, {"fork", forkGrowth}, {"scan", scanAfterSmallCommits},
 	{"heap", heapAfterLoad}, {"updates", heapAfterUpdates}, {"idle", idleYear},
 }
 

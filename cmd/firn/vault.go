@@ -21,7 +21,7 @@ func vaultCommand() *cobra.Command {
 		Use: "vault", Short: "Print the SQL of a Data Vault model, or load files into it",
 		Example: "  firn vault sql shop.yaml\n  firn vault load shop.yaml orders=orders.csv",
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return usagef("give sql or load") },
+		RunE:    func(*cobra.Command, []string) error { return usagef("give sql, load or erase") },
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use: "sql MODEL", Short: "Print the Snowflake script that deploys a YAML model",
@@ -38,7 +38,30 @@ func vaultCommand() *cobra.Command {
 			}
 			return emit("", []byte(script))
 		},
-	}, vaultLoadCommand())
+	}, vaultLoadCommand(), vaultEraseCommand())
+	return cmd
+}
+
+func vaultEraseCommand() *cobra.Command {
+	var code string
+	cmd := &cobra.Command{
+		Use:     "erase MODEL HUB KEY...",
+		Short:   "Print the Snowflake script that erases a business key's descriptive data",
+		Example: "  firn vault erase shop.yaml customer c1 > erase.sql",
+		Args:    cobra.MinimumNArgs(3),
+		RunE: func(_ *cobra.Command, args []string) error {
+			model, err := readModel(args[0])
+			if err != nil {
+				return err
+			}
+			script, err := model.EraseSQL(vault.Erasure{Hub: args[1], Key: args[2:], CollisionCode: code})
+			if err != nil {
+				return fmt.Errorf("%s: %w", args[0], err)
+			}
+			return emit("", []byte(script))
+		},
+	}
+	cmd.Flags().StringVar(&code, "collision-code", "", "the key's collision `code`, where the hub's sources have several")
 	return cmd
 }
 
@@ -136,9 +159,24 @@ func (p *project) loadVault(ctx context.Context, model vault.Model, batches [][2
 	if err = errors.Join(err, p.play(ctx), p.probe.Failures()); err != nil || !model.Checks {
 		return err
 	}
+	if err := noteLosses(ctx, v, p.DB()); err != nil {
+		return err
+	}
 	violations, err := v.Violations(ctx, p.DB())
 	for _, violation := range violations {
 		err = errors.Join(err, errors.New("violation: "+violation.String()))
+	}
+	return err
+}
+
+// noteLosses tells of the rows and changes that a vault has not loaded.
+func noteLosses(ctx context.Context, v *vault.Vault, db vault.DB) error {
+	counts, err := v.Counts(ctx, db)
+	for _, c := range counts {
+		switch c.Check {
+		case vault.NullKeys, vault.ErasedRows, vault.IgnoredUpdates, vault.IgnoredDeletes:
+			fmt.Fprintf(os.Stderr, "note: %s: %s: %d\n", c.Table, c.Check, c.Rows)
+		}
 	}
 	return err
 }

@@ -44,6 +44,7 @@ func (l Lines) line(p Path) int {
 type Problems struct {
 	Lines Lines
 	found []error
+	added int // how often one was recorded, repeats included
 }
 
 // Add records a problem with the part at p.
@@ -67,13 +68,14 @@ func (ps *Problems) Taken(p Path, what, name string) {
 
 func (ps *Problems) add(kind error, p Path, message string) {
 	e := &Error{Path: p, Line: ps.Lines.line(p), cause: fault.New(kind, "%s", message)}
+	ps.added++
 	if !slices.ContainsFunc(ps.found, func(other error) bool { return other.Error() == e.Error() }) {
 		ps.found = append(ps.found, e)
 	}
 }
 
-// Len returns how many problems there are.
-func (ps *Problems) Len() int { return len(ps.found) }
+// Len returns how many times a problem was recorded. It grows even with one that is known, so that a check can tell that it failed.
+func (ps *Problems) Len() int { return ps.added }
 
 // Err returns all the problems, one a line, or nil.
 func (ps *Problems) Err() error { return errors.Join(ps.found...) }

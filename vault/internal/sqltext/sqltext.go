@@ -5,6 +5,7 @@
 package sqltext
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/firnlib/firn/internal/base/ident"
@@ -186,4 +187,52 @@ func Type(t value.Type) string {
 		text, _, _ = strings.Cut(text, "(")
 	}
 	return text
+}
+
+// AllOf is the condition that each of conditions holds.
+func AllOf(conditions ...string) string { return strings.Join(conditions, " AND ") }
+
+// AnyOf is the condition that one of conditions holds, in parentheses if there are several.
+func AnyOf(conditions ...string) string {
+	if len(conditions) == 1 {
+		return conditions[0]
+	}
+	return "(" + strings.Join(conditions, " OR ") + ")"
+}
+
+// Tuple spells expressions as the left side of IN.
+func Tuple(exprs []string) string {
+	if len(exprs) == 1 {
+		return exprs[0]
+	}
+	return "(" + strings.Join(exprs, ", ") + ")"
+}
+
+// Greater is the condition that left comes after right, as rows of sort keys.
+func Greater(left, right []string) string {
+	first := left[0] + " > " + right[0]
+	if len(left) == 1 {
+		return first
+	}
+	return AnyOf(first, AllOf(left[0]+" = "+right[0], Greater(left[1:], right[1:])))
+}
+
+// Squeeze returns a user's SQL with one blank for each run of white space and comments. Strings and quoted names stay as they are.
+func Squeeze(text string) string {
+	var out strings.Builder
+	pending := false
+	for text != "" {
+		token := text[:tokenLength(text)]
+		text = text[len(token):]
+		if strings.TrimSpace(token) == "" || slices.Contains([]string{"--", "//", "/*"}, token[:min(2, len(token))]) {
+			pending = out.Len() > 0
+			continue
+		}
+		if pending {
+			out.WriteByte(' ')
+		}
+		out.WriteString(token)
+		pending = false
+	}
+	return out.String()
 }

@@ -1,0 +1,24 @@
+package native
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/firnlib/firn/internal/base/value"
+	"github.com/firnlib/firn/storage"
+)
+
+func TestLeadersMatchThePlainWay(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for _, n := range []int{0, 1, 100, 5 * manyRows} {
+		words := make([]int64, n)
+		for i := range words {
+			words[i] = rng.Int64N(int64(n))
+		}
+		keys := []*value.Vector{value.FromWords(storage.Int, words, nil)}
+		require.True(t, slices.Equal(leadersByKey(keys, n), leaders(keys, n)), n)
+	}
+}
