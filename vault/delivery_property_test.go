@@ -334,10 +334,9 @@ func TestDeliveriesGiveOneVault(t *testing.T) {
 }
 
 func TestDeliveriesSurviveAFaultAtEachStatement(t *testing.T) {
-	history := []fleet{{}, {"v": {"p", "A", "12"}, "w": {"p", "A", "1"}}, {"v": {"q", "B", "2"}}}
-	if isLong {
-		history = randomFleets(rand.New(rand.NewPCG(1, 6)), 5)
-	}
+	history := randomFleets(rand.New(rand.NewPCG(4, 6)), map[bool]int{false: 3, true: 6}[isLong])
+	isDeleted := func(id string) bool { return history[2][id] != van{} && history[3][id] == van{} }
+	require.True(t, slices.ContainsFunc(vanIDs, isDeleted), "the history needs a delete")
 	for _, r := range routes[:3] {
 		for _, mode := range []string{native, asSQL} {
 			t.Run(r.source+" "+mode, func(t *testing.T) {
@@ -347,7 +346,7 @@ func TestDeliveriesSurviveAFaultAtEachStatement(t *testing.T) {
 				for tr.take(t, 1, history, &fault) {
 					fault.Nth++
 				}
-				require.Greater(t, fault.Nth, 10)
+				require.Greater(t, fault.Nth, len(tr.vault.Tables()))
 			})
 		}
 	}

@@ -9,14 +9,14 @@ import (
 // A ComputedKey is a key that is a function of a row's columns, such as a hash of them.
 type ComputedKey struct {
 	// Name is equal for keys that give the same values. Its parts are comparable;
-	// [Column.Identity] gives the one for a column.
+	// [ColumnID] gives the one for a column.
 	Name []any
 	// Compute returns the key's columns for a batch, or nil if some row has no key.
 	Compute func(*Batch) ([]*value.Vector, error)
 }
 
-// Identity returns a comparable value that is equal for columns whose values are the same in any one segment.
-func (c *Column) Identity() any { return [2]any{columnKey{c.slot, c.Type.Kind, c.backfill}, c.Type} }
+// ColumnID returns a comparable value that is equal for columns whose values are the same in any one segment.
+func ColumnID(c *Column) any { return [2]any{columnKey{c.slot, c.Type.Kind, c.backfill}, c.Type} }
 
 // A computedIndex finds the rows of a segment that may have a computed key. It keeps
 // no keys, only the top half of their hashes, so its reader must compare.

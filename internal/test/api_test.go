@@ -77,7 +77,7 @@ func spell(p *types.Package) string {
 	return p.Name()
 }
 
-var internalName = regexp.MustCompile(regexp.QuoteMeta(module) + `/internal/[\w/]+\.\w+`)
+var internalName = regexp.MustCompile(regexp.QuoteMeta(module) + `(?:/vault)?/internal/[\w/]+\.\w+`)
 
 // aliasesOf yields each type that p has an alias for, and the alias.
 func aliasesOf(p *types.Package) iter.Seq2[string, string] {

@@ -130,7 +130,7 @@ func (s *Scan) computedKey(x *Exec, exprs []Expr) store.ComputedKey {
 func (s *Scan) appendName(name []any, e Expr) []any {
 	switch e := e.(type) {
 	case *Column:
-		return append(name, s.field(e).Identity())
+		return append(name, store.ColumnID(s.field(e)))
 	case *Const:
 		return append(name, *e)
 	case *Call:

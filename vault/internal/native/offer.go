@@ -140,7 +140,7 @@ func (l *load) pass(f *layout.Feed) (none rel.Prepared, err error) {
 	if err := changes.Skip(tx); err != nil {
 		return none, err
 	}
-	shape, err := capture.Stream(changes).Shape(tx)
+	shape, err := capture.Stream(changes).Shape(private.Of(tx))
 	if err != nil {
 		return none, err
 	}
@@ -153,7 +153,7 @@ func (l *load) pass(f *layout.Feed) (none rel.Prepared, err error) {
 	if err != nil {
 		return none, err
 	}
-	staged, err := capture.Stream(changes).Plan(tx, view)
+	staged, err := capture.Stream(changes).Plan(private.Of(tx), view)
 	if err != nil {
 		return none, err
 	}
