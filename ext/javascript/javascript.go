@@ -128,9 +128,19 @@ func (c *call) failure(err error) error {
 	case errors.As(err, &overflow):
 		return fault.New(fault.ErrLimit, "JavaScript calls nest more than %d deep", maxCallDepth)
 	case errors.As(err, &thrown):
-		return fault.JavaScriptExecution.Errorf("JavaScript execution error: Uncaught %s", strings.TrimSpace(thrown.Error()))
+		return fault.JavaScriptExecution.Errorf("JavaScript execution error: Uncaught %s%s", thrown.Value(), placeOf(thrown))
 	}
 	return err
+}
+
+// placeOf spells the innermost place of the script's own at which an exception was thrown. The frames of Go are left out.
+func placeOf(thrown *goja.Exception) string {
+	for _, frame := range thrown.Stack() {
+		if at := frame.Position(); at.Line > 0 {
+			return fmt.Sprintf(" in %s at line %d", at.Filename, at.Line)
+		}
+	}
+	return ""
 }
 
 // throw raises a SQL error in the script. One that no handler may see ends the script instead.

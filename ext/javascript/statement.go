@@ -17,12 +17,19 @@ import (
 // snowflake returns the object of that name. Logs and traces are dropped, and only a procedure can run SQL.
 func (c *call) snowflake() *goja.Object {
 	drop := func(goja.FunctionCall) goja.Value { return goja.Undefined() }
-	members := map[string]any{"log": drop, "addEvent": drop, "setSpanAttribute": drop}
+	members := map[string]any{"log": c.log, "addEvent": drop, "setSpanAttribute": drop}
 	if c.Session != nil {
 		members["createStatement"] = func(command goja.Value) *goja.Object { return c.newStatement(command).object() }
 		members["execute"] = func(command goja.Value) *goja.Object { return c.newStatement(command).execute() }
 	}
 	return c.define(c.vm.NewObject(), members)
+}
+
+// log drops its message, if its level is one that Snowflake has.
+func (c *call) log(level string) {
+	if !slices.Contains([]string{"off", "trace", "debug", "info", "warn", "error", "fatal"}, strings.ToLower(level)) {
+		panic(c.construct("Error", "Invalid log level: "+level))
+	}
 }
 
 // A statement is what createStatement makes.

@@ -118,6 +118,10 @@ func (r *reader) statement(stmt *ast.Statement) {
 	case *ast.Loop:
 		r.loop(n)
 	case *ast.Declare:
+		if n.Body != nil { // a nested procedure, which may be called from anywhere in its block
+			nested := reader{Body: r.Body, tx: r.tx, scope: r.scope, calls: r.calls}
+			nested.statement(&ast.Statement{Stmt: n.Body})
+		}
 		r.query(n.Query, n.Value)
 	case *ast.Assign:
 		r.query(n.Query, n.Value)

@@ -11,6 +11,7 @@ type Create struct {
 	Object
 	OrReplace, OrAlter, IfNotExists         bool
 	Temporary, Transient, Secure, Recursive bool
+	ProcedureScoped                         bool // of a temporary table that lasts for one call
 	Options                                 Options
 
 	Clone Name    // CLONE source

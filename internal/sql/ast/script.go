@@ -8,6 +8,9 @@ type Block struct {
 	Body     []Statement
 	Handlers []Handler
 	Label    string
+	// Flow marks a chain of SQL statements joined by ->>, which has only a Body. In it, FROM $n
+	// is given as RESULT_SCAN of a [Bind] whose Name is "$n".
+	Flow bool
 }
 
 // A Handler is WHEN a OR b THEN ... The names include OTHER, STATEMENT_ERROR and EXPRESSION_ERROR.
@@ -22,12 +25,17 @@ type Handler struct {
 type Declare struct {
 	Pos
 	Name    string
-	Kind    string     // "VARIABLE", "CURSOR", "RESULTSET" or "EXCEPTION"
+	Kind    string     // "VARIABLE", "CURSOR", "RESULTSET", "EXCEPTION" or "PROCEDURE"
 	Type    Type       // its Name is "" when it is to be inferred
 	Value   Expr       // a variable's value; the *Column naming a cursor's RESULTSET
 	Query   *Statement // of a cursor or RESULTSET; for a variable, a statement such as CALL that gives its value
 	Code    int        // of an exception; 0 when left out
 	Message string
+
+	// Of a procedure.
+	Params  []Param
+	Returns *Returns
+	Body    *Block
 }
 
 // Assign is name := value. A statement in parentheses is in Query, and if it
@@ -102,6 +110,13 @@ type Cursor struct {
 	Into  []string
 }
 
+// Await is AWAIT or CANCEL, of the child job that fills a RESULTSET.
+type Await struct {
+	Pos
+	Name   string // "" for AWAIT ALL
+	Cancel bool
+}
+
 // Nothing is the statement NULL.
 type Nothing struct{ Pos }
 
@@ -115,4 +130,5 @@ func (*Jump) stmt()       {}
 func (*Return) stmt()     {}
 func (*Raise) stmt()      {}
 func (*Cursor) stmt()     {}
+func (*Await) stmt()      {}
 func (*Nothing) stmt()    {}

@@ -6,6 +6,7 @@ type Statement struct {
 	Stmt  Stmt
 	Text  string // without the final semicolon and the comments around it
 	Binds int    // the number of question marks, or the highest :n
+	Async bool   // in a script: it was written ASYNC (...)
 }
 
 // A Stmt is a *Query or one of the statement nodes of this package.
@@ -179,6 +180,7 @@ type CallProcedure struct {
 	Args     []Expr
 	ArgNames []string // as in Call
 	Into     string   // INTO :variable
+	With     *Create  // WITH name AS PROCEDURE, which lasts for this call
 }
 
 // ExecuteTask is EXECUTE TASK.

@@ -107,6 +107,11 @@ func checkOrAlter(c *ast.Create, k objectKind, o, old *catalog.Object) error {
 
 // install builds the draft o and puts it in the place of old, which may be nil.
 func (st *statement) install(c *ast.Create, k objectKind, o, old *catalog.Object) (err error) {
+	if c.ProcedureScoped {
+		if err := st.session.checkCallTable(old); err != nil {
+			return err
+		}
+	}
 	var copying *cloning
 	if !c.Clone.IsZero() {
 		copying, err = st.startClone(c, k, o)
@@ -132,6 +137,9 @@ func (st *statement) install(c *ast.Create, k objectKind, o, old *catalog.Object
 	}
 	if err == nil && o.Session != 0 {
 		st.session.temporaries = append(st.session.temporaries, o.ID)
+	}
+	if err == nil && c.ProcedureScoped {
+		st.session.callTables = append(st.session.callTables, o.ID)
 	}
 	return err
 }

@@ -20,6 +20,8 @@ type resolved struct {
 	args    []rel.Expr
 	foreign Body           // nil if its body is SQL
 	owner   *catalog.Scope // for a procedure with its owner's rights
+	// finalArgs are the arguments of a procedure in SQL, by name, as it left them.
+	finalArgs map[string]*rel.Const
 }
 
 // resolve picks the overload that a call means. It returns nil if the name is unknown.
@@ -51,18 +53,25 @@ func resolve(b *plan.Binder, kind catalog.Kind, name []string, args []rel.Expr, 
 		return nil, nil
 	case replaced:
 		best.foreign = standIn.Body
-	case languages[best.Language] != nil:
-		body, err := bodyOf(best.Routine)
-		if err != nil {
+	default:
+		if err := best.compile(); err != nil {
 			return nil, err
 		}
-		best.foreign = body
-	case best.Language == "JAVASCRIPT":
-		return nil, fault.Unsupported(`JavaScript, which %s is written in, in a build with the tag firn_nojs`, best.Name)
-	case best.Language != "SQL":
-		return nil, fault.Unsupported("running %s, whose language is %s; register a Go function to stand in for it", best.Name, best.Language)
 	}
 	return best, b.Scope.Require(b.Tx, best.object, catalog.Usage)
+}
+
+// compile gives r its body, if that is not in SQL.
+func (r *resolved) compile() (err error) {
+	switch {
+	case languages[r.Language] != nil:
+		r.foreign, err = bodyOf(r.Routine)
+	case r.Language == "JAVASCRIPT":
+		err = fault.Unsupported(`JavaScript, which %s is written in, in a build with the tag firn_nojs`, r.Name)
+	case r.Language != "SQL":
+		err = fault.Unsupported("running %s, whose language is %s; register a Go function to stand in for it", r.Name, r.Language)
+	}
+	return err
 }
 
 // overloads returns the routines of a name that the caller sees. A bare name may also be in PUBLIC.

@@ -1,7 +1,8 @@
 package exec
 
 import (
-	"context"
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/function"
+	"github.com/firnlib/firn/internal/sql/option"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/sql/querylog"
 	"github.com/firnlib/firn/internal/sql/result"
@@ -18,99 +21,11 @@ import (
 	"github.com/firnlib/firn/storage"
 )
 
-// MaxNesting is how deep calls, blocks and EXECUTE IMMEDIATE may nest.
-const MaxNesting = 100
-
-// nest runs a statement that runs others.
-func (s *Session) nest(fn func() (*Result, error)) (*Result, error) {
-	if s.nested >= MaxNesting {
-		return nil, fault.New(fault.ErrLimit, "procedures and EXECUTE IMMEDIATE nest more than %d deep", MaxNesting)
-	}
-	s.nested++
-	defer func() { s.nested-- }()
-	return fn()
-}
-
-// scriptHost runs a script's SQL in a session.
-type scriptHost struct{ *Session }
-
-func (h scriptHost) Statement(ctx context.Context, stmt *ast.Statement, frame plan.Frame) (*script.Rows, error) {
-	r, err := h.Execute(ctx, stmt, frame)
-	if err != nil {
-		return nil, err
-	}
-	return &script.Rows{Columns: r.Columns, Batches: r.Batches, Affected: r.Affected, IsDML: r.IsDML, QueryID: r.QueryID}, nil
-}
-
-func (h scriptHost) Bind(ctx context.Context, frame plan.Frame, use func(*plan.Binder) error) error {
-	st := h.newStatement(ctx, frame, &querylog.Query{})
-	_, err := st.read(func() (*Result, error) { return nil, use(st.binder) })
-	return err
-}
-
-func (st *statement) block(b *ast.Block) (*Result, error) {
-	return st.session.nest(func() (*Result, error) {
-		out, err := script.Run(st.ctx, scriptHost{st.session}, b, nil)
-		switch {
-		case err != nil:
-			return nil, err
-		case out.Table != nil:
-			return &Result{Columns: out.Table.Columns, Batches: out.Table.Batches}, nil
-		}
-		return result.Single("anonymous block", out.Value.Value, out.Value.Type()), nil
-	})
-}
-
-func (st *statement) executeImmediate(e *ast.ExecuteImmediate) (*Result, error) {
-	var values []rel.Expr
-	_, err := st.read(func() (*Result, error) {
-		for _, written := range append([]ast.Expr{e.SQL}, e.Using...) {
-			bound, err := st.binder.AcquireExpr(written)
-			if err != nil {
-				return nil, err
-			}
-			v, err := rel.Evaluate(st.binder.Exec(), bound)
-			values = append(values, rel.NewConst(v, bound.Type()))
-			if err != nil {
-				return nil, err
-			}
-		}
-		return nil, nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	text := values[0].(*rel.Const).Value
-	if text.Kind() != value.Text {
-		return nil, fault.Compilation("EXECUTE IMMEDIATE needs a string, not %s", text)
-	}
-	answer, err := st.session.RunOne(st.ctx, text.Text(), values[1:])
-	return answer, inBody("", err)
-}
-
-// RunOne runs a statement that another has put together, with values for its question marks.
-func (s *Session) RunOne(ctx context.Context, text string, values []rel.Expr) (*Result, error) {
-	statements, err := Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	if len(statements) != 1 {
-		return nil, fault.MultipleStatements.Errorf("Multiple SQL statements in a single API call are not supported, nor none; the text has %d.", len(statements))
-	}
-	return s.nest(func() (*Result, error) {
-		return s.Execute(ctx, &statements[0], plan.Frame{Binds: func(b *ast.Bind) (rel.Expr, error) {
-			if b.Index < 1 || b.Index > len(values) {
-				return nil, plan.UnsetBind(b)
-			}
-			return values[b.Index-1], nil
-		}})
-	})
-}
-
 // call runs CALL. The SYSTEM$ functions can be called as if they were procedures.
 func (st *statement) call(c *ast.CallProcedure) (*Result, error) {
 	var r *resolved
 	var args []value.Value
+	var outputs map[string]string
 	answer, err := st.read(func() (*Result, error) {
 		name, err := st.binder.Name(c.Name)
 		if err != nil {
@@ -126,14 +41,11 @@ func (st *statement) call(c *ast.CallProcedure) (*Result, error) {
 		case r == nil:
 			return nil, st.unknownProcedure(name)
 		}
-		for _, arg := range r.args {
-			v, err := rel.Evaluate(st.binder.Exec(), arg)
-			if err != nil {
-				return nil, err
-			}
-			args = append(args, v)
+		outputs, err = st.outputVariables(r, c)
+		if err == nil {
+			args, err = r.prepareCall(st.binder)
 		}
-		return nil, nil
+		return nil, err
 	})
 	if r == nil || err != nil {
 		return answer, err
@@ -142,11 +54,54 @@ func (st *statement) call(c *ast.CallProcedure) (*Result, error) {
 	if st.session.open.tx != nil && !st.session.open.borrowed {
 		undo = private.Of(st.session.open.tx).Savepoint()
 	}
-	answer, err = st.session.nest(func() (*Result, error) { return st.invoke(r, args) })
+	answer, err = st.invoke(r, args)
 	if err != nil {
 		undo() // in a transaction, a CALL is one statement
+		return nil, plan.Within(r.Name, err)
 	}
-	return answer, plan.Within(r.Name, err)
+	for _, p := range r.Params {
+		if outputs[p.Name] != "" && r.finalArgs != nil {
+			err = cmp.Or(err, st.frame.Assign(outputs[p.Name], r.finalArgs[p.Name]))
+		}
+	}
+	return answer, err
+}
+
+// prepareCall works out the arguments of the procedure r, and whose rights it has.
+func (r *resolved) prepareCall(b *plan.Binder) (args []value.Value, err error) {
+	stored := r.object != nil && r.object.ID != 0
+	if stored && r.object.Properties["EXECUTE AS"] != "CALLER" {
+		owner := catalog.OwnerScope(b.Tx, r.object)
+		r.owner = &owner
+	}
+	for _, arg := range r.args {
+		v, err := rel.Evaluate(b.Exec(), arg)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, v)
+	}
+	return args, nil
+}
+
+// outputVariables returns the script's variable that c passes for each OUT parameter of r.
+func (st *statement) outputVariables(r *resolved, c *ast.CallProcedure) (map[string]string, error) {
+	outputs := map[string]string{}
+	for i, arg := range c.Args {
+		if c.ArgNames != nil && c.ArgNames[i] != "" {
+			name := c.ArgNames[i]
+			i = slices.IndexFunc(r.Params, func(p storage.Column) bool { return p.Name == name })
+		}
+		if r.Out == nil || !r.Out[i] {
+			continue
+		}
+		variable, ok := arg.(*ast.Bind)
+		if !ok || variable.Name == "" || st.frame.Assign == nil || slices.Contains(slices.Collect(maps.Values(outputs)), variable.Name) {
+			return nil, plan.At(arg, fault.Compilation("the OUT argument %s takes a Scripting variable of its own, as in :name", r.Params[i].Name))
+		}
+		outputs[r.Params[i].Name] = variable.Name
+	}
+	return outputs, nil
 }
 
 // resolveProcedure binds the arguments of c, and picks the overload that they fit. It returns nil if the name is unknown.
@@ -159,15 +114,85 @@ func (st *statement) resolveProcedure(name []string, c *ast.CallProcedure) (*res
 		}
 		args = append(args, arg)
 	}
-	r, err := resolve(st.binder, catalog.Procedure, name, args, c.ArgNames)
-	if r != nil && r.object != nil && r.object.Properties["EXECUTE AS"] != "CALLER" {
-		owner := catalog.OwnerScope(st.tx, r.object)
-		r.owner = &owner
+	if c.With != nil {
+		return st.anonymousProcedure(c, name, args)
 	}
-	return r, err
+	return resolve(st.binder, catalog.Procedure, name, args, c.ArgNames)
+}
+
+// anonymousProcedure resolves the procedure that c defines by WITH. It has its caller's rights.
+func (st *statement) anonymousProcedure(c *ast.CallProcedure, name []string, args []rel.Expr) (r *resolved, err error) {
+	draft := &catalog.Object{Kind: catalog.Procedure, Name: c.With.Name.Last()}
+	if len(name) != 1 || name[0] != draft.Name {
+		return nil, fault.Compilation("the CALL after WITH %s AS PROCEDURE must call %[1]s", draft.Name)
+	}
+	draft.Properties, err = option.Check(st.binder, draft.Kind, option.Objects[draft.Kind].Options, c.With.Options)
+	if err == nil {
+		err = createRoutine(st, c.With, draft, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r = &resolved{Routine: draft.Spec.(*Routine), object: draft}
+	fitted, _, ok := r.fit(st.binder, args, c.ArgNames)
+	if !ok {
+		return nil, fault.InvalidArgumentTypes.Errorf("Invalid argument types for function '%s'", r.Name)
+	}
+	r.args = fitted
+	return r, r.compile()
+}
+
+// procedureInFrom runs a procedure that stands where a table function may, and returns its rows.
+func (s *Session) procedureInFrom(b *plan.Binder, call *ast.Call, args []rel.Expr) (rows rel.Relation, err error) {
+	name := append(slices.Clip(call.Qualifier), call.Name)
+	r, err := resolve(b, catalog.Procedure, name, args, call.ArgNames)
+	switch {
+	case err != nil:
+		return rows, err
+	case r == nil:
+		return rows, function.NotFound(strings.Join(name, "."))
+	case !r.IsTable || r.Columns == nil:
+		return rows, fault.Compilation("procedure %s cannot stand in FROM: it must return a table whose columns it declares", r.Name)
+	case b.IsNested() || s.engine == nil:
+		return rows, fault.Compilation("procedure %s cannot be called in a view, a function or a policy", r.Name)
+	}
+	values, err := r.prepareCall(b)
+	if err != nil {
+		return rows, err
+	}
+	st := s.newStatement(b.Tx.Context(), plan.Frame{}, &querylog.Query{})
+	st.binder = b
+	defer func(before bool) { s.readOnly = before }(s.readOnly)
+	s.readOnly = true
+	err = s.Borrow(b.Tx, func() error {
+		answer, err := st.invoke(r, values)
+		if err == nil {
+			rows = answer.Relation("")
+		}
+		return err
+	})
+	return rows, plan.Within(r.Name, err)
+}
+
+func errWriteInFrom() error {
+	return fault.Compilation("a procedure that is called in FROM can run only SELECT, SHOW, DESCRIBE and CALL")
+}
+
+// checkCallTable fails unless a PROCEDURE SCOPED table can be made in the place of old, which may be nil.
+func (s *Session) checkCallTable(old *catalog.Object) error {
+	if s.calls == 0 {
+		return fault.Compilation("a PROCEDURE SCOPED table can be made only inside a procedure")
+	}
+	if old != nil && !slices.Contains(s.callTables, old.ID) {
+		return fault.Unsupported("a PROCEDURE SCOPED table with the name of another temporary table")
+	}
+	return nil
 }
 
 func (st *statement) unknownProcedure(name []string) error {
+	if len(name) == 1 && function.InSnowflake(name[0]) || len(name) == 3 && name[0] == "SNOWFLAKE" {
+		return fault.Unsupported("the procedure %s; register a Go function to stand in for it", strings.Join(name, "."))
+	}
 	var near []string
 	if parent, err := st.binder.Scope.Parent(st.tx, catalog.Procedure, name); err == nil {
 		for o := range catalog.Children(st.tx, parent.ID, catalog.Procedure) {
@@ -181,7 +206,7 @@ func (st *statement) unknownProcedure(name []string) error {
 }
 
 // invoke runs a procedure in a scope of its own for transactions and, unless it has its caller's rights, for names.
-func (st *statement) invoke(r *resolved, args []value.Value) (answer *Result, err error) {
+func (st *statement) invoke(r *resolved, args []value.Value) (*Result, error) {
 	s := st.session
 	if r.owner != nil {
 		caller, ownersRights := s.scope, s.ownersRights
@@ -199,16 +224,11 @@ func (st *statement) invoke(r *resolved, args []value.Value) (answer *Result, er
 			defer func() { s.params = params }()
 		}
 	}
-	s.calls++
-	defer func() {
-		if s.open.tx != nil && s.open.level == s.calls {
-			s.rollback()
-			if err == nil {
-				err = fault.UnfinishedTransaction.Errorf("Scoped transaction started in stored procedure is incomplete and it was rolled back.")
-			}
-		}
-		s.calls--
-	}()
+	return s.asCall(st.ctx, func() (*Result, error) { return st.runBody(r, args) })
+}
+
+func (st *statement) runBody(r *resolved, args []value.Value) (_ *Result, err error) {
+	s := st.session
 	var out Returned
 	switch {
 	case r.skips(args):
@@ -225,6 +245,7 @@ func (st *statement) invoke(r *resolved, args []value.Value) (answer *Result, er
 		if err != nil {
 			return nil, inBody("", err)
 		}
+		r.finalArgs = outcome.Args
 		if outcome.Table != nil {
 			return r.returnedTable(outcome.Table, s.settings)
 		}

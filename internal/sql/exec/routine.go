@@ -19,9 +19,6 @@ import (
 
 func (st *statement) parameters(written []ast.Param) (columns []storage.Column, err error) {
 	for _, p := range written {
-		if p.Out {
-			return nil, fault.Unsupported("OUT arguments")
-		}
 		t, err := st.binder.Type(p.Type)
 		if err != nil {
 			return nil, err
@@ -41,7 +38,11 @@ func createRoutine(st *statement, c *ast.Create, o, _ *catalog.Object) (err erro
 		if i > 0 && p.Default == nil && r.Defaults[i-1] != nil {
 			return fault.Compilation("required argument %s cannot come after one that has a default", p.Name)
 		}
+		if p.Out && (o.Kind != catalog.Procedure || r.Language != "SQL" || p.Default != nil) {
+			return fault.Compilation("argument %s cannot be OUT: only a procedure in SQL has such arguments, and they have no default", p.Name)
+		}
 		r.Defaults = append(r.Defaults, p.Default)
+		r.Out = append(r.Out, p.Out)
 	}
 	r.Params, err = st.parameters(c.Params)
 	if err != nil {

@@ -31,14 +31,16 @@ type Session struct {
 	account  *catalog.Object
 	standard *value.Settings
 
-	calls        int  // how many procedures are running
-	nested       int  // how many of those, blocks and EXECUTE IMMEDIATEs
+	calls        int  // how many procedures and anonymous blocks are running
+	nested       int  // how many of those and EXECUTE IMMEDIATEs
+	readOnly     bool // inside a procedure that stands in FROM
 	ownersRights bool // inside a procedure with its owner's rights
 
 	open        transaction
 	queries     querylog.Trail
 	started     *Started // the last statement that ran in the background
 	temporaries []store.ID
+	callTables  []store.ID        // those of them that go when the innermost call ends
 	functions   []*catalog.Object // the user's functions that a detached session has bound
 }
 
@@ -70,20 +72,32 @@ func (s *Session) Close(ctx context.Context) error {
 		<-s.started.done
 	}
 	s.rollback()
-	if len(s.temporaries) == 0 {
-		return nil
+	err := s.dropTemporaries(ctx, s.temporaries)
+	if err == nil {
+		s.temporaries = nil
 	}
-	return s.engine.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
-		for _, id := range s.temporaries {
+	return err
+}
+
+func (s *Session) dropTemporaries(ctx context.Context, ids []store.ID) error {
+	drop := func(tx *storage.Tx) error {
+		st := &statement{engine: s.engine, session: s, tx: tx, binder: s.binder(tx)}
+		for _, id := range ids {
 			if o := catalog.Live(tx, id); o != nil {
-				if err := (&statement{engine: s.engine, session: s, tx: tx, binder: s.binder(tx)}).remove(o); err != nil {
+				if err := st.remove(o); err != nil {
 					return err
 				}
 			}
 		}
-		s.temporaries = nil
 		return nil
-	})
+	}
+	switch {
+	case len(ids) == 0:
+		return nil
+	case s.open.borrowed:
+		return drop(s.open.tx)
+	}
+	return s.engine.Store.Update(context.WithoutCancel(ctx), drop)
 }
 
 type sessionKey struct{}

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -43,6 +44,23 @@ func (s *Session) mayEnd() error {
 		return fault.ForeignTransaction.Errorf("Modifying a transaction that has started at a different scope is not allowed.")
 	}
 	return nil
+}
+
+// asCall runs a procedure or an anonymous block, each of which must end the transactions that it starts.
+func (s *Session) asCall(ctx context.Context, fn func() (*Result, error)) (answer *Result, err error) {
+	callersTables := s.callTables
+	s.callTables = nil
+	s.calls++
+	defer func() {
+		if s.open.tx != nil && s.open.level == s.calls {
+			s.rollback()
+			err = cmp.Or(err, error(fault.UnfinishedTransaction.Errorf("Scoped transaction started in stored procedure is incomplete and it was rolled back.")))
+		}
+		err = cmp.Or(err, s.dropTemporaries(ctx, s.callTables))
+		s.callTables = callersTables
+		s.calls--
+	}()
+	return s.nest(fn)
 }
 
 func (s *Session) rollback() {
@@ -91,6 +109,8 @@ func (s *Session) Borrow(tx *storage.Tx, fn func() error) error {
 func (st *statement) control(t *ast.Transaction) (*Result, error) {
 	var err error
 	switch s := st.session; {
+	case s.readOnly:
+		err = errWriteInFrom()
 	case s.open.borrowed:
 		err = fault.Invalid("%s cannot be used inside a transaction of the Go API", t.Verb)
 	case t.Verb == "BEGIN":
@@ -118,6 +138,9 @@ func (st *statement) read(fn func() (*Result, error)) (*Result, error) {
 
 // write runs fn as DML: in the open transaction, or in one of its own.
 func (st *statement) write(fn func() (*Result, error)) (*Result, error) {
+	if st.session.readOnly {
+		return nil, errWriteInFrom()
+	}
 	if st.session.open.tx == nil {
 		tx := st.engine.Store.Begin(st.ctx)
 		st.session.refreshSettings(tx)
@@ -136,6 +159,9 @@ func (st *statement) write(fn func() (*Result, error)) (*Result, error) {
 
 // define runs fn as DDL, which first commits the open transaction.
 func (st *statement) define(fn func() (*Result, error)) (*Result, error) {
+	if st.session.readOnly {
+		return nil, errWriteInFrom()
+	}
 	if st.session.open.borrowed {
 		return st.within(st.session.open.tx, (*storage.Tx).Statement, plan.PeekStreams, fn)
 	}

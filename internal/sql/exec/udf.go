@@ -2,14 +2,12 @@ package exec
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
-	"github.com/firnlib/firn/internal/sql/function"
 	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/sql/result"
@@ -167,7 +165,7 @@ func (s *Session) userTableFunction(b *plan.Binder, call *ast.Call, args []rel.E
 	case err != nil:
 		return rows, err
 	case r == nil:
-		return rows, function.NotFound(strings.Join(append(slices.Clip(call.Qualifier), call.Name), "."))
+		return s.procedureInFrom(b, call, args)
 	case !r.IsTable:
 		return rows, fault.Compilation("%s is not a table function", r.Name)
 	case r.foreign == nil:

@@ -9,7 +9,14 @@ import (
 func (p *parser) create(at ast.Pos, verb string) ast.Stmt {
 	c := &ast.Create{Pos: at, OrReplace: p.accept("OR", "REPLACE")}
 	c.OrAlter = !c.OrReplace && p.accept("OR", "ALTER")
+	if p.is("PROCEDURE", "SCOPED", "TEMP") || p.is("PROCEDURE", "SCOPED", "TEMPORARY") {
+		c.ProcedureScoped = true
+		p.next()
+	}
 	p.modifiers(c)
+	if c.ProcedureScoped && !p.is("TABLE") {
+		p.expected("TABLE")
+	}
 	c.Kind = p.kind(verb)
 	c.IfNotExists = p.accept("IF", "NOT", "EXISTS")
 	if c.IfNotExists && (c.OrReplace || c.OrAlter) {

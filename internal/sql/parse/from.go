@@ -1,6 +1,11 @@
 package parse
 
-import "github.com/firnlib/firn/internal/sql/ast"
+import (
+	"strconv"
+
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/sql/ast"
+)
 
 // from parses sources joined by commas and JOIN. As on Snowflake the two are of
 // one strength, so an ON clause sees every source to its left.
@@ -90,6 +95,8 @@ func (p *parser) tablePrimary() ast.From {
 		return p.enclosedSource(lateral)
 	case p.is("VALUES"):
 		return &ast.Derived{Pos: at, Query: p.values((*parser).expr)}
+	case p.flowed > 0 && p.tok.kind == dollarToken:
+		return p.earlierResult()
 	case p.accept("TABLE", "("):
 		if p.atConstant() {
 			return &ast.Table{Name: p.dynamicName(at)}
@@ -120,6 +127,17 @@ func (p *parser) tablePrimary() ast.From {
 		p.tables[table.Last()]++
 	}
 	return table
+}
+
+// earlierResult parses $n in a chain of ->>.
+func (p *parser) earlierResult() ast.From {
+	at := p.here()
+	n, err := strconv.Atoi(p.take())
+	if err != nil || n < 1 || n > p.flowed {
+		fail(at, fault.Compilation("invalid pipe reference: $1 to $%d are the statements before this one", p.flowed))
+	}
+	id := &ast.Bind{Pos: at, Name: "$" + strconv.Itoa(n)}
+	return &ast.TableFunc{Call: &ast.Call{Pos: at, Name: "RESULT_SCAN", Args: []ast.Expr{id}}}
 }
 
 func (p *parser) tableFunc() ast.From {

@@ -80,7 +80,7 @@ func Block(text string) (*ast.Block, error) {
 	return run(text, func(p *parser) *ast.Block {
 		s := p.statement()
 		p.skipSemicolons()
-		if b, ok := s.Stmt.(*ast.Block); ok {
+		if b, ok := s.Stmt.(*ast.Block); ok && !b.Flow {
 			return b
 		}
 		return &ast.Block{Pos: s.Pos, Body: []ast.Statement{s}}

@@ -25,6 +25,7 @@ type parser struct {
 	bare   []*ast.Call        // CURRENT_DATE and its kin without parentheses, since a variable's value began
 	tables map[string]int     // how often FROM has had each name, since the first WITH
 	blocks int                // how many scripting blocks are open
+	flowed int                // how many statements of a chain of ->> came before this one
 	into   *[]string          // where the next SELECT may put its INTO clause
 
 	inConnectBy bool

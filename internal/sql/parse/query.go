@@ -37,7 +37,7 @@ func (p *parser) query() *ast.Query {
 			q.Recursive = p.peek(1).isIdent() && p.accept("RECURSIVE") || q.Recursive
 			cte := ast.CTE{Pos: p.here(), Name: p.ident(), Columns: p.optionalIdents()}
 			p.expect("AS")
-			p.refuse("WITH ... AS ", "PROCEDURE")
+			p.refuse("other common table expressions beside WITH ... AS ", "PROCEDURE")
 			cte.Query = p.enclosedQuery()
 			return cte
 		})

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/sql/ast"
@@ -71,7 +72,11 @@ func (p *parser) variable() string {
 func (p *parser) statements() []ast.Statement {
 	var body []ast.Statement
 	for {
-		body = append(body, p.recorded((*parser).scriptStatement))
+		if p.is("ASYNC", "(") {
+			body = append(body, *p.enclosedStatement())
+		} else {
+			body = append(body, p.recorded((*parser).scriptStatement))
+		}
 		p.expect(";")
 		p.skipSemicolons()
 		switch p.tok.key {
@@ -91,6 +96,9 @@ func (p *parser) scriptStatement() ast.Stmt {
 	}
 	switch p.tok.key {
 	case "SELECT", "WITH":
+		if p.atAnonymousProcedure() {
+			break
+		}
 		var into []string
 		p.into = &into
 		q := p.query()
@@ -120,14 +128,24 @@ func (p *parser) scriptStatement() ast.Stmt {
 	case "NULL":
 		p.next()
 		return &ast.Nothing{Pos: at}
+	case "AWAIT", "CANCEL":
+		wait := &ast.Await{Pos: at, Cancel: p.take() == "CANCEL"}
+		if wait.Cancel || !p.accept("ALL") {
+			wait.Name = p.ident()
+		}
+		return wait
 	}
-	p.refuse("asynchronous child jobs: ", "ASYNC", "AWAIT", "CANCEL")
 	return p.sqlStatement()
 }
 
 func (p *parser) declaration(let bool) *ast.Declare {
 	d := &ast.Declare{Pos: p.here(), Name: p.ident(), Kind: p.acceptAny("CURSOR", "RESULTSET", "EXCEPTION")}
+	if !let && p.is("PROCEDURE", "(") {
+		d.Kind = p.take()
+	}
 	switch d.Kind {
+	case "PROCEDURE":
+		p.nestedProcedure(d)
 	case "CURSOR":
 		p.expect("FOR")
 		if p.tok.isIdent() && p.peek(1).key == ";" {
@@ -148,7 +166,6 @@ func (p *parser) declaration(let bool) *ast.Declare {
 			p.expect(")")
 		}
 	default:
-		p.refuse("a nested ", "PROCEDURE (")
 		d.Kind = "VARIABLE"
 		if !p.is("DEFAULT") && !p.is(":=") {
 			d.Type = p.dataType()
@@ -167,6 +184,19 @@ func (p *parser) declaration(let bool) *ast.Declare {
 	return d
 }
 
+func (p *parser) nestedProcedure(d *ast.Declare) {
+	d.Params = enclosedOrEmpty(p, (*parser).param)
+	for _, param := range d.Params {
+		if param.Out || param.Default != nil {
+			syntaxError(d.Pos, "argument %s of a nested procedure can be neither OUT nor optional", param.Name)
+		}
+	}
+	p.expect("RETURNS")
+	d.Returns = p.returns()
+	p.expect("AS")
+	d.Body = p.block().(*ast.Block)
+}
+
 // atEnclosedStatement tells (CALL p()) from an expression such as (get(a, 0)) or (comment IS NULL).
 func (p *parser) atEnclosedStatement() bool {
 	if !p.is("(") || statementRule(p.peek(1).key) == nil {
@@ -179,10 +209,29 @@ func (p *parser) atEnclosedStatement() bool {
 	return p.peek(2).isWord()
 }
 
+// atEnclosedFlow tells (SELECT ... ->> ...) from a subquery.
+func (p *parser) atEnclosedFlow() bool {
+	if !p.is("(") || !strings.Contains(p.src[p.tok.start:], "->>") {
+		return false
+	}
+	for i, depth := 1, 1; depth > 0 && p.peek(i).kind != endToken; i++ {
+		switch p.peek(i).key {
+		case "(":
+			depth++
+		case ")":
+			depth--
+		case "->>":
+			return true
+		}
+	}
+	return false
+}
+
 func (p *parser) enclosedStatement() *ast.Statement {
-	p.refuse("asynchronous child jobs: ", "ASYNC")
+	async := p.accept("ASYNC")
 	p.expect("(")
 	s := p.statement()
+	s.Async = async
 	p.expect(")")
 	return &s
 }
@@ -190,7 +239,7 @@ func (p *parser) enclosedStatement() *ast.Statement {
 func (p *parser) assign() ast.Stmt {
 	a := &ast.Assign{Pos: p.here(), Name: p.take()}
 	p.expect(":=")
-	if p.atEnclosedStatement() {
+	if p.atEnclosedStatement() || p.atEnclosedFlow() {
 		a.Query = p.enclosedStatement()
 		return a
 	}

@@ -1,12 +1,37 @@
 package parse
 
-import "github.com/firnlib/firn/internal/sql/ast"
+import (
+	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/sql/ast"
+)
 
 // statement parses one statement, without its semicolon.
 func (p *parser) statement() ast.Statement { return p.recorded((*parser).sqlStatement) }
 
 // recorded runs rule and keeps the place, text and bind count of what it parsed.
+// If ->> follows, the statement is the whole chain.
 func (p *parser) recorded(rule func(*parser) ast.Stmt) ast.Statement {
+	start := p.tok.start
+	first := p.recordedAlone(rule)
+	if !p.is("->>") {
+		return first
+	}
+	chain := &ast.Block{Pos: first.Pos, Body: []ast.Statement{first}, Flow: true}
+	outer := p.flowed
+	for p.accept("->>") {
+		p.flowed = len(chain.Body)
+		chain.Body = append(chain.Body, p.recordedAlone((*parser).sqlStatement))
+	}
+	p.flowed = outer
+	for _, s := range chain.Body {
+		if s.Binds > 0 {
+			fail(s.Pos, fault.Compilation("bind variables cannot be used in a chain of ->>"))
+		}
+	}
+	return ast.Statement{Pos: first.Pos, Stmt: chain, Text: p.since(start)}
+}
+
+func (p *parser) recordedAlone(rule func(*parser) ast.Stmt) ast.Statement {
 	defer p.leave(p.enter())
 	s := ast.Statement{Pos: p.here()}
 	start := p.tok.start
@@ -17,15 +42,14 @@ func (p *parser) recorded(rule func(*parser) ast.Stmt) ast.Statement {
 	s.Text, s.Binds = p.since(start), p.binds
 	p.checkRows()
 	p.binds, p.rows = binds, rows
-	if p.is("->>") {
-		p.unsupported("the pipe operator ->>")
-	}
 	return s
 }
 
 func (p *parser) sqlStatement() ast.Stmt {
 	at, key := p.here(), p.tok.key
 	switch {
+	case p.atAnonymousProcedure():
+		return p.anonymousProcedure()
 	case p.atQuery(), key == "(":
 		return p.query()
 	case p.atBlock():
@@ -97,7 +121,9 @@ func (p *parser) transaction(at ast.Pos, key string) ast.Stmt {
 		p.expect("TRANSACTION")
 		t.Verb = "BEGIN"
 	case "BEGIN":
-		p.acceptAny("WORK", "TRANSACTION")
+		if p.acceptAny("WORK", "TRANSACTION") == "" && p.blocks > 0 && !p.is("NAME") {
+			p.expected("TRANSACTION, since inside a block BEGIN alone starts another block")
+		}
 	default:
 		p.accept("WORK")
 	}
@@ -152,6 +178,34 @@ func (p *parser) callProcedure(at ast.Pos, _ string) ast.Stmt {
 		c.Into = p.variable()
 	}
 	return c
+}
+
+func (p *parser) atAnonymousProcedure() bool {
+	return p.is("WITH") && p.peek(2).key == "AS" && p.peek(3).key == "PROCEDURE"
+}
+
+// anonymousProcedure parses WITH name AS PROCEDURE ... CALL name(...).
+func (p *parser) anonymousProcedure() ast.Stmt {
+	at := p.here()
+	p.expect("WITH")
+	c := &ast.Create{Pos: at, Object: ast.Object{Kind: "PROCEDURE", Name: p.name()}}
+	p.expect("AS")
+	p.expect("PROCEDURE")
+	c.Params = enclosedOrEmpty(p, (*parser).param)
+	for more := true; more; {
+		more = p.createClause(c) || p.option(&c.Options)
+	}
+	p.checkComplete(c)
+	if p.accept("AS") {
+		c.Text = p.str()
+	}
+	if p.is(",") {
+		p.unsupported("other common table expressions beside WITH ... AS PROCEDURE")
+	}
+	p.expect("CALL")
+	call := p.callProcedure(at, "CALL").(*ast.CallProcedure)
+	call.With = c
+	return call
 }
 
 // unsupportedExecutions is what else Snowflake takes after EXECUTE.

@@ -97,6 +97,8 @@ type Frame struct {
 	Binds func(*ast.Bind) (rel.Expr, error)
 	// Names returns the value of a bare name that is no column, or nil: a script's variable or a function's parameter.
 	Names func(parts []string, inQuery bool) rel.Expr
+	// Assign sets a script's variable that was passed as an OUT argument. It is nil outside a script.
+	Assign func(name string, v *rel.Const) error
 }
 
 // A Binder plans the text of a statement, or of a view or function inside it.
@@ -115,6 +117,9 @@ func (b *Binder) Nested(scope catalog.Scope) (*Binder, error) {
 	}
 	return &Binder{Statement: b.Statement, Scope: scope, depth: b.depth + 1}, nil
 }
+
+// IsNested reports whether b reads the text of a view, function or policy, not the statement's own.
+func (b *Binder) IsNested() bool { return b.depth > 0 }
 
 // Env returns what package function needs to bind a call.
 func (b *Binder) Env() function.Env { return function.Env{Settings: b.Settings} }

@@ -48,8 +48,8 @@ func raise(name string, at ast.Node, err error) error {
 		return err
 	case !plan.Catchable(err):
 		return plan.At(at, err)
-	case name == expressionError && errors.As(err, &mistake{}):
-		return mistake{plan.At(at, err)}
+	case name == expressionError && errors.As(err, &compileError{}):
+		return compileError{plan.At(at, err)}
 	}
 	return &exception{name: name, at: at.Position(), cause: fault.From(err)}
 }
@@ -57,7 +57,7 @@ func raise(name string, at ast.Node, err error) error {
 func (in *interpreter) raiseNamed(s *ast.Raise) error {
 	if s.Name == "" {
 		if in.handling == nil {
-			return mistake{fault.Compilation("RAISE with no exception's name is only allowed in a handler")}
+			return compileError{fault.Compilation("RAISE with no exception's name is only allowed in a handler")}
 		}
 		return in.handling
 	}
@@ -70,7 +70,7 @@ func (in *interpreter) raiseNamed(s *ast.Raise) error {
 	return &exception{name: d.Name, declared: d, at: s.Pos, cause: cause}
 }
 
-// guarded runs the body of a block under its handlers, which see what it declares but none of its LETs.
+// guarded runs the body of a block under its handlers, which see what it declares. Only a CONTINUE handler sees its LETs.
 func (in *interpreter) guarded(b *ast.Block) error {
 	if b.Handlers == nil {
 		return in.run(b.Body)
@@ -78,7 +78,7 @@ func (in *interpreter) guarded(b *ast.Block) error {
 	for _, h := range b.Handlers {
 		for _, name := range h.Exceptions {
 			if _, err := find[*ast.Declare](in.scope, name, "exception"); err != nil && !slices.Contains([]string{anyOther, statementError, expressionError}, name) {
-				return mistake{plan.At(h, err)}
+				return compileError{plan.At(h, err)}
 			}
 		}
 	}
@@ -111,14 +111,18 @@ func (in *interpreter) handlerFor(handlers []ast.Handler, err error) (*ast.Handl
 // handle runs a handler of the block whose scope is s.
 func (in *interpreter) handle(s *scope, h *ast.Handler, e *exception) error {
 	here, outer := in.scope, in.handling
-	in.scope, in.handling = &scope{outer: s.outer, names: s.declared}, e
 	defer func() { in.scope, in.handling = here, outer }()
+	in.handling = e
+	in.scope = &scope{outer: s.outer, names: s.declared}
+	if h.Continue { // the block goes on, so its LETs still stand
+		in.scope.names = s.names
+	}
 	return in.statements(h.Body)
 }
 
 // resume runs the nearest handler for err right where it was raised, if that is a CONTINUE handler.
 func (in *interpreter) resume(err error) error {
-	for s := in.scope; s != nil && err != nil; s = s.outer {
+	for s := in.scope; s != nil && !s.isCall && err != nil; s = s.outer {
 		h, e := in.handlerFor(s.handlers, err)
 		if h == nil {
 			continue

@@ -30,6 +30,7 @@ func (in *interpreter) frame(using []rel.Expr) plan.Frame {
 			}
 			return in.valueOf(parts)
 		},
+		Assign: in.set,
 	}
 }
 
@@ -105,7 +106,7 @@ func (in *interpreter) evaluate(e ast.Expr, t *value.Type, using ...rel.Expr) (r
 	err = in.host.Bind(in.ctx, in.frame(using), func(b *plan.Binder) error {
 		bound, err := b.AcquireExpr(e)
 		if err != nil && !bindsLate(e) && errors.Is(err, fault.ErrNotFound) {
-			return mistake{err}
+			return compileError{err}
 		}
 		if err == nil {
 			result, err = convert(b, bound, t)

@@ -38,6 +38,8 @@ type Rows struct {
 type Outcome struct {
 	Value *rel.Const
 	Table *Rows
+	// Args are the script's arguments as it left them.
+	Args map[string]*rel.Const
 }
 
 type interpreter struct {
@@ -48,6 +50,8 @@ type interpreter struct {
 	last       *Rows
 	handling   *exception
 	iterations int
+	depth      int         // of calls of nested procedures
+	jobs       []*childJob // that have not been awaited, oldest first
 }
 
 // Run runs block with args as its outermost variables.
@@ -56,22 +60,32 @@ func Run(ctx context.Context, host Host, block *ast.Block, args map[string]*rel.
 	for name, arg := range args {
 		in.scope.declare(name, &variable{arg})
 	}
+	out, err := in.routine(block)
+	var raised *exception
+	if errors.As(err, &raised) {
+		return Outcome{}, raised.uncaught()
+	}
+	out.Args = map[string]*rel.Const{}
+	for name := range args {
+		out.Args[name] = in.scope.names[name].(*variable).Const
+	}
+	return out, err
+}
+
+// routine runs a block that no RETURN, BREAK or CONTINUE can leave.
+func (in *interpreter) routine(block *ast.Block) (Outcome, error) {
 	var (
 		returned *returning
-		raised   *exception
 		jumped   *jumping
 	)
-	switch err := in.block(block); {
+	err := in.block(block)
+	switch {
 	case errors.As(err, &returned):
 		return returned.Outcome, nil
-	case errors.As(err, &raised):
-		return Outcome{}, raised.uncaught()
-	case errors.As(err, &jumped): // it must not reach a loop of the script that called this one
+	case errors.As(err, &jumped):
 		return Outcome{}, plan.At(jumped, fault.Compilation("%s", jumped))
-	case err != nil:
-		return Outcome{}, err
 	}
-	return Outcome{Value: null}, nil
+	return Outcome{Value: null}, err
 }
 
 var null = rel.NewConst(value.Value{}, storage.Text)
@@ -121,10 +135,20 @@ func (in *interpreter) run(body []ast.Statement) (err error) {
 }
 
 func (in *interpreter) statement(stmt *ast.Statement) (err error) {
+	if stmt.Async {
+		_, err = in.startJob(stmt)
+		return err
+	}
 	switch s := stmt.Stmt.(type) {
 	case *ast.Nothing:
+	case *ast.Await:
+		err = in.await(s)
 	case *ast.Block:
-		err = in.block(s)
+		if s.Flow {
+			_, err = in.sql(stmt, nil)
+		} else {
+			err = in.block(s)
+		}
 	case *ast.Declare:
 		err = in.declare(s)
 	case *ast.Assign:
@@ -156,6 +180,11 @@ func (in *interpreter) statement(stmt *ast.Statement) (err error) {
 
 // sql runs a SQL statement, with using as the values of its question marks.
 func (in *interpreter) sql(stmt *ast.Statement, using []rel.Expr) (*Rows, error) {
+	if call, ok := stmt.Stmt.(*ast.CallProcedure); ok && call.With == nil && len(call.Name.Parts) == 1 {
+		if nested, ok := in.scope.lookup(call.Name.Last()).(*procedure); ok {
+			return in.call(nested, call)
+		}
+	}
 	frame := in.frame(using)
 	if _, dynamic := stmt.Stmt.(*ast.ExecuteImmediate); !dynamic {
 		frame.Names = nil // in SQL, a variable needs its colon

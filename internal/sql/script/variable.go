@@ -1,6 +1,8 @@
 package script
 
 import (
+	"maps"
+
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/query/rel"
@@ -9,18 +11,22 @@ import (
 	"github.com/firnlib/firn/storage"
 )
 
-// A scope holds what a block declares: each a *variable, *record, *resultSet, *cursor or *ast.Declare of an exception.
+// A scope holds what a block declares: each a *variable, *record, *resultSet, *cursor, *procedure or *ast.Declare of an exception.
 type scope struct {
 	outer *scope
 	names map[string]any
 	// handlers are those of the block, and declared is what names held before its body began.
 	handlers []ast.Handler
 	declared map[string]any
+	isCall   bool // it holds the arguments of a nested procedure
 }
 
 type (
 	variable  struct{ *rel.Const }
-	resultSet struct{ rows *Rows }
+	resultSet struct {
+		rows *Rows
+		job  *childJob // until it is awaited
+	}
 	// A record is the row of a FOR loop.
 	record struct {
 		columns []storage.Column
@@ -44,29 +50,29 @@ func (s *scope) lookup(name string) any {
 	return nil
 }
 
-// A mistake is an error that Snowflake finds when it compiles a script, so that no handler sees it.
-type mistake struct{ error }
+// A compileError is an error that Snowflake finds when it compiles a script, so that no handler sees it.
+type compileError struct{ error }
 
-func (m mistake) Unwrap() error { return m.error }
+func (m compileError) Unwrap() error { return m.error }
 
 func find[T any](s *scope, name, what string) (T, error) {
 	thing, ok := s.lookup(name).(T)
 	if !ok {
-		return thing, mistake{fault.InvalidIdentifier.Errorf("invalid identifier '%s': no %s has that name", name, what)}
+		return thing, compileError{fault.InvalidIdentifier.Errorf("invalid identifier '%s': no %s has that name", name, what)}
 	}
 	return thing, nil
 }
 
 func (in *interpreter) declare(d *ast.Declare) (err error) {
 	if _, taken := in.scope.names[d.Name]; taken {
-		return mistake{fault.VariableDeclaredTwice.Errorf("Variable with name '%s' declared twice.", d.Name)}
+		return compileError{fault.VariableDeclaredTwice.Errorf("Variable with name '%s' declared twice.", d.Name)}
 	}
 	var thing any
 	switch d.Kind {
 	case "EXCEPTION":
 		thing = d
 		if d.Code != 0 && (d.Code > -20000 || d.Code < -20999) {
-			err = mistake{fault.Compilation("Invalid error code '%d'. Must be between -20999 and -20000.", d.Code)}
+			err = compileError{fault.Compilation("Invalid error code '%d'. Must be between -20999 and -20000.", d.Code)}
 		}
 	case "CURSOR":
 		thing = &cursor{query: d.Query, over: nameOf(d.Value)}
@@ -74,8 +80,10 @@ func (in *interpreter) declare(d *ast.Declare) (err error) {
 		set := &resultSet{}
 		thing = set
 		if d.Query != nil {
-			set.rows, err = in.sql(d.Query, nil)
+			err = in.fill(set, d.Query)
 		}
+	case "PROCEDURE":
+		thing = &procedure{Declare: d, home: in.scope, visible: maps.Clone(in.scope.names)}
 	default:
 		thing, err = in.newVariable(d)
 	}
@@ -100,7 +108,7 @@ func (in *interpreter) newVariable(d *ast.Declare) (v *variable, err error) {
 		if d.Type.Name != "" {
 			t, err = b.Type(d.Type)
 		} else if t.Kind == value.Null || in.isField(d.Value) {
-			err = mistake{fault.UntypedVariable.Errorf("variable '%s' cannot have its type inferred from initializer", d.Name)}
+			err = compileError{fault.UntypedVariable.Errorf("variable '%s' cannot have its type inferred from initializer", d.Name)}
 		}
 		if err == nil {
 			v.Const, err = convert(b, v.Const, &t)
@@ -132,6 +140,9 @@ func inferred(t value.Type, from ast.Expr) value.Type {
 
 // firstValue returns what a statement such as CALL gives as a value.
 func (in *interpreter) firstValue(stmt *ast.Statement) (*rel.Const, error) {
+	if stmt.Async {
+		return nil, compileError{fault.Compilation("an asynchronous child job can fill only a RESULTSET")}
+	}
 	rows, err := in.sql(stmt, nil)
 	if err != nil {
 		return nil, err
@@ -142,10 +153,10 @@ func (in *interpreter) firstValue(stmt *ast.Statement) (*rel.Const, error) {
 func (in *interpreter) assign(a *ast.Assign) (err error) {
 	if set, ok := in.scope.lookup(a.Name).(*resultSet); ok {
 		if a.Query != nil {
-			set.rows, err = in.sql(a.Query, nil)
-		} else {
-			set.rows, err = in.resultSet(nameOf(a.Value))
+			return in.fill(set, a.Query)
 		}
+		set.rows, err = in.resultSet(nameOf(a.Value))
+		set.job = nil
 		return err
 	}
 	if _, err := find[*variable](in.scope, a.Name, "variable"); err != nil {
@@ -160,7 +171,11 @@ func (in *interpreter) assign(a *ast.Assign) (err error) {
 	if err != nil {
 		return err
 	}
-	return in.store([]string{a.Name}, []storage.Column{{Type: v.Type()}}, []value.Value{v.Value})
+	return in.set(a.Name, v)
+}
+
+func (in *interpreter) set(name string, v *rel.Const) error {
+	return in.store([]string{name}, []storage.Column{{Type: v.Type()}}, []value.Value{v.Value})
 }
 
 // store puts a row in variables, each cast to its type. A nil row is NULLs.
@@ -192,6 +207,12 @@ func (in *interpreter) resultSet(name string) (*Rows, error) {
 	set, err := find[*resultSet](in.scope, name, "RESULTSET")
 	if err != nil {
 		return nil, err
+	}
+	if set.job != nil && set.job.awaited {
+		*set = resultSet{rows: set.job.rows}
+	}
+	if set.job != nil {
+		return nil, fault.Invalid("RESULTSET '%s' is filled by an asynchronous child job, and cannot be read before AWAIT.", name)
 	}
 	if set.rows == nil {
 		return nil, fault.Invalid("RESULTSET '%s' has no query.", name)

@@ -12,6 +12,7 @@ type Routine struct {
 	Name     string
 	Params   []storage.Column
 	Defaults []*ast.Source // by parameter; nil for one that is required
+	Out      []bool        // by parameter
 	Result   value.Type
 	NotNull  bool
 	IsTable  bool

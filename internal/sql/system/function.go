@@ -37,7 +37,7 @@ func HasFunction(name string) bool {
 func IsCall(b *plan.Binder, call *ast.Call) bool {
 	f, known := functions[call.Name]
 	if n := len(call.Qualifier); n > 0 && call.Qualifier[n-1] == InformationSchema {
-		return !f.bare
+		return true
 	}
 	inSchema := b.Scope.Schema == InformationSchema || f.anywhere
 	return f.bare || known && call.Qualifier == nil && inSchema

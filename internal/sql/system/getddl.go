@@ -127,9 +127,9 @@ func routineDDL(head string, o *catalog.Object, r *spec.Routine) (string, error)
 	}
 	returns := r.Result.String()
 	if r.IsTable {
-		returns = "TABLE " + spellTyped(r.Columns, nil)
+		returns = "TABLE " + spellTyped(&spec.Routine{Params: r.Columns})
 	}
-	head += spellTyped(r.Params, r.Defaults) + "\nRETURNS " + returns + onlyIf(r.NotNull, " NOT NULL") + "\nLANGUAGE " + r.Language
+	head += spellTyped(r) + "\nRETURNS " + returns + onlyIf(r.NotNull, " NOT NULL") + "\nLANGUAGE " + r.Language
 	flags := []string{"STRICT", "IMMUTABLE", "VOLATILE", "MEMOIZABLE"}
 	for _, flag := range flags {
 		head += onlyIf(o.Properties[flag] != "", "\n"+flag)
@@ -138,12 +138,12 @@ func routineDDL(head string, o *catalog.Object, r *spec.Routine) (string, error)
 	return head + spellOptions(o.Properties, "\n", append(flags, "LANGUAGE")...) + rights + "\nAS " + ident.Literal(r.Text) + ";", nil
 }
 
-func spellTyped(params []storage.Column, defaults []*ast.Source) string {
-	parts := make([]string, len(params))
-	for i, p := range params {
-		parts[i] = fmt.Sprint(ident.Quote(p.Name), " ", p.Type)
-		if defaults != nil && defaults[i] != nil {
-			parts[i] += " DEFAULT " + defaults[i].Text
+func spellTyped(r *spec.Routine) string {
+	parts := make([]string, len(r.Params))
+	for i, p := range r.Params {
+		parts[i] = fmt.Sprint(ident.Quote(p.Name), onlyIf(r.Out != nil && r.Out[i], " OUT"), " ", p.Type)
+		if r.Defaults != nil && r.Defaults[i] != nil {
+			parts[i] += " DEFAULT " + r.Defaults[i].Text
 		}
 	}
 	return "(" + strings.Join(parts, ", ") + ")"
