@@ -20,7 +20,7 @@ import (
 )
 
 func checkCommand() *cobra.Command {
-	flags := projectFlags{accountFlags: accountFlags{noLocalFiles: true}}
+	flags := projectFlags{accountFlags: accountFlags{noLocalFiles: true}, lenient: true}
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
 		Short: "List all that firn cannot run, and the pipeline's hazards",
@@ -45,7 +45,7 @@ func checkCommand() *cobra.Command {
 }
 
 func (p *project) check(ctx context.Context) error {
-	var problems []error
+	problems := p.unread
 	add := func(err error) {
 		if err != nil {
 			problems = append(problems, err)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"net/url"
@@ -11,14 +13,18 @@ import (
 
 	"github.com/firnlib/firn"
 	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/kit/deploy"
 	"github.com/firnlib/firn/internal/kit/hazard"
+	"github.com/firnlib/firn/internal/sql/exec"
+	"github.com/firnlib/firn/storage"
 )
 
 // accountFlags say what account to start with.
 type accountFlags struct {
 	settings     map[string]*string
 	vars, mounts []string
+	standIns     []string
 	noLocalFiles bool
 }
 
@@ -32,7 +38,8 @@ func (f *accountFlags) register(flags *pflag.FlagSet) {
 	} {
 		f.settings[name] = flags.String(name, "", usage)
 	}
-	flags.StringArrayVar(&f.vars, "var", nil, "`name=value` for {{ name }}, <% name %>, &name and &{name}")
+	flags.StringArrayVar(&f.vars, "var", nil, "`name=value` for {{ name }}, <% name %>, &name, &{name}, ${name}, <name> and Jinja")
+	flags.StringArrayVar(&f.standIns, "stand-in", nil, "`name=SQL`: run this in place of the body of a procedure or function, such as one in Python")
 	flags.StringArrayVar(&f.mounts, "mount", nil, "`url=folder`: show a folder at a cloud URL such as s3://bucket/raw")
 	if !f.noLocalFiles { // a command that starts with it set offers no choice
 		flags.BoolVar(&f.noLocalFiles, "no-local-files", false, "refuse PUT, GET and file:// stages")
@@ -85,6 +92,31 @@ func (f *accountFlags) options() (all []firn.Option, err error) {
 	return all, nil
 }
 
+// prepare gives a new account its mounts and stand-ins.
+func (f *accountFlags) prepare(account *firn.Account) error {
+	return cmp.Or(f.mount(account), f.registerStandIns(account))
+}
+
+func (f *accountFlags) registerStandIns(account *firn.Account) error {
+	split, err := pairs("--stand-in takes NAME=SQL", f.standIns)
+	if split == nil {
+		return err
+	}
+	return account.Store().Update(context.Background(), func(tx *storage.Tx) error {
+		for _, pair := range split {
+			name, body := pair[0], pair[1]
+			asProcedure := exec.StandIn{Result: storage.Text, SQL: cmp.Or(body, "BEGIN NULL; END")}
+			asFunction := exec.StandIn{Result: storage.Text, SQL: cmp.Or(body, "NULL")}
+			if err := exec.Register(tx, catalog.Procedure, name, asProcedure); err != nil {
+				return usagef("--stand-in: %w", err)
+			}
+			// This fails only for a built-in function, whose name a procedure may have.
+			_ = exec.Register(tx, catalog.Function, name, asFunction)
+		}
+		return nil
+	})
+}
+
 func (f *accountFlags) mount(account *firn.Account) error {
 	split, err := pairs("--mount takes URL=FOLDER", f.mounts)
 	for _, pair := range split {
@@ -102,6 +134,7 @@ func (f *accountFlags) mount(account *firn.Account) error {
 type projectFlags struct {
 	accountFlags
 	assume                   bool
+	lenient                  bool // go on without the files that cannot be read
 	fixtures, fixtureOptions []string
 	advance                  string
 	ignored                  []string
@@ -111,7 +144,7 @@ type projectFlags struct {
 
 func (f *projectFlags) register(flags *pflag.FlagSet) {
 	f.accountFlags.register(flags)
-	flags.BoolVar(&f.assume, "create-missing", false, "create the roles, warehouses, databases and schemas that the files assume")
+	flags.BoolVar(&f.assume, "create-missing", false, "create the roles, warehouses, integrations, databases and schemas that the files assume")
 	flags.StringArrayVar(&f.fixtures, "fixture", nil, "`table=file`: load a CSV, TSV, JSON or Parquet file after the SQL has run")
 	f.registerFixtureOptions(flags)
 	flags.StringVar(&f.advance, "advance", f.advance, "then move the clock by a `time` such as 90s, 2h or 7d, or until \"idle\"")

@@ -15,6 +15,7 @@ import (
 
 	_ "github.com/firnlib/firn/ext/avro"
 	_ "github.com/firnlib/firn/ext/brotli"
+	_ "github.com/firnlib/firn/ext/jinja"
 	_ "github.com/firnlib/firn/ext/parquet"
 	_ "github.com/firnlib/firn/ext/zstd"
 )

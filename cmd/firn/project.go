@@ -25,6 +25,7 @@ type project struct {
 	probe    *probe.Probe
 	start    time.Time
 	files    []deploy.File
+	unread   []error // why some files are not among them
 	vars     map[string]string
 	loads    [][2]string                         // of --fixture
 	silenced []hazard.Silence                    // by --ignore
@@ -64,7 +65,12 @@ func (f *projectFlags) open(ctx context.Context, paths []string, watch probe.Opt
 	for _, path := range paths {
 		files, problem := p.read(path)
 		p.files = append(p.files, files...)
-		err = errors.Join(err, problem)
+		var inFile *deploy.Error
+		if f.lenient && errors.As(problem, &inFile) {
+			p.unread = append(p.unread, problem)
+		} else {
+			err = errors.Join(err, problem)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -72,7 +78,7 @@ func (f *projectFlags) open(ctx context.Context, paths []string, watch probe.Opt
 	p.Account = firn.New(append(options, progressOption())...)
 	p.probe = probe.Attach(p.Account, watch)
 	p.start = p.Now()
-	err = f.mount(p.Account)
+	err = f.prepare(p.Account)
 	if err == nil && f.assume {
 		err = p.run(ctx, deploy.Assumed(p.files))
 	}
@@ -94,7 +100,10 @@ func (p *project) read(path string) ([]deploy.File, error) {
 		return nil, err
 	}
 	f, err := deploy.Fill(deploy.File{Name: "stdin", Text: string(text)}, p.vars)
-	return []deploy.File{f}, err
+	if err != nil {
+		return nil, err
+	}
+	return []deploy.File{f}, nil
 }
 
 // run runs files, and prints the rows of each statement that asks for some.

@@ -82,7 +82,7 @@ func (t *tester) run(ctx context.Context, paths []string) (err error) {
 	if t.timeout <= 0 {
 		return usagef("--timeout must be more than zero")
 	}
-	player := slt.Player{Prepare: t.mount, Watch: true}
+	player := slt.Player{Prepare: t.prepare, Watch: true}
 	player.Options, err = t.options()
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func (t *tester) run(ctx context.Context, paths []string) (err error) {
 		return err
 	}
 	trial := firn.New()
-	if err := errors.Join(t.mount(trial), trial.Close()); err != nil {
+	if err := errors.Join(t.prepare(trial), trial.Close()); err != nil {
 		return err
 	}
 	files, err := caseFiles(paths)

@@ -96,7 +96,7 @@ func TestTablesAreListedAndNotRegistered(t *testing.T) {
 func TestPackagesLinkOnlyWhatTheyNeed(t *testing.T) {
 	assert.NotContains(t, goList(t, "-deps", "./storage", "./stream", "./task", "./hashkey"), module+"/internal/sql")
 	linked := goList(t, "-deps", "-tags", "firn_nojs", ".")
-	for _, heavy := range []string{"goja", "parquet-go", "avro", "zstd", "brotli", "runewidth", "cobra", "yaml", "testify"} {
+	for _, heavy := range []string{"goja", "parquet-go", "avro", "zstd", "brotli", "runewidth", "gonja", "cobra", "yaml", "testify"} {
 		assert.NotContains(t, linked, heavy)
 	}
 }

@@ -32,14 +32,14 @@ type checker struct {
 	problems []*deploy.Error
 	bodies   []body
 	defined  []string // the names of the routines that the files create
-	shaped   []string // the names of the objects that bodies create or alter
+	altered  []string // the names of the objects that bodies create or alter
 	skipped  bool     // whether a PUT was passed over
 }
 
 // A body is SQL that runs later, and where it stands in a file.
 type body struct {
 	file   deploy.File
-	origin ast.Pos // of the text that the tree's positions count in
+	origin origin // of the text that the tree's positions count in
 	tree   any
 	scope  catalog.Scope
 	path   []string // of the task or procedure
@@ -81,10 +81,8 @@ func (c *checker) report(f deploy.File, problems ...error) {
 	}
 }
 
-var start = ast.Pos{Line: 1, Col: 1}
-
 func (c *checker) statement(f deploy.File, stmt ast.Statement) {
-	b := body{file: f, origin: start, tree: &stmt, scope: exec.ScopeOf(c.session)}
+	b := body{file: f, origin: wholeFile, tree: &stmt, scope: exec.ScopeOf(c.session)}
 	create, _ := stmt.Stmt.(*ast.Create)
 	routine := create != nil && (create.Kind == "PROCEDURE" || strings.HasSuffix(create.Kind, "FUNCTION"))
 	if create != nil {
@@ -94,16 +92,22 @@ func (c *checker) statement(f deploy.File, stmt ast.Statement) {
 		c.defined = append(c.defined, create.Name.Last())
 		language := create.Options.Get("LANGUAGE")
 		switch {
+		case c.hasStandIn(create):
 		case create.Kind == "EXTERNAL FUNCTION" || language != nil && !exec.HasLanguage(strings.ToUpper(language.Text)):
 			name := "external"
 			if language != nil {
 				name = strings.ToUpper(language.Text)
 			}
-			c.report(f, plan.At(create, fault.Unsupported("the %s body of %s; it needs a stand-in", name, create.Name)))
+			c.report(f, plan.At(create, fault.Unsupported("the %s body of %s; it needs a stand-in, such as --stand-in gives", name, create.Name)))
 		case create.Kind == "PROCEDURE" && create.Body == nil && (language == nil || strings.EqualFold(language.Text, "SQL")):
 			stmt.Stmt = c.quotedBody(b, stmt, *create)
 		case language != nil && strings.EqualFold(language.Text, "JAVASCRIPT"):
 			c.embedded(b, stmt, create.Text)
+		}
+	}
+	if text, ok := immediateText(&stmt); ok {
+		if _, sound := c.parseImmediate(f, b.origin.quoted(stmt, text), text); !sound {
+			return
 		}
 	}
 	c.bodies = append(c.bodies, b)
@@ -125,24 +129,61 @@ func (c *checker) excused(stmt ast.Statement, err error) bool {
 	return c.skipped && fault.RemoteFileMissing.Matches(err)
 }
 
-// originOf returns where a quoted text starts. One that has escapes is placed at its statement.
-func originOf(stmt ast.Statement, text string) ast.Pos {
-	i := strings.LastIndex(stmt.Text, text)
-	if i < 0 {
-		return stmt.Pos
+func (c *checker) hasStandIn(routine *ast.Create) bool {
+	kind := catalog.Function
+	if routine.Kind == "PROCEDURE" {
+		kind = catalog.Procedure
 	}
-	return deploy.Add(stmt.Pos, deploy.PosAt(stmt.Text, i))
+	scope := exec.ScopeOf(c.session)
+	path := routine.Name.Parts
+	if len(path) == 1 {
+		path = slices.Insert(slices.Clip(path), 0, scope.Schema)
+	}
+	if len(path) == 2 {
+		path = slices.Insert(slices.Clip(path), 0, scope.Database)
+	}
+	return c.engine.HasStandIn(kind, path)
+}
+
+// immediateText returns what stmt runs, if it is EXECUTE IMMEDIATE of a literal.
+func immediateText(stmt *ast.Statement) (string, bool) {
+	if e, ok := stmt.Stmt.(*ast.ExecuteImmediate); ok {
+		if literal, ok := e.SQL.(*ast.Literal); ok {
+			return literal.Text, true
+		}
+	}
+	return "", false
+}
+
+// parseImmediate reports each syntax error in the text of an EXECUTE IMMEDIATE, and returns what is left of it.
+func (c *checker) parseImmediate(f deploy.File, o origin, text string) (statements []ast.Statement, sound bool) {
+	text, problems := repair(text, func(text string) error {
+		_, err := parse.Script(text)
+		return err
+	})
+	for _, err := range problems {
+		c.report(f, o.place(err))
+	}
+	statements, _ = parse.Script(text) // those before an error that repair has reported
+	return statements, problems == nil
+}
+
+// queue has statements checked later, as part of the body b.
+func (c *checker) queue(b body, o origin, statements []ast.Statement) {
+	b.origin = o
+	b.tree = &ast.Statement{Stmt: &ast.Block{Body: statements}}
+	c.bodies = append(c.bodies, b)
 }
 
 // quotedBody queues the body of a procedure, and returns its CREATE with a body that parses.
 func (c *checker) quotedBody(b body, stmt ast.Statement, create ast.Create) *ast.Create {
-	b.origin = originOf(stmt, create.Text)
+	b.origin = b.origin.quoted(stmt, create.Text)
 	text, problems := repair(create.Text, func(text string) error {
 		_, err := parse.Block(text)
 		return err
 	})
 	for _, err := range problems {
-		c.report(b.file, deploy.Shift(err, b.origin))
+		c.report(b.file, b.origin.place(err))
 	}
 	create.Text = "BEGIN NULL; END"
 	if block, err := parse.Block(text); err == nil {
@@ -156,23 +197,21 @@ var jsString = regexp.MustCompile("`[^`]*`" + `|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]
 
 // embedded queues each string of a JavaScript body that is a whole SQL statement.
 func (c *checker) embedded(b body, stmt ast.Statement, code string) {
-	for _, literal := range jsString.FindAllString(code, -1) {
-		c.dynamic(b, originOf(stmt, literal[1:len(literal)-1]), literal[1:len(literal)-1])
-	}
-}
-
-func (c *checker) dynamic(b body, origin ast.Pos, text string) {
-	statements, err := parse.Script(text)
-	b.origin, b.tree = origin, &ast.Statement{Stmt: &ast.Block{Body: statements}}
-	if err == nil {
-		c.bodies = append(c.bodies, b)
-	} else if errors.Is(err, fault.ErrUnsupported) && len(strings.Fields(text)) > 2 {
-		c.report(b.file, deploy.Shift(err, origin))
+	inCode := b.origin.quoted(stmt, code)
+	for _, m := range jsString.FindAllStringIndex(code, -1) {
+		text := code[m[0]+1 : m[1]-1]
+		o := inCode.from(deploy.PosAt(code, m[0]+1))
+		statements, err := parse.Script(text)
+		if err == nil {
+			c.queue(b, o, statements)
+		} else if errors.Is(err, fault.ErrUnsupported) && len(strings.Fields(text)) > 2 {
+			c.report(b.file, o.place(err))
+		}
 	}
 }
 
 func (c *checker) body(b body) {
-	report := func(err error) { c.report(b.file, deploy.Shift(err, b.origin)) }
+	report := func(err error) { c.report(b.file, b.origin.place(err)) }
 	for call := range ast.Find[ast.Call](b.tree) {
 		known := call.Qualifier != nil || function.ClassOf(call.Name) != function.Unknown || exec.IsSystemFunction(call.Name) || slices.Contains(c.defined, call.Name)
 		if err := function.NotFound(call.Name); !known && errors.Is(err, fault.ErrUnsupported) {
@@ -198,11 +237,11 @@ func (c *checker) body(b body) {
 	}
 	s := fork.SessionIn(b.scope)
 	for _, stmt := range inner {
-		c.noteShaped(stmt)
-		if e, ok := stmt.Stmt.(*ast.ExecuteImmediate); ok {
-			if literal, ok := e.SQL.(*ast.Literal); ok {
-				c.dynamic(b, deploy.Add(b.origin, originOf(*stmt, literal.Text)), literal.Text)
-			}
+		c.noteAltered(stmt)
+		if text, ok := immediateText(stmt); ok {
+			o := b.origin.quoted(*stmt, text)
+			statements, _ := c.parseImmediate(b.file, o, text)
+			c.queue(b, o, statements)
 		}
 		if err := c.try(s, stmt); errors.Is(err, fault.ErrUnsupported) || fault.UnknownFunction.Matches(err) {
 			report(err)

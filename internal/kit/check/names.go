@@ -21,14 +21,14 @@ func isNameError(err error) bool {
 	return fault.InvalidIdentifier.Matches(err) || fault.UnknownObject.Matches(err) || fault.InsertWidth.Matches(err)
 }
 
-// noteShaped remembers what a statement of a body creates or alters, which may look otherwise by the time that a task runs.
-func (c *checker) noteShaped(stmt *ast.Statement) {
+// noteAltered remembers what a statement of a body creates or alters, which may look otherwise by the time that a task runs.
+func (c *checker) noteAltered(stmt *ast.Statement) {
 	switch n := stmt.Stmt.(type) {
 	case *ast.Create:
-		c.shaped = append(c.shaped, n.Name.Last())
+		c.altered = append(c.altered, n.Name.Last())
 	case *ast.Alter:
 		for name := range ast.Find[ast.Name](n) {
-			c.shaped = append(c.shaped, name.Last())
+			c.altered = append(c.altered, name.Last())
 		}
 	}
 }
@@ -58,7 +58,7 @@ func (c *checker) tasks(files []deploy.File) {
 
 func (c *checker) missingStream(tx *storage.Tx, scope catalog.Scope, when *ast.Source) error {
 	for _, name := range lineage.Checked(when) {
-		if _, err := scope.Find(tx, catalog.Stream, name); err != nil && !slices.Contains(c.shaped, name[len(name)-1]) {
+		if _, err := scope.Find(tx, catalog.Stream, name); err != nil && !slices.Contains(c.altered, name[len(name)-1]) {
 			return err
 		}
 	}
@@ -70,7 +70,7 @@ func (c *checker) missingNames(scope catalog.Scope, body string, opaque bool) (p
 	statements, _ := parse.Script(body) // it has parsed as a part of its file
 	for call := range ast.Find[ast.CallProcedure](statements) {
 		name := call.Name.Last()
-		if name != "" && !strings.HasPrefix(name, "SYSTEM$") && !slices.Contains(c.defined, name) && !slices.Contains(c.shaped, name) {
+		if name != "" && !strings.HasPrefix(name, "SYSTEM$") && !slices.Contains(c.defined, name) && !slices.Contains(c.altered, name) {
 			problems = append(problems, plan.At(call, fault.New(fault.ErrNotFound, "the files create no procedure %s.%s", call.Name, fault.Suggest(name, c.defined))))
 		}
 	}
@@ -99,7 +99,7 @@ func (c *checker) settled(stmt *ast.Statement) bool {
 		}
 	}
 	for name := range ast.Find[ast.Name](stmt) {
-		if slices.Contains(c.shaped, name.Last()) {
+		if slices.Contains(c.altered, name.Last()) {
 			return false
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 var systemRoles = []string{catalog.AccountAdmin, "SYSADMIN", "SECURITYADMIN", "USERADMIN", "ORGADMIN", catalog.PublicRole}
 
-// An object is a role, a warehouse, a database or a schema. A schema of the first database has no database.
+// An object is a role, a warehouse, an integration, a database or a schema. A schema of the first database has no database.
 type object struct{ kind, database, name string }
 
 func (o object) builtIn() bool {
@@ -23,17 +23,22 @@ func (o object) builtIn() bool {
 type assumptions struct {
 	wanted   []object
 	made     map[object]bool
-	acting   []string // the wanted roles that are used
-	database string   // the current one, or "" for the first
+	notifies map[string]bool // the integrations that are used for notifications, not for storage
+	acting   []string        // the wanted roles that are used
+	database string          // the current one, or "" for the first
 }
 
-// Assumed returns a script that creates the roles, warehouses, databases and schemas
+// Assumed returns a script that creates the roles, warehouses, integrations, databases and schemas
 // that files name and never create. A role that they USE gets all of ACCOUNTADMIN's privileges.
+// The objects belong to the roles that would have made them: see owners.
 func Assumed(files []File) File {
-	a := assumptions{made: map[object]bool{}}
+	a := assumptions{made: map[object]bool{}, notifies: map[string]bool{}}
 	for _, f := range files {
 		statements, _ := parse.Script(f.Text) // whoever runs the file reports the error
 		for _, s := range statements {
+			for o := range ast.Find[ast.Option](&s) {
+				a.option(o)
+			}
 			switch n := s.Stmt.(type) {
 			case *ast.Use:
 				a.use(n.Kind, n.Name.Parts)
@@ -53,6 +58,8 @@ func Assumed(files []File) File {
 func (a *assumptions) named(kind string, parts []string) (o object, ok bool) {
 	switch {
 	case slices.Contains(parts, ""):
+	case strings.HasSuffix(kind, "INTEGRATION") && len(parts) == 1:
+		return object{"INTEGRATION", "", parts[0]}, true
 	case kind == "SCHEMA" && len(parts) == 2:
 		return object{kind, parts[0], parts[1]}, true
 	case kind == "SCHEMA" && len(parts) == 1:
@@ -104,21 +111,59 @@ func (a *assumptions) create(c *ast.Create) {
 			a.use(c.Kind, c.Name.Parts) // as CREATE does
 		}
 	}
-	if o := c.Options.Get("WAREHOUSE"); o != nil {
-		name, _ := parse.Name(o.Text)
-		a.want("WAREHOUSE", name)
+}
+
+// option notes the warehouse or integration that an option names.
+func (a *assumptions) option(o *ast.Option) {
+	name, err := parse.Name(o.Text)
+	if err != nil {
+		return
 	}
+	switch o.Name {
+	case "WAREHOUSE":
+		a.want("WAREHOUSE", name)
+	case "STORAGE_INTEGRATION":
+		a.want("INTEGRATION", name)
+	case "INTEGRATION", "NOTIFICATION_INTEGRATION", "ERROR_INTEGRATION", "SUCCESS_INTEGRATION":
+		a.want("INTEGRATION", name)
+		a.notifies[name[0]] = true
+	}
+}
+
+// owners has the system role that usually owns each kind of object.
+var owners = map[string]string{"ROLE": "USERADMIN", "WAREHOUSE": "SYSADMIN", "DATABASE": "SYSADMIN", "SCHEMA": "SYSADMIN"}
+
+// statementsFor returns the statements that make o, and give it to its owner. Every role may use an integration.
+func (a *assumptions) statementsFor(o object) []string {
+	name := ident.Quote(o.name)
+	if o.database != "" {
+		name = ident.Quote(o.database) + "." + name
+	}
+	if o.kind == "INTEGRATION" {
+		create := "CREATE STORAGE INTEGRATION IF NOT EXISTS " + name +
+			" TYPE = EXTERNAL_STAGE ENABLED = TRUE STORAGE_PROVIDER = 'S3' STORAGE_AWS_ROLE_ARN = 'assumed' STORAGE_ALLOWED_LOCATIONS = ('*')"
+		if a.notifies[o.name] {
+			create = "CREATE NOTIFICATION INTEGRATION IF NOT EXISTS " + name + " TYPE = QUEUE ENABLED = TRUE"
+		}
+		return []string{create, "GRANT USAGE ON INTEGRATION " + name + " TO ROLE PUBLIC"}
+	}
+	toOwner := " TO ROLE " + owners[o.kind] + " COPY CURRENT GRANTS"
+	statements := []string{"CREATE " + o.kind + " IF NOT EXISTS " + name, "GRANT OWNERSHIP ON " + o.kind + " " + name + toOwner}
+	if o.kind == "DATABASE" {
+		statements = append(statements, "GRANT OWNERSHIP ON ALL SCHEMAS IN DATABASE "+name+toOwner)
+	}
+	if o.kind == "SCHEMA" && o.database == "" {
+		statements = append(statements, "GRANT USAGE ON DATABASE IDENTIFIER($FIRN_DATABASE) TO ROLE SYSADMIN")
+	}
+	return statements
 }
 
 // script leaves the session where it found it.
 func (a *assumptions) script() string {
 	lines := []string{"SET (FIRN_DATABASE, FIRN_SCHEMA, FIRN_WAREHOUSE) = (CURRENT_DATABASE(), CURRENT_SCHEMA(), CURRENT_WAREHOUSE())"}
 	for _, o := range a.wanted {
-		name := ident.Quote(o.name)
-		if o.database != "" {
-			name = ident.Quote(o.database) + "." + name
-		}
-		lines = append(lines, "CREATE "+o.kind+" IF NOT EXISTS "+name, "USE DATABASE IDENTIFIER($FIRN_DATABASE)", "USE SCHEMA IDENTIFIER($FIRN_SCHEMA)")
+		lines = append(lines, a.statementsFor(o)...)
+		lines = append(lines, "USE DATABASE IDENTIFIER($FIRN_DATABASE)", "USE SCHEMA IDENTIFIER($FIRN_SCHEMA)")
 	}
 	for _, role := range a.acting {
 		lines = append(lines, "GRANT ROLE ACCOUNTADMIN TO ROLE "+ident.Quote(role), "GRANT ROLE "+ident.Quote(role)+" TO USER "+catalog.DefaultUser)

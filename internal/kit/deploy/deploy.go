@@ -47,6 +47,7 @@ func ReadPath(name string, vars map[string]string) ([]File, error) {
 }
 
 // Read returns one file, or the .sql files below a folder in migration order, with variables filled in.
+// A file that cannot be filled in is left out, and has an [Error] among those returned.
 func Read(fsys fs.FS, root string, vars map[string]string) ([]File, error) {
 	return read(fsys, path.Clean(root), "", vars)
 }
@@ -74,6 +75,14 @@ func read(fsys fs.FS, root, shown string, vars map[string]string) (files []File,
 	slices.SortFunc(found, func(a, b migration) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), natural(a.key, b.key), cmp.Compare(a.name, b.name))
 	})
+	top := root
+	if found[0].name == root {
+		top = path.Dir(root)
+	}
+	folder, err := fs.Sub(fsys, top)
+	if err != nil {
+		return nil, err
+	}
 	var problems []error
 	for i, m := range found {
 		if i > 0 && m.rank == versioned && found[i-1].rank == versioned && natural(m.key, found[i-1].key) == 0 {
@@ -85,10 +94,13 @@ func read(fsys fs.FS, root, shown string, vars map[string]string) (files []File,
 		}
 		f := File{filepath.Join(shown, m.name), string(text)}
 		if strings.HasPrefix(f.Text, "\xff\xfe") || strings.HasPrefix(f.Text, "\xfe\xff") {
-			return nil, &Error{File: f.Name, Err: fault.Invalid("the file is in UTF-16; save it as UTF-8")}
+			problems = append(problems, &Error{File: f.Name, Err: fault.Invalid("the file is in UTF-16; save it as UTF-8")})
+			continue
 		}
-		f, err = Fill(f, vars)
-		files = append(files, f)
+		f, err = fill(f, vars, folder)
+		if err == nil {
+			files = append(files, f)
+		}
 		problems = append(problems, err)
 	}
 	return files, errors.Join(problems...)

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"regexp"
+	"sort"
 	"strings"
 )
 
@@ -16,6 +17,15 @@ type Token struct {
 // IsComment reports whether t is a comment.
 func (t Token) IsComment() bool {
 	return strings.HasPrefix(t.Text, "--") || strings.HasPrefix(t.Text, "//") || strings.HasPrefix(t.Text, "/*")
+}
+
+func (t Token) isQuoted() bool {
+	return len(t.Text) > 1 && strings.ContainsRune(`'"`, rune(t.Text[0])) || strings.HasPrefix(t.Text, "$$")
+}
+
+// tokenAt returns the index of the token that has a byte of the text, which must not be white space.
+func tokenAt(tokens []Token, offset int) int {
+	return sort.Search(len(tokens), func(i int) bool { return tokens[i].End > offset })
 }
 
 // Tokens splits any text roughly as SQL would. It is for text that does not parse, and never fails.

@@ -47,12 +47,14 @@ func resolve(b *plan.Binder, kind catalog.Kind, name []string, args []rel.Expr, 
 			types[i] = arg.Type().String()
 		}
 		return nil, fault.InvalidArgumentTypes.Errorf("Invalid argument types for function '%s': (%s)", name[len(name)-1], strings.Join(types, ", "))
-	case best == nil && replaced:
+	case best == nil && replaced && standIn.Body != nil:
 		return &resolved{Routine: &Routine{Name: name[len(name)-1], Result: standIn.Result}, foreign: standIn.Body, args: args}, nil
 	case best == nil:
 		return nil, nil
 	case replaced:
-		best.foreign = standIn.Body
+		if err := best.useStandIn(standIn); err != nil {
+			return nil, err
+		}
 	default:
 		if err := best.compile(); err != nil {
 			return nil, err

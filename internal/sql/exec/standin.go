@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"context"
 	"strings"
 
 	"github.com/firnlib/firn/internal/base/fault"
@@ -16,6 +17,8 @@ import (
 type StandIn struct {
 	Result value.Type // used only if the routine does not exist
 	Body   Body
+	// SQL is used if there is no Body. It is what the routine, which must exist, would have under LANGUAGE SQL.
+	SQL string
 }
 
 var standIns = store.NewSlot[string, StandIn]("exec.standIns")
@@ -35,6 +38,31 @@ func Register(tx *storage.Tx, kind catalog.Kind, text string, s StandIn) error {
 	}
 	standIns.Set(tx, standInKey(kind, name), s)
 	return s.Result.Check()
+}
+
+// HasStandIn reports whether there is a stand-in for the routine of a full name.
+func (e *Engine) HasStandIn(kind catalog.Kind, name []string) bool {
+	tx := e.Store.Begin(context.Background())
+	defer tx.Rollback()
+	_, ok := standInFor(tx, kind, name)
+	return ok
+}
+
+// useStandIn gives r the body of s.
+func (r *resolved) useStandIn(s StandIn) (err error) {
+	if s.Body != nil {
+		r.foreign = s.Body
+		return nil
+	}
+	inSQL := *r.Routine
+	inSQL.Text = s.SQL
+	r.Routine = &inSQL
+	if r.object.Kind == catalog.Procedure {
+		inSQL.Block, err = parse.Block(s.SQL)
+	} else {
+		err = parseFunction(&inSQL)
+	}
+	return inBody("the stand-in for "+r.Name, err)
 }
 
 func standInFor(tx *storage.Tx, kind catalog.Kind, name []string) (s StandIn, ok bool) {

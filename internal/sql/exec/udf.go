@@ -13,25 +13,30 @@ import (
 	"github.com/firnlib/firn/internal/sql/result"
 )
 
-// checkFunction parses the body of a SQL function, and checks it against its declaration.
-func (st *statement) checkFunction(o *catalog.Object, routine *Routine) error {
-	r := &resolved{Routine: routine}
+// parseFunction parses the Text of a function in SQL.
+func parseFunction(r *Routine) (err error) {
+	r.Query = nil
 	if statements, _ := parse.Script(r.Text); len(statements) == 1 {
 		switch body := statements[0].Stmt.(type) {
 		case *ast.Query:
 			r.Query = body
 			r.Expr = &ast.Subquery{Pos: body.Pos, Query: body}
+			return nil
 		case *ast.Block:
 			return fault.Unsupported("Snowflake Scripting in a function")
 		}
 	}
-	var err error
-	if r.Query == nil {
-		r.Expr, err = parse.Expr(r.Text)
-		if err != nil {
-			return err
-		}
+	r.Expr, err = parse.Expr(r.Text)
+	return err
+}
+
+// checkFunction parses the body of a SQL function, and checks it against its declaration.
+func (st *statement) checkFunction(o *catalog.Object, routine *Routine) error {
+	err := parseFunction(routine)
+	if err != nil {
+		return err
 	}
+	r := &resolved{Routine: routine}
 	if r.IsTable {
 		_, err = r.bindTable(st.binder, o, rel.Exprs(r.newParams()))
 	} else {
