@@ -108,7 +108,7 @@ func (u *Unload) partition(rows []storage.Columns, width int) (folders []string,
 		for i := range batch.Len {
 			folder := ""
 			if u.Partitioned {
-				folder = "_NULL_"
+				folder = "__NULL__"
 				if !vectors[width].IsNull(i) {
 					folder = vectors[width].Text(i)
 				}

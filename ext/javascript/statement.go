@@ -81,6 +81,9 @@ func (s *statement) members(current func() *exec.Result) map[string]any {
 	column := func(which goja.Value) storage.Column { return current().Columns[s.column(current(), which)] }
 	count := func(what string) func() int64 {
 		return func() (n int64) {
+			if current().IsLoad && (what == "rows" || what == "rows inserted") {
+				return current().Affected
+			}
 			for i, c := range current().Columns {
 				if current().IsDML && strings.HasPrefix(c.Name, "number of "+what) {
 					n += current().Batches[0].Vectors[i].Int(0)

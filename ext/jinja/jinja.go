@@ -9,6 +9,7 @@ package jinja
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -46,7 +47,11 @@ func render(text string, vars map[string]string, folder fs.FS) (rendered string,
 	for name, text := range vars {
 		names[name] = text
 	}
-	return template.ExecuteToString(exec.NewContext(names))
+	rendered, err = template.ExecuteToString(exec.NewContext(names))
+	for errors.Unwrap(err) != nil { // each node around the one that failed has added its own words
+		err = errors.Unwrap(err)
+	}
+	return rendered, err
 }
 
 // envVar returns schemachange's env_var(name, default), over vars.

@@ -39,6 +39,9 @@ func createPipe(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 		return fault.Compilation("a pipe must load from a named stage or a table's stage")
 	}
 	if topic := o.Properties["AWS_SNS_TOPIC"]; topic != "" {
+		if o.Properties["INTEGRATION"] != "" {
+			return fault.Compilation("a pipe cannot have both AWS_SNS_TOPIC and INTEGRATION")
+		}
 		if err := checkTopic(topic); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
@@ -43,6 +44,9 @@ func (st *statement) unload(u *ast.Unload) (*Result, error) {
 	how := pipe.Unload{To: to.Location, Header: is("HEADER"), Single: is("SINGLE"), Overwrite: is("OVERWRITE"), Partitioned: u.PartitionBy != nil}
 	private.Of(&how).Settings = st.binder.Settings
 	how.MaxFileSize, _ = strconv.Atoi(given["MAX_FILE_SIZE"]) // zero if left out
+	if how.Partitioned && given["INCLUDE_QUERY_ID"] == "FALSE" {
+		return nil, fault.Compilation("INCLUDE_QUERY_ID cannot be FALSE with PARTITION BY")
+	}
 	if is("INCLUDE_QUERY_ID") || how.Partitioned {
 		how.Tag = st.query.ID()
 	}

@@ -162,6 +162,9 @@ func ClassOf(name string) Class {
 // NotFound returns the error for a name that no function has: unsupported if
 // Snowflake has one, else unknown, with the nearest of the built-in and other names.
 func NotFound(name string, others ...string) error {
+	if name == "**" {
+		return fault.Unsupported("the spread operator ** here; it may stand in a list of IN, or of a function's arguments")
+	}
 	if InSnowflake(name) {
 		return fault.Unsupported("the function %s", name)
 	}

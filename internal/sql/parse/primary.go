@@ -89,7 +89,9 @@ func (p *parser) symbolic() ast.Expr {
 	case p.is("{"):
 		return p.objectLiteral()
 	case p.is("**"):
-		p.unsupported("the spread operator **")
+		at := p.here()
+		p.next()
+		return operator(at, "**", p.expr())
 	}
 	p.expected("an expression")
 	return nil

@@ -91,6 +91,9 @@ func (p *parser) statements() []ast.Statement {
 
 func (p *parser) scriptStatement() ast.Stmt {
 	at := p.here()
+	if p.is("SET") && p.peek(2).key == ":=" { // undocumented, but found in what GET_DDL has printed
+		p.next()
+	}
 	if p.tok.isIdent() && p.peek(1).key == ":=" {
 		return p.assign()
 	}

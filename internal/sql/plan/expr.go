@@ -201,6 +201,14 @@ func (b *Binder) lambdaCall(call *ast.Call, s *scope) (rel.Expr, error) {
 func (b *Binder) arguments(call *ast.Call, s *scope) (args []rel.Expr, err error) {
 	args = make([]rel.Expr, 0, len(call.Args))
 	for _, arg := range call.Args {
+		if spread, ok := arg.(*ast.Call); ok && spread.Name == "**" && takesSpread(call) {
+			elements, err := b.spread(spread.Args[0])
+			if err != nil {
+				return nil, At(spread, err)
+			}
+			args = append(args, elements...)
+			continue
+		}
 		star, ok := arg.(*ast.Star)
 		if !ok {
 			e, err := b.expr(arg, s)
@@ -225,4 +233,28 @@ func (b *Binder) arguments(call *ast.Call, s *scope) (args []rel.Expr, err error
 		}
 	}
 	return args, nil
+}
+
+func takesSpread(call *ast.Call) bool {
+	isOperator := strings.ContainsAny(call.Name, " +-*/%|=<>")
+	return call.ArgNames == nil && !isOperator
+}
+
+// spread returns the elements of a constant array, as the operator ** gives them to a call or to IN.
+func (b *Binder) spread(e ast.Expr) (elements []rel.Expr, err error) {
+	b.preventReuse() // how many there are may depend on a bind
+	array, err := b.Constant(e)
+	if err != nil {
+		return nil, err
+	}
+	if array.Holds() != value.Array {
+		return nil, fault.Compilation("the spread operator ** takes an array of constants")
+	}
+	for _, element := range array.Elements() {
+		if element.IsJSONNull() {
+			element = value.Value{}
+		}
+		elements = append(elements, rel.Literal(element.Unwrap()))
+	}
+	return elements, nil
 }
