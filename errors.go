@@ -2,8 +2,8 @@ package firn
 
 import "github.com/firnlib/firn/internal/base/fault"
 
-// An Error has the details of a failure: Snowflake's number and SQLSTATE where
-// they are known, the object, column and row, and the place in the SQL text.
+// An Error has the details of a failure: Snowflake's number and SQLSTATE, or its kind's where
+// those are not known, the object, column and row, and the place in the SQL text.
 // Find it with errors.As, and read its fields: Kind, Message, Number, SQLState, Object,
 // Column, Row, Line and Position.
 type Error = fault.Error

@@ -50,12 +50,19 @@ CREATE TABLE ... AS, LIKE, CLONE: create table a as select * from t; create tabl
 UNDROP, COMMENT, USE: drop table t; undrop table t; comment on table t is ''; use schema public
 GRANT, REVOKE: grant select on table t to role public; revoke select on table t from role public
 COPY INTO, LIST, REMOVE: create stage s; copy into @s from t; list @s; copy into t from @s; remove @s
+COPY FILES: create stage a; create stage b; copy files into @a from @b
 EXECUTE TASK: create task k as select 1; execute task k
 CALL, EXECUTE IMMEDIATE, Snowflake Scripting: execute immediate 'begin call system$wait(1); end'
 MATCH_RECOGNIZE: select * from t match_recognize (order by n pattern (x) define x as true)
 CONNECT BY: select n from t start with n = 1 connect by n = prior n + 1
 the (+) join operator: select 1 from t a, t b where a.n = b.n(+)
 the ->> operator: show tables ->> select * from $1
+the ** operator: select 1 in (** [1, 2])
+INTERVAL types: select interval '1-6' year to month
+ASYNC, AWAIT: begin async (select 1); await all; end
+nested procedures: declare p procedure () returns int as begin return 1; end; begin call p(); end
+WITH ... AS PROCEDURE: with p as procedure () returns int as 'begin return 1; end' call p()
+Snowflake Scripting in a function: create function f() returns int as 'begin return 1; end'
 collations: select 'a' collate 'en-ci'
 structured and geospatial types: select null::geography
 virtual columns: create table v (a int, b int as (a + 1))

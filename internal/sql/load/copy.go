@@ -115,6 +115,8 @@ func checkCalls(e ast.Expr) (err error) {
 		case *ast.Call:
 			if !allowedInTransform(e) {
 				err = plan.At(e, fault.InvalidCopyFunction.Errorf("Function '%s' not supported within a COPY", e.Name))
+			} else if len(e.Args) > 1 && (e.Name == "TRY_TO_DATE" || e.Name == "TRY_TO_TIME") {
+				err = plan.At(e, fault.InvalidCopyFunction.Errorf("Function '%s' not supported within a COPY when it is given a format", e.Name))
 			}
 		}
 		return err == nil
