@@ -21,10 +21,10 @@ import (
 	"github.com/nikolalohinski/gonja/v2/exec"
 	"github.com/nikolalohinski/gonja/v2/loaders"
 
-	"github.com/firnlib/firn/internal/kit/deploy"
+	"github.com/firnlib/firn/internal/base/codec"
 )
 
-func init() { deploy.RenderJinja = render }
+func init() { codec.RenderJinja = render }
 
 // mainName is what the library calls the template that is being rendered.
 const mainName = "(the file)"

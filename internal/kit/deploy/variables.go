@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firnlib/firn/internal/base/codec"
 	"github.com/firnlib/firn/internal/base/fault"
 )
-
-// RenderJinja renders a template, which may include others from folder. It is nil unless ext/jinja is linked.
-var RenderJinja func(text string, vars map[string]string, folder fs.FS) (string, error)
 
 var (
 	// placeholder matches each way to write a variable. && is SnowSQL's way to write one ampersand.
@@ -31,10 +29,10 @@ func fill(f File, vars map[string]string, folder fs.FS) (File, error) {
 		return fillNames(f, vars, false)
 	}
 	at := PosAt(f.Text, start)
-	if RenderJinja == nil {
+	if codec.RenderJinja == nil {
 		return f, &Error{f.Name, at, fault.Unsupported(`Jinja beyond a plain {{ name }} without import _ "github.com/firnlib/firn/ext/jinja"`)}
 	}
-	text, err := RenderJinja(f.Text, vars, folder)
+	text, err := codec.RenderJinja(f.Text, vars, folder)
 	if err != nil {
 		return f, &Error{f.Name, at, fault.Invalid("the file's Jinja cannot be rendered: %v", err)}
 	}
