@@ -189,7 +189,8 @@ func errFieldCount(got int, of string, want int) error {
 
 // member returns the field of record i that has the name of column c.
 func (v *converter) member(r *Rows, i, c int) value.Value {
-	object, name := r.values[i], v.table.Columns[c].Name
+	object := r.values[i]
+	name := v.table.Columns[c].Name
 	if object.Holds() != value.Object {
 		r.refuse(i, r.offset(i, -1), fault.Value("MATCH_BY_COLUMN_NAME needs each record to be an object, not %.40s", object), "", "set STRIP_OUTER_ARRAY = TRUE if the file is one array")
 	}

@@ -119,7 +119,8 @@ func (s *Service) choose(tx *storage.Tx, c *Copy) (files []File, passed []Result
 		}
 		seen[l.url()] = true
 		f, err := s.Stat(l)
-		f.from, f.url = c.From, l.url()
+		f.from = c.From
+		f.url = l.url()
 		if err != nil {
 			f.open = openRecord
 		}

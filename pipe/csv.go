@@ -172,7 +172,8 @@ func (p *csvParser) quoted(r *Rows, open int) (end int) {
 		if c == p.quote && (end+1 == len(text) || int(text[end+1]) != p.quote) {
 			break
 		}
-		end, escaped = end+1, true
+		end++
+		escaped = true
 	}
 	if end >= len(text) {
 		r.refuse(row, open, fault.UnclosedField.Errorf("matching enclosing character '%c' not found before end of file", p.quote), "",

@@ -24,7 +24,8 @@ func (p *csvParser) parsePlain(r *Rows, at int) (next int, ok bool) {
 				s.flags = spanNull
 			}
 		}
-		spans, from = append(spans, s), i+1
+		spans = append(spans, s)
+		from = i + 1
 		if c == delimiter {
 			continue
 		}

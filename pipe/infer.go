@@ -76,7 +76,8 @@ func (in *inferrer) note(file File, name string, position int, t storage.Type, n
 	}
 	i, known := in.index[name]
 	if !known {
-		i, name = len(in.fields), strings.Clone(name)
+		i = len(in.fields)
+		name = strings.Clone(name)
 		in.index[name] = i
 		in.fields = append(in.fields, Field{Name: name, Position: position})
 	}
@@ -132,7 +133,8 @@ func (in *inferrer) readRows(r *Rows) error {
 				width = len(r.header)
 			}
 			for n := range width {
-				name, t := "c"+strconv.Itoa(n+1), storage.Type{}
+				name := "c" + strconv.Itoa(n+1)
+				t := storage.Type{}
 				if n < len(r.header) {
 					name = r.header[n]
 				}

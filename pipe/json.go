@@ -33,7 +33,8 @@ func (p jsonParser) parse(r *Rows, last bool) (used int) {
 		if used == len(r.text) {
 			return used
 		}
-		records, bad := len(r.records), r.bad
+		records := len(r.records)
+		bad := r.bad
 		read := p.parseValue
 		if p.StripOuterArray && r.text[used] == '[' {
 			read = p.parseArray
@@ -106,7 +107,8 @@ func (p jsonParser) parseValue(r *Rows, at int) (end int, ok bool) {
 
 // parseArray is parseValue for each element of an array.
 func (p jsonParser) parseArray(r *Rows, open int) (end int, ok bool) {
-	end, ok = open+1, true
+	end = open + 1
+	ok = true
 	for ok {
 		next := skipAny(r.text, end, jsonSeparators)
 		cause := "missing comma"

@@ -181,7 +181,8 @@ func (s *Service) register(tx *storage.Tx, l Listing, where func(*listing) Locat
 		if err != nil {
 			return err
 		}
-		place, present := where(def), map[string]bool{}
+		place := where(def)
+		present := map[string]bool{}
 		files, err := s.List(place, def.Pattern)
 		if err != nil {
 			return err
@@ -199,8 +200,11 @@ func (s *Service) register(tx *storage.Tx, l Listing, where func(*listing) Locat
 			}
 			if def.directory {
 				err = l.describe(tx, def, f, known)
-			} else if err = l.unregister(tx, def, f); err == nil {
-				err = s.readExternal(tx, l, def, f, next.serial)
+			} else {
+				err = l.unregister(tx, def, f)
+				if err == nil {
+					err = s.readExternal(tx, l, def, f, next.serial)
+				}
 			}
 			if err != nil {
 				return err

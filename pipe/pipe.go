@@ -148,7 +148,8 @@ func (s *Service) Resume(tx *storage.Tx, p Pipe, force bool) error {
 
 // resolve returns the pipe's COPY, its state, and what stalls it.
 func (s *Service) resolve(tx *storage.Tx, def definition) (c Copy, state State, err error) {
-	c, state = def.Copy, Running
+	c = def.Copy
+	state = Running
 	if resolve := private.Of(s).ResolvePipe; def.binding().Hosted && resolve != nil {
 		c, state, err = resolve(tx, def.id)
 	} else if info, gone := tx.Info(c.Table); gone != nil || info.Dropped {
@@ -270,7 +271,8 @@ func (s *Service) ingest(tx *storage.Tx, p Pipe, url string) (done bool, err err
 		}
 		addHistory(tx, c.Table, result, p)
 		ingested.Set(tx, keyOf(p)+url, tx.Now())
-		def.lastFile, def.lastLoad = f.tail(), tx.Now()
+		def.lastFile = f.tail()
+		def.lastLoad = tx.Now()
 		return nil
 	})
 	return done, err

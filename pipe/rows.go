@@ -230,7 +230,8 @@ func (r *Rows) offset(i, n int) int {
 
 // rejects returns the first few rejected records, with their places in the file.
 func (r *Rows) rejects(most int) (found []*Reject) {
-	line, counted := r.lines+1, 0
+	line := r.lines + 1
+	counted := 0
 	for i := 0; i < len(r.records) && len(found) < min(most, r.bad); i++ {
 		rec := r.records[i]
 		if rec.reject == nil {
@@ -258,7 +259,8 @@ func (r *Rows) rejects(most int) (found []*Reject) {
 // columnAfter returns how many characters the current line has after text, given how many it had before.
 func columnAfter(column int, text string) int {
 	if end := strings.LastIndexByte(text, '\n'); end >= 0 {
-		column, text = 0, text[end+1:]
+		column = 0
+		text = text[end+1:]
 	}
 	return column + utf8.RuneCountInString(text)
 }

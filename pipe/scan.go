@@ -212,7 +212,9 @@ func (sc *scan) readChunks(p parser, chunks []string, last bool) (used int, miss
 	parsed := make([]*Rows, len(chunks))
 	_ = parallel.Do(len(chunks), func(i int) error { // no step fails
 		r := spareRows.Get().(*Rows)
-		r.reading, r.text, parsed[i] = &sc.reading, chunks[i], r
+		r.reading = &sc.reading
+		r.text = chunks[i]
+		parsed[i] = r
 		r.text = r.text[:p.parse(r, last && i == len(chunks)-1)]
 		if sc.prepare != nil {
 			sc.prepare(r)

@@ -69,7 +69,8 @@ func (s *Service) Upload(u Upload) (done []Uploaded, err error) {
 	for i := range done {
 		to := u.To.Join(done[i].Target)
 		if _, err := s.Stat(to); !u.Overwrite && !errors.Is(err, fault.ErrNotFound) {
-			done[i].Skipped, done[i].TargetSize = true, 0
+			done[i].Skipped = true
+			done[i].TargetSize = 0
 		} else if err := s.write(to, contents[i], 0); err != nil {
 			return nil, err
 		}

@@ -74,7 +74,8 @@ func (s *Service) Unload(u Unload, columns []storage.Column, rows []storage.Colu
 }
 
 func (u *Unload) check(columns []storage.Column, rows []storage.Columns) error {
-	f, width := &u.Format, len(columns)
+	f := &u.Format
+	width := len(columns)
 	if u.Partitioned {
 		width++
 	}
@@ -130,7 +131,8 @@ func (u *Unload) partition(rows []storage.Columns, width int) (folders []string,
 }
 
 func (u *Unload) name(folder string, n int) string {
-	name, f := u.To.Path, &u.Format
+	name := u.To.Path
+	f := &u.Format
 	if u.Partitioned {
 		name = u.To.Join(folderOf(folder)).Path
 	}

@@ -87,7 +87,8 @@ func vectorsOf(s *store.Snapshot, b *store.Batch) []*value.Vector {
 }
 
 func rowsOf(s *store.Snapshot, vectors []*value.Vector) []Row {
-	n, width := vectors[0].Len(), len(vectors)
+	n := vectors[0].Len()
+	width := len(vectors)
 	rows := make([]Row, n)
 	cells := make([]any, n*width)
 	for c, v := range vectors {

@@ -43,7 +43,7 @@ func shellCommand() *cobra.Command {
 					return p.interactive(cmd.Context())
 				}
 				in := bufio.NewReader(os.Stdin)
-				return p.converse(cmd.Context(), func(string) (string, error) {
+				return p.readLoop(cmd.Context(), func(string) (string, error) {
 					line, err := in.ReadString('\n')
 					if line != "" {
 						return strings.TrimRight(line, "\r\n"), nil
@@ -75,7 +75,7 @@ func (p *project) interactive(ctx context.Context) error {
 		f.Close()
 	}
 	fmt.Println("firn " + version() + ". Type .help for help.")
-	if err := p.converse(ctx, editor.Prompt, editor.AppendHistory); err != nil && !errors.Is(err, errStatements) {
+	if err := p.readLoop(ctx, editor.Prompt, editor.AppendHistory); err != nil && !errors.Is(err, errStatements) {
 		return err
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
@@ -89,13 +89,15 @@ func (p *project) interactive(ctx context.Context) error {
 	return nil
 }
 
-// converse runs what read gives it until the input ends, going on after errors.
-func (p *project) converse(ctx context.Context, read func(prompt string) (string, error), remember func(string)) (outcome error) {
+// readLoop runs what read gives it until the input ends, going on after errors.
+func (p *project) readLoop(ctx context.Context, read func(prompt string) (string, error), remember func(string)) (outcome error) {
 	var entry strings.Builder
 	for lines, first := 0, 1; ; {
-		prompt, fresh := "  ...> ", entry.Len() == 0
+		prompt := "  ...> "
+		fresh := entry.Len() == 0
 		if fresh {
-			prompt, first = "firn> ", lines+1
+			prompt = "firn> "
+			first = lines + 1
 		}
 		line, err := read(prompt)
 		lines++
@@ -119,7 +121,7 @@ func (p *project) converse(ctx context.Context, read func(prompt string) (string
 		}
 		if len(tokens) > 0 {
 			remember(oneLine(text, tokens))
-			if problem := errors.Join(p.obey(ctx, text, first), p.probe.Failures()); problem != nil {
+			if problem := errors.Join(p.runEntry(ctx, text, first), p.probe.Failures()); problem != nil {
 				fmt.Fprintln(os.Stderr, problem)
 				outcome = errStatements
 			}
@@ -152,8 +154,8 @@ func oneLine(text string, tokens []deploy.Token) string {
 	return line.String()
 }
 
-// obey runs one entry, which started on a line of the input. Ctrl-C stops only the entry.
-func (p *project) obey(ctx context.Context, text string, line int) error {
+// runEntry runs one entry, which started on a line of the input. Ctrl-C stops only the entry.
+func (p *project) runEntry(ctx context.Context, text string, line int) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 	if words := strings.Fields(text); words[0][0] == '.' {

@@ -99,10 +99,12 @@ func (t *tester) run(ctx context.Context, paths []string) (err error) {
 	if err != nil {
 		return err
 	}
-	cases, failed := make([]testCase, len(files)), 0
+	cases := make([]testCase, len(files))
+	failed := 0
 	// A failure is kept with its case, so that the others still run.
 	_ = parallel.Do(len(files), func(i int) error {
-		began, c := time.Now(), &cases[i]
+		began := time.Now()
+		c := &cases[i]
 		if err := t.play(ctx, player, files[i], c); err != nil {
 			text := err.Error()
 			c.Failure = &text

@@ -140,7 +140,8 @@ func (s *statement) execute() *goja.Object {
 	s.result = result
 	set := s.vm.NewObject()
 	members := s.members(func() *exec.Result { return result })
-	batch, row := 0, -1
+	batch := 0
+	row := -1
 	current := func(i int) value.Value {
 		if row < 0 || batch >= len(result.Batches) {
 			s.throw(fault.Invalid("ResultSet is empty or not prepared, call next() first."))
@@ -151,7 +152,8 @@ func (s *statement) execute() *goja.Object {
 	members["next"] = func() bool {
 		row++
 		for batch < len(result.Batches) && row >= result.Batches[batch].Len {
-			batch, row = batch+1, 0
+			batch++
+			row = 0
 		}
 		for i := 0; i < len(result.Columns) && batch < len(result.Batches); i++ {
 			s.must(nil, set.Set(result.Columns[i].Name, get(i)))

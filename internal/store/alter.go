@@ -84,7 +84,8 @@ func (tx *Tx) AlterColumn(t Table, name string, change func(*Column)) error {
 		if err != nil {
 			return err
 		}
-		old, c := def.Columns[i], &def.Columns[i]
+		old := def.Columns[i]
+		c := &def.Columns[i]
 		change(c)
 		c.slot, c.backfill = old.slot, old.backfill
 		if err := tx.checkColumn(*c); err != nil {

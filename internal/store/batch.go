@@ -103,7 +103,8 @@ func (b *Batch) Positions() []Position {
 
 // InOrder returns the rows that [Snapshot.Latest] found as a scan would give them: in batches, by position.
 func (b *Batch) InOrder() []*Batch {
-	order, sorted := make([]int, b.n), &Batch{}
+	order := make([]int, b.n)
+	sorted := &Batch{}
 	for i := range order {
 		order[i] = i
 	}

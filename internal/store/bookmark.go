@@ -99,7 +99,8 @@ func (s *Store) applyMove(r *root, to move, now time.Time) {
 		return
 	}
 	m := *old
-	m.Version, m.Moved = max(m.Version, to.to), true
+	m.Version = max(m.Version, to.to)
+	m.Moved = true
 	marks.set(r, to.bookmark, &m)
 	s.renew(to.bookmark, now)
 	for _, t := range m.Tables {

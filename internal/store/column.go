@@ -102,7 +102,8 @@ func ColumnIndex(columns []Column, name string) (int, error) {
 
 // adopt checks c and returns it as a table keeps it: at slot, and with a counter of its own.
 func (tx *Tx) adopt(c Column, slot int) (Column, error) {
-	c.slot, c.backfill = slot, value.Value{}
+	c.slot = slot
+	c.backfill = value.Value{}
 	if err := tx.checkColumn(c); err != nil {
 		return c, err
 	}

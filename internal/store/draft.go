@@ -58,7 +58,8 @@ func (tx *Tx) draft(t Table) *draft {
 func (tx *Tx) tidyDrafts() {
 	for t, d := range tx.drafts.All() {
 		if l := tx.store.layout(tx.view, t); d.untidy && l.definition != nil {
-			d.own, d.untidy = l.tidy(d.own), false
+			d.own = l.tidy(d.own)
+			d.untidy = false
 		}
 	}
 }

@@ -108,7 +108,8 @@ func (p Point) before(q Point) bool {
 
 // Resolve returns a version at which tables stood as they did at p.
 func (tx *Tx) Resolve(p Point, tables ...Table) (Version, error) {
-	v, now := p.version, tx.Now()
+	v := p.version
+	now := tx.Now()
 	for _, t := range tables {
 		def, err := tx.definition(t)
 		if err != nil {

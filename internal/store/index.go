@@ -90,7 +90,8 @@ func (x *index) insert(h uint64, a address) {
 
 // precedes reports whether row a is before row b of y in the order columns, where NULL is first.
 func (x *index) precedes(a address, y *index, b address) bool {
-	i, j := int(a.row()), int(b.row())
+	i := int(a.row())
+	j := int(b.row())
 	for c := len(x.key) - x.ordered; c < len(x.key); c++ {
 		v := x.vectors[a.block()][c]
 		w := y.vectors[b.block()][c]

@@ -57,7 +57,10 @@ func (l *lock) grant(tx *Tx) {
 	if tx.number == 0 {
 		tx.number = tx.store.counters.transactions.Add(1)
 	}
-	l.holder, l.label, tx.held, tx.awaiting = tx, tx.Label, append(tx.held, l), nil
+	l.holder = tx
+	l.label = tx.Label
+	tx.held = append(tx.held, l)
+	tx.awaiting = nil
 }
 
 // await is called and returns with store.mu held.
@@ -73,7 +76,8 @@ func (tx *Tx) await(l *lock, object string) error {
 	s := tx.store
 	from := l.holder.process
 	granted := clock.NewSignal()
-	l.waiters, tx.awaiting = append(l.waiters, waiter{tx, granted}), l
+	l.waiters = append(l.waiters, waiter{tx, granted})
+	tx.awaiting = l
 	s.mu.Unlock()
 	err := s.clock.Await(tx.ctx, granted, from, tx.LockTimeout)
 	s.mu.Lock()

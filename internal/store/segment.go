@@ -88,7 +88,8 @@ func (l layout) tidy(parts []part) []part {
 			out = append(out, p)
 		}
 	}
-	from, later := len(out), 0
+	from := len(out)
+	later := 0
 	for i, p := range slices.Backward(out) {
 		if p.live()*(tier-1) <= later {
 			from = i
@@ -134,7 +135,8 @@ func runs(batches []*Batch, limit int) (groups [][]*Batch) {
 		switch {
 		case b.n == 0:
 		case 2*b.n >= limit:
-			groups, room = append(groups, []*Batch{b}), 0
+			groups = append(groups, []*Batch{b})
+			room = 0
 		case b.n > room:
 			groups = append(groups, []*Batch{b})
 			room = limit - b.n

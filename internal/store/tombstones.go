@@ -70,7 +70,8 @@ func (n *tombstoneNode) with(sorted []address, level int) *tombstoneNode {
 		*next.children = *n.children
 	}
 	for len(sorted) > 0 {
-		i, run := childIndex(sorted[0], level), 1
+		i := childIndex(sorted[0], level)
+		run := 1
 		for run < len(sorted) && childIndex(sorted[run], level) == i {
 			run++
 		}

@@ -87,7 +87,8 @@ func (tx *Tx) InsertColumns(t Table, batches ...Columns) error {
 		if err != nil {
 			return err
 		}
-		l, count := layout{def, tx.store.config.BlockRows}, 0
+		l := layout{def, tx.store.config.BlockRows}
+		count := 0
 		var pieces []*Batch
 		for _, rows := range batches {
 			blocks, err := tx.blocksOf(l, rows, count)

@@ -184,7 +184,9 @@ func (c *Clock) nextReady() *Process {
 		c.ready[0], c.ready[i] = c.ready[i], c.ready[0]
 	}
 	p := c.ready[0]
-	c.ready[0], c.ready, p.queued = nil, c.ready[1:], false
+	p.queued = false
+	c.ready[0] = nil
+	c.ready = c.ready[1:]
 	return p
 }
 

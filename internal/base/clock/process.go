@@ -88,7 +88,8 @@ func (p *Process) wake() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !p.queued && !p.ended {
-		p.queued, c.ready = true, append(c.ready, p)
+		p.queued = true
+		c.ready = append(c.ready, p)
 	}
 }
 
@@ -112,7 +113,8 @@ func (c *Clock) lend(ctx context.Context, p *Process) {
 
 func (p *Process) run() {
 	defer func() {
-		c, self := p.clock, func(q *Process) bool { return q == p }
+		c := p.clock
+		self := func(q *Process) bool { return q == p }
 		p.cancel(nil)
 		c.mu.Lock()
 		p.ended = true

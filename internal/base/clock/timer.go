@@ -65,12 +65,15 @@ func (h timerHeap) Swap(i, j int) {
 
 func (h *timerHeap) Push(x any) {
 	t := x.(*Timer)
-	t.index, *h = len(*h), append(*h, t)
+	t.index = len(*h)
+	*h = append(*h, t)
 }
 
 func (h *timerHeap) Pop() any {
 	last := len(*h) - 1
 	t := (*h)[last]
-	t.index, (*h)[last], *h = -1, nil, (*h)[:last]
+	t.index = -1
+	(*h)[last] = nil
+	*h = (*h)[:last]
 	return t
 }

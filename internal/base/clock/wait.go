@@ -62,7 +62,8 @@ func (c *Clock) Await(ctx context.Context, s *Signal, from *Process, timeout tim
 	if p := c.Process(ctx); p != nil {
 		return p.await(ctx, s, timeout)
 	}
-	limit, late := c.deadline(timeout), NewSignal()
+	limit := c.deadline(timeout)
+	late := NewSignal()
 	defer c.at(limit, late.Fire).Stop()
 	wall := time.NewTimer(timeout)
 	defer wall.Stop()
@@ -93,7 +94,11 @@ func (p *Process) await(ctx context.Context, s *Signal, timeout time.Duration) e
 	s.waiter.Store(p)
 	defer s.waiter.Store(nil)
 	late := false
-	defer p.clock.at(p.clock.deadline(timeout), func() { late = true; p.wake() }).Stop()
+	timer := p.clock.at(p.clock.deadline(timeout), func() {
+		late = true
+		p.wake()
+	})
+	defer timer.Stop()
 	for !s.Fired() {
 		if err := cmp.Or(context.Cause(p.ctx), context.Cause(ctx)); err != nil {
 			return err

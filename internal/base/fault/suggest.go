@@ -5,7 +5,8 @@ import "strings"
 // Suggest returns " Did you mean X?" for the candidate nearest to name,
 // or "" when none is near enough to be a likely slip.
 func Suggest(name string, candidates []string) string {
-	best, least := "", min(len(name)/3+1, 4)+1
+	best := ""
+	least := min(len(name)/3+1, 4) + 1
 	for _, c := range candidates {
 		if c == name || max(len(c)-len(name), len(name)-len(c)) >= least || len(c) > 255 {
 			continue

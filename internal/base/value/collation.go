@@ -64,7 +64,8 @@ func newCollation(spec string) (*Collation, error) {
 	specifiers := strings.Split(spec, "-")
 	locale := ""
 	if specifierGroups[specifiers[0]] == "" {
-		locale, specifiers = specifiers[0], specifiers[1:]
+		locale = specifiers[0]
+		specifiers = specifiers[1:]
 	}
 	chosen := map[string]string{}
 	for _, s := range specifiers {

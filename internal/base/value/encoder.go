@@ -90,7 +90,8 @@ func (e *encoder) sortFields(c container) (key string, repeated bool) {
 	for i, at := c.first, c.start+1; i < len(e.ends); i += 2 {
 		f := span{at, e.ends[i], e.ends[i+1]}
 		sorted = sorted && (i == c.first || byKey(e.fields[len(e.fields)-1], f) < 0)
-		e.fields, at = append(e.fields, f), f.end
+		e.fields = append(e.fields, f)
+		at = f.end
 	}
 	if sorted {
 		return "", false

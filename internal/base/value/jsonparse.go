@@ -49,7 +49,8 @@ func ParseJSONPrefix(text string, options JSONOptions) (v Value, n int, err erro
 			v = Value{kind: Variant, bytes: string(p.out)}
 		}
 	}
-	n, p.text = p.at, ""
+	n = p.at
+	p.text = ""
 	jsonParsers.Put(p)
 	return v, n, err
 }
@@ -251,7 +252,8 @@ func (p *jsonParser) quoted() error {
 	quote := p.text[p.at]
 	p.at++
 	for {
-		end, seen := p.at, byte(0)
+		end := p.at
+		seen := byte(0)
 		for ; end < len(p.text); end++ {
 			c := p.text[end]
 			if c == quote || c == '\\' || c == '\n' {
@@ -263,7 +265,8 @@ func (p *jsonParser) quoted() error {
 		if seen >= utf8.RuneSelf && !utf8.ValidString(plain) {
 			return p.fail("invalid UTF-8 in a string")
 		}
-		p.out, p.at = append(p.out, plain...), end
+		p.out = append(p.out, plain...)
+		p.at = end
 		switch {
 		case end < len(p.text) && p.text[end] == quote:
 			p.at++
@@ -287,7 +290,8 @@ func (p *jsonParser) escape() error {
 		if i := strings.IndexByte("bfnrt", c); i >= 0 {
 			c = "\b\f\n\r\t"[i]
 		}
-		p.out, p.at = append(p.out, c), p.at+2
+		p.out = append(p.out, c)
+		p.at += 2
 		return nil
 	}
 	r, ok := p.codeUnit()

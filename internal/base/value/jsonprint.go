@@ -111,7 +111,8 @@ func appendQuoted(dst []byte, s string) []byte {
 		if c >= ' ' && c != '"' && c != '\\' {
 			continue
 		}
-		dst, start = append(dst, s[start:i]...), i+1
+		dst = append(dst, s[start:i]...)
+		start = i + 1
 		if j := strings.IndexByte("\"\\\b\f\n\r\t", c); j >= 0 {
 			dst = append(dst, '\\', `"\bfnrt`[j])
 		} else {

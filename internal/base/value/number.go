@@ -53,7 +53,8 @@ func multiply64(a, b int64) (product int64, ok bool) {
 
 // divide64 returns n / d rounded; the quotient must fit.
 func divide64(n, d int64) int64 {
-	q, r := n/d, abs64(n%d)
+	q := n / d
+	r := abs64(n % d)
 	switch {
 	case r < abs64(d)-r:
 		return q

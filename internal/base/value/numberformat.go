@@ -112,7 +112,8 @@ func (m *numberModel) add(element, upper string) bool {
 		m.compact = !m.compact
 	case "_":
 	case "%":
-		m.percent, *literal = true, *literal+"%"
+		m.percent = true
+		*literal = *literal + "%"
 	default:
 		if upper[0] == 'E' {
 			m.exponent = element
@@ -218,7 +219,8 @@ func (m *numberModel) fixedDigits(x *big.Rat, finite bool) string {
 	if m.exponent != "" {
 		exponent = normalize(x)
 		if strings.HasPrefix(x.FloatString(len(m.fraction)), "10") {
-			x, exponent = big.NewRat(1, 1), exponent+1
+			x = big.NewRat(1, 1)
+			exponent++
 		}
 	}
 	whole, fraction, _ := strings.Cut(x.FloatString(len(m.fraction)), ".")

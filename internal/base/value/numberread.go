@@ -88,7 +88,8 @@ func (m *numberModel) compile() *regexp.Regexp {
 	if m.dollar {
 		pattern += `\$ *`
 	}
-	digit, required := `(?P<digits>\d)`, false
+	digit := `(?P<digits>\d)`
+	required := false
 	if m.hex != 0 {
 		digit = `(?P<digits>[\dA-F])`
 	}

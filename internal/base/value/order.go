@@ -17,7 +17,8 @@ func Compare(a, b Value) int {
 	case k.IsBytes():
 		return strings.Compare(a.bytes, b.bytes)
 	case k == Float:
-		x, y := a.Float(), b.Float()
+		x := a.Float()
+		y := b.Float()
 		if !math.IsNaN(x) && !math.IsNaN(y) {
 			return cmp.Compare(x, y)
 		}
@@ -74,7 +75,8 @@ func EqualRows(a []*Vector, i int, b []*Vector, j int) bool {
 // one instant at two offsets, a VARIANT's 1 and 1e0, or a FLOAT's 0 and -0.
 func IdenticalRows(a []*Vector, i int, b []*Vector, j int) bool {
 	for c, v := range a {
-		x, y := v.Get(i), b[c].Get(j)
+		x := v.Get(i)
+		y := b[c].Get(j)
 		if x.IsNull() != y.IsNull() || x.lo != y.lo || x.hi != y.hi || x.bytes != y.bytes {
 			return false
 		}

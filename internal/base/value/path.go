@@ -19,7 +19,8 @@ type pathStep struct {
 func ParsePath(text string) (Path, error) {
 	var path Path
 	for rest := text; rest != "" || path == nil; {
-		step, ok := pathStep{index: -1}, false
+		step := pathStep{index: -1}
+		ok := false
 		switch {
 		case strings.HasPrefix(rest, "['"):
 			step.key, rest, ok = strings.Cut(rest[2:], "']")
@@ -29,7 +30,8 @@ func ParsePath(text string) (Path, error) {
 			var digits string
 			digits, rest, ok = strings.Cut(rest[1:], "]")
 			n, err := strconv.ParseUint(digits, 10, 31)
-			step.index, ok = int(n), ok && err == nil
+			step.index = int(n)
+			ok = ok && err == nil
 		case path == nil:
 			step.key, rest, ok = cutKey(strings.TrimPrefix(rest, "."))
 		case rest[0] == '.' || rest[0] == ':':

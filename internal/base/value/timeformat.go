@@ -65,7 +65,8 @@ func cutElement(format string) (e element, rest string) {
 			if hasPrefixFold(format, e.text) {
 				rest = format[len(e.text):]
 				if e.field == fraction && rest != "" && isDigit(rest[0]) {
-					e.digits, rest = int(rest[0]-'0'), rest[1:]
+					e.digits = int(rest[0] - '0')
+					rest = rest[1:]
 				}
 				return e, rest
 			}
@@ -145,7 +146,8 @@ func AppendTime(dst []byte, v Value, format string, s *Settings) []byte {
 
 func appendPadded(dst []byte, n, digits int) []byte {
 	if n < 0 {
-		dst, n = append(dst, '-'), -n
+		dst = append(dst, '-')
+		n = -n
 	}
 	for ; digits > 1 && int64(n) < pow10[digits-1]; digits-- {
 		dst = append(dst, '0')

@@ -148,7 +148,8 @@ func (r *reading) number(into *int, digits int) bool {
 	for ; i < digits && i < len(r.rest) && isDigit(r.rest[i]); i++ {
 		n = 10*n + int(r.rest[i]-'0')
 	}
-	*into, r.rest = n, r.rest[i:]
+	*into = n
+	r.rest = r.rest[i:]
 	return i > 0
 }
 

@@ -199,14 +199,16 @@ func compareVariants(a, b string) int {
 	if order := cmp.Compare(ranks[a[0]], ranks[b[0]]); order != 0 || a == b {
 		return order
 	}
-	x, y := decode(a), decode(b)
+	x := decode(a)
+	y := decode(b)
 	switch {
 	case x.kind != y.kind && x.kind.IsNumeric():
 		return Compare(NewFloat(x.ToFloat()), NewFloat(y.ToFloat()))
 	case !x.kind.IsSemiStructured():
 		return Compare(x, y)
 	}
-	c, d := itemsOf(a), itemsOf(b)
+	c := itemsOf(a)
+	d := itemsOf(b)
 	for i := range min(c.n, d.n) {
 		compare := compareVariants
 		if x.kind == Object && i%2 == 0 {

@@ -45,7 +45,8 @@ func VectorOf(t Type, values ...Value) *Vector {
 // Constant returns n copies of x in the space of one.
 func Constant(t Type, x Value, n int) *Vector {
 	v := VectorOf(t, x)
-	v.n, v.mask = n, 0
+	v.n = n
+	v.mask = 0
 	return v
 }
 

@@ -187,7 +187,8 @@ func (c *checker) quotedBody(b body, stmt ast.Statement, create ast.Create) *ast
 	}
 	create.Text = "BEGIN NULL; END"
 	if block, err := parse.Block(text); err == nil {
-		b.tree, create.Text = &ast.Statement{Stmt: block}, text
+		b.tree = &ast.Statement{Stmt: block}
+		create.Text = text
 		c.bodies = append(c.bodies, b)
 	}
 	return &create
@@ -213,7 +214,7 @@ func (c *checker) embedded(b body, stmt ast.Statement, code string) {
 func (c *checker) body(b body) {
 	report := func(err error) { c.report(b.file, b.origin.place(err)) }
 	for call := range ast.Find[ast.Call](b.tree) {
-		known := call.Qualifier != nil || function.ClassOf(call.Name) != function.Unknown || exec.IsSystemFunction(call.Name) || slices.Contains(c.defined, call.Name)
+		known := call.Qualifier != nil || call.Name == "**" || function.ClassOf(call.Name) != function.Unknown || exec.IsSystemFunction(call.Name) || slices.Contains(c.defined, call.Name)
 		if err := function.NotFound(call.Name); !known && errors.Is(err, fault.ErrUnsupported) {
 			report(plan.At(call, err))
 		}

@@ -68,9 +68,15 @@ func (c *checker) missingStream(tx *storage.Tx, scope catalog.Scope, when *ast.S
 // missingNames returns problems whose positions count in body.
 func (c *checker) missingNames(scope catalog.Scope, body string, opaque bool) (problems []error) {
 	statements, _ := parse.Script(body) // it has parsed as a part of its file
+	known := slices.Concat(c.defined, c.altered)
+	for d := range ast.Find[ast.Declare](statements) {
+		if d.Kind == "PROCEDURE" {
+			known = append(known, d.Name)
+		}
+	}
 	for call := range ast.Find[ast.CallProcedure](statements) {
 		name := call.Name.Last()
-		if name != "" && !strings.HasPrefix(name, "SYSTEM$") && !slices.Contains(c.defined, name) && !slices.Contains(c.altered, name) {
+		if name != "" && call.With == nil && !strings.HasPrefix(name, "SYSTEM$") && !slices.Contains(known, name) {
 			problems = append(problems, plan.At(call, fault.New(fault.ErrNotFound, "the files create no procedure %s.%s", call.Name, fault.Suggest(name, c.defined))))
 		}
 	}
@@ -81,7 +87,7 @@ func (c *checker) missingNames(scope catalog.Scope, body string, opaque bool) (p
 	defer fork.Store.Close()
 	s := fork.SessionIn(scope)
 	for stmt := range ast.Find[ast.Statement](statements) {
-		if !c.settled(stmt) {
+		if !c.hasFixedNames(stmt) {
 			continue
 		}
 		if err := c.try(s, stmt); isNameError(err) {
@@ -91,8 +97,8 @@ func (c *checker) missingNames(scope catalog.Scope, body string, opaque bool) (p
 	return problems
 }
 
-// settled reports whether the names of a statement mean now what they will when it runs.
-func (c *checker) settled(stmt *ast.Statement) bool {
+// hasFixedNames reports whether the names of a statement mean now what they will when it runs.
+func (c *checker) hasFixedNames(stmt *ast.Statement) bool {
 	for call := range ast.Find[ast.Call](stmt) {
 		if call.Name == "RESULT_SCAN" {
 			return false

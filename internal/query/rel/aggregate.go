@@ -56,7 +56,8 @@ func (f feeder) feed(groups []int32, args []*value.Vector) error {
 	keys := append([]*value.Vector{value.FromWords(Word, words, nil)}, asKeys(f.args, args)...)
 	for i, number := range f.seen.Add(keys, len(groups), nil) {
 		if number == next {
-			rows, next = append(rows, int32(i)), next+1
+			rows = append(rows, int32(i))
+			next++
 		}
 	}
 	if err := new(Budget).Spend(2*f.seen.Len(), f.seen.Keys()); err != nil {

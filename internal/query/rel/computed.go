@@ -29,7 +29,9 @@ const maxKeyNodes = 2000
 // inlined returns e, an expression over out, as one over what exprs compute out from. It
 // returns nil unless that is small, uses a column, and depends on nothing but its row.
 func inlined(e Expr, out []*Column, exprs []Expr) Expr {
-	nodes, columns, ok := 0, 0, true
+	nodes := 0
+	columns := 0
+	ok := true
 	var visit func(e Expr, below bool) Expr
 	visit = func(e Expr, below bool) Expr {
 		nodes++

@@ -40,12 +40,14 @@ func (j *Join) Columns() []*Column {
 
 // Run implements Node.
 func (j *Join) Run(x *Exec, hint Hint, emit Emit) error {
-	driver, m := j.Left, &matching{j.Right, j.leftKeys, j.rightKeys, j.residual}
+	driver := j.Left
+	m := &matching{j.Right, j.leftKeys, j.rightKeys, j.residual}
 	switch {
 	case j.Kind == FullJoin:
 		hint = Hint{}
 	case j.Kind == InnerJoin && j.rightDrives(x, hint):
-		driver, m = j.Right, &matching{j.Left, j.rightKeys, j.leftKeys, j.residual}
+		driver = j.Right
+		m = &matching{j.Left, j.rightKeys, j.leftKeys, j.residual}
 	}
 	run := joinRun{Join: j, matcher: m.start(x), columns: j.Columns(), emit: emit}
 	if j.Kind == FullJoin {
@@ -123,7 +125,8 @@ func padded(left, right []int32, next int32) (l, r []int32, _ int32) {
 	r = make([]int32, 0, len(left))
 	for i, row := range left {
 		for ; next < row; next++ {
-			l, r = append(l, next), append(r, -1)
+			l = append(l, next)
+			r = append(r, -1)
 		}
 		l = append(l, row)
 		r = append(r, right[i])

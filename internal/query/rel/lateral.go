@@ -33,7 +33,8 @@ func (e *Expand) Run(x *Exec, _ Hint, emit Emit) error {
 		made := NewVectors(e.Out, 0)
 		flush := func() error {
 			out := b.Gather(parents).With(e.Out, made)
-			parents, made = nil, NewVectors(e.Out, 0)
+			parents = nil
+			made = NewVectors(e.Out, 0)
 			if err := x.Err(); err != nil {
 				return err
 			}

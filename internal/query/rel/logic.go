@@ -129,7 +129,8 @@ func Case(t value.Type, arms ...Expr) Expr {
 				return v.As(t), nil
 			}
 			for _, row := range taken {
-				source[row], count = count, count+1
+				source[row] = count
+				count++
 			}
 			parts = append(parts, v)
 		}

@@ -24,8 +24,8 @@ type Source struct {
 	Estimate func(*Exec) int // if set, a better one, made as the plan runs
 	Name     string          // what it is, for the error of a stream that cannot track it; "" if its rows never change
 
-	even     bool // set by Optimize: see [evenly]
-	unsteady bool // it replays a plan that is not [Steady]
+	even    bool // set by Optimize: see [rebatch]
+	varying bool // it replays a plan that is not [Steady]
 }
 
 // Fixed returns a source of the rows of b.
@@ -39,7 +39,7 @@ func (s *Source) Columns() []*Column { return s.Out }
 // Run implements Node.
 func (s *Source) Run(x *Exec, _ Hint, emit Emit) error {
 	if s.even {
-		return evenly(s.Out, func(emit Emit) error { return s.read(x, emit) }, emit)
+		return rebatch(s.Out, func(emit Emit) error { return s.read(x, emit) }, emit)
 	}
 	return s.read(x, emit)
 }
@@ -148,7 +148,8 @@ func (l *Limit) Run(x *Exec, _ Hint, emit Emit) error {
 	}
 	enough := errors.New("enough rows") // its own, so that nested limits are told apart
 	err := l.Input.Run(x, Hint{}, func(b *Batch) error {
-		from, to := min(skip, b.Len), b.Len
+		from := min(skip, b.Len)
+		to := b.Len
 		skip -= from
 		if left >= 0 {
 			to = from + min(left, to-from)

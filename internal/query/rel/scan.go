@@ -18,7 +18,7 @@ type Scan struct {
 	// Rows, when set, is what to read in place of the table's present rows.
 	Rows *Rows
 
-	even bool // set by Optimize: see [evenly]
+	even bool // set by Optimize: see [rebatch]
 }
 
 // Rows say what a scan reads. They are found as a plan runs, so that it can run again on later ones.
@@ -84,7 +84,7 @@ const probeRatio = 4
 // Run implements Node.
 func (s *Scan) Run(x *Exec, hint Hint, emit Emit) error {
 	if s.even {
-		return evenly(s.Columns(), func(emit Emit) error { return s.read(x, hint, emit) }, emit)
+		return rebatch(s.Columns(), func(emit Emit) error { return s.read(x, hint, emit) }, emit)
 	}
 	return s.read(x, hint, emit)
 }
@@ -102,8 +102,8 @@ func (s *Scan) read(x *Exec, hint Hint, emit Emit) error {
 		}
 		x.Pruned += max(rows.Snapshot.Blocks()-len(batches), 0)
 	}
-	if seed := x.disorder(); seed != 0 {
-		batches, emit = scramble(seed, batches, emit)
+	if seed := x.shuffleSeed(); seed != 0 {
+		batches, emit = shuffleBatches(seed, batches, emit)
 	}
 	columns := s.Columns()
 	for _, b := range batches {
@@ -133,7 +133,8 @@ func (s *Scan) field(c *Column) *storage.Column { return s.Fields[slices.Index(s
 
 // choose returns the batches that may hold the hinted rows, by index or by bounds.
 func (s *Scan) choose(x *Exec, snapshot *store.Snapshot, hint Hint) ([]*store.Batch, error) {
-	latest, hint := hint.latest, hint.within(s.Out)
+	latest := hint.latest
+	hint = hint.within(s.Out)
 	fields := func(columns []*Column) (fields []*storage.Column) {
 		for _, c := range columns {
 			fields = append(fields, s.field(c))

@@ -39,7 +39,7 @@ type ordering struct {
 
 func newOrdering(x *Exec, keys []SortKey, b *Batch) (ordering, error) {
 	vectors, err := evalKeys(x, keyExprs(keys), b)
-	return ordering{keys, vectors, x.disorder()}, err
+	return ordering{keys, vectors, x.shuffleSeed()}, err
 }
 
 func (o ordering) compare(i, j int32) int {

@@ -214,7 +214,8 @@ func (w *Window) Run(x *Exec, hint Hint, emit Emit) error {
 				to++
 			}
 			for i := from; i < to; i++ {
-				peers[i], back[rows[i]] = [2]int32{from, to}, i
+				peers[i] = [2]int32{from, to}
+				back[rows[i]] = i
 			}
 		}
 	}

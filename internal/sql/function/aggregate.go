@@ -80,7 +80,8 @@ func (t *total) addWord(n int64) {
 		t.spill(big.NewInt(t.word))
 		sum = n
 	}
-	t.word, t.count = sum, t.count+1
+	t.word = sum
+	t.count++
 }
 
 func (t *total) add(v value.Value) {
@@ -135,7 +136,8 @@ var summing = fold[total]{
 func sum(c *call) *rel.Aggregator { return summing.bind(c, totalType(c.args[0].Type())) }
 
 func average(c *call) *rel.Aggregator {
-	of, f := c.args[0].Type(), summing
+	of := c.args[0].Type()
+	f := summing
 	t := of
 	if of.Kind == value.Number {
 		t = quotientType(totalType(of), countType)

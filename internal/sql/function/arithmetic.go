@@ -72,7 +72,8 @@ func (c *call) arithmetic(op operation) rel.Expr {
 		ofText = textAsNumber
 	}
 	c.args = []rel.Expr{c.asNumeric(c.args[0], ofText), c.asNumeric(c.args[1], ofText)}
-	a, b := c.args[0].Type(), c.args[1].Type()
+	a := c.args[0].Type()
+	b := c.args[1].Type()
 	t := value.Float.Type()
 	if a.Kind != value.Float && b.Kind != value.Float {
 		t = op.result(a, b)

@@ -144,7 +144,8 @@ func sift(items, others []value.Value, paired bool) []value.Value {
 }
 
 func arrayInsert(r *row) value.Value {
-	items, i := r.items(0), r.index(1)
+	items := r.items(0)
+	i := r.index(1)
 	switch {
 	case !r.countFits(max(i, -i) - len(items)):
 		return null

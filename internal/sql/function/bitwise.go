@@ -38,7 +38,8 @@ func bitwise(op func(z, x, y *big.Int) *big.Int) func(*call) rel.Expr {
 		}
 		c.coerce(binaryOperands)
 		return c.strict(value.Binary.Type(), func(r *row) value.Value {
-			a, b := r.text(0), r.textOr(1, r.text(0))
+			a := r.text(0)
+			b := r.textOr(1, r.text(0))
 			size := max(len(a), len(b))
 			switch side := strings.ToUpper(r.textOr(2, "")); {
 			case side == "RIGHT":

@@ -163,14 +163,16 @@ func truncate(t time.Time, unit part, s *value.Settings) time.Time {
 	y, m, d := t.Date()
 	switch unit {
 	case year, quarter, month:
-		m, d = m-(m-1)%time.Month(monthsIn[unit]), 1
+		m = m - (m-1)%time.Month(monthsIn[unit])
+		d = 1
 	case week:
 		d -= intoWeek(t, s.WeekStart)
 	case weekISO:
 		d -= intoWeek(t, 1)
 	case yearOfWeekISO: // its first week is the one with January 4
 		y, _ = t.ISOWeek()
-		m, d = 1, 4-intoWeek(date(y, 1, 4), 1)
+		m = 1
+		d = 4 - intoWeek(date(y, 1, 4), 1)
 	case day:
 	default:
 		w := wall(t)

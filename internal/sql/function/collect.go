@@ -97,7 +97,8 @@ func arrayUnion(_ *row, arrays []value.Value) value.Value {
 }
 
 func mode(_ *row, values []value.Value) (commonest value.Value) {
-	counts, most := bag{}, 0
+	counts := bag{}
+	most := 0
 	for _, v := range values {
 		if n := counts.add(v, 1); n > most {
 			commonest, most = v, n
@@ -163,7 +164,8 @@ func (c *call) interpolated(fraction *big.Rat) *rel.Aggregator {
 		i := new(big.Int).Quo(place.Num(), place.Denom()).Int64()
 		below := sorted[i]
 		above := sorted[i+word(!place.IsInt())]
-		low, high := exact(below), exact(above)
+		low := exact(below)
+		high := exact(above)
 		if low == nil || high == nil {
 			return value.NewFloat(below.Float() + above.Float()) // an infinity or NaN prevails
 		}
@@ -192,7 +194,8 @@ func extremeBy(sign int) func(*call) *rel.Aggregator {
 		limit := 1
 		many := len(c.args) == 3
 		if many {
-			t, limit = value.Array.Type(), c.count(2)
+			t = value.Array.Type()
+			limit = c.count(2)
 			if limit < 1 || limit > 1000 {
 				c.invalid("%s returns from 1 to 1000 values", c.name)
 			}

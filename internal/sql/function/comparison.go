@@ -41,7 +41,8 @@ func fields(e rel.Expr) []rel.Expr {
 // comparison defines an operator by its results for less, equal and greater.
 func comparison(name string, less, equal, greater int64) entry {
 	return operator(name, "any, any", func(c *call) rel.Expr {
-		a, b := fields(c.args[0]), fields(c.args[1])
+		a := fields(c.args[0])
+		b := fields(c.args[1])
 		switch {
 		case len(a) != len(b):
 			return c.badTypes()
@@ -106,7 +107,8 @@ func in(c *call) rel.Expr {
 
 // inSet looks the subject up among constants. Only a list of single values may hold NULL.
 func (c *call) inSet(columns [][]rel.Expr) rel.Expr {
-	width, count := len(columns), len(columns[0])-1
+	width := len(columns)
+	count := len(columns[0]) - 1
 	keys := make([]*value.Vector, width)
 	subject := make([]rel.Expr, width)
 	for j, column := range columns {
@@ -138,7 +140,8 @@ func (c *call) inSet(columns [][]rel.Expr) rel.Expr {
 		return lookup(vectors, b.Len), nil
 	}}
 	if width > 1 {
-		made.Name, made.Args = "TUPLE IN", subject
+		made.Name = "TUPLE IN"
+		made.Args = subject
 		for _, column := range columns {
 			made.Args = append(made.Args, column[1:]...)
 		}

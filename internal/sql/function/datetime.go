@@ -170,7 +170,8 @@ func weekdayFrom(direction int) body {
 func isMonthEnd(t time.Time) bool { return t.Day() == daysIn(t.Year(), t.Month()) }
 
 func monthsBetween(r *row) value.Value {
-	a, b := wall(r.time(0)), wall(r.time(1))
+	a := wall(r.time(0))
+	b := wall(r.time(1))
 	months := big.NewRat(int64(monthNumber(a)-monthNumber(b)), 1)
 	if a.Day() != b.Day() && (!isMonthEnd(a) || !isMonthEnd(b)) {
 		rest := a.Sub(truncate(a, month, r.settings)) - b.Sub(truncate(b, month, r.settings))
@@ -180,7 +181,8 @@ func monthsBetween(r *row) value.Value {
 }
 
 func timeSlice(c *call) rel.Expr {
-	unit, edge := c.part(2, second), "START"
+	unit := c.part(2, second)
+	edge := "START"
 	if len(c.args) == 4 {
 		edge = c.word(3)
 	}

@@ -116,7 +116,8 @@ func reduce(params []*rel.Column) lazy {
 		if err != nil {
 			return nil, err
 		}
-		arrays, t := inputs[0], params[0].Type()
+		arrays := inputs[0]
+		t := params[0].Type()
 		sofar := make([]value.Value, b.Len)
 		for i := range sofar {
 			sofar[i] = ifPresent(arrays.Get(i), inputs[1].Get(i))

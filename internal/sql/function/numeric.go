@@ -122,7 +122,8 @@ func rounding(float func(float64) float64, rule roundingRule) func(*call) rel.Ex
 			ofText = textAsNumber
 		}
 		c.args[0] = c.asNumeric(c.args[0], ofText)
-		t, rule := c.args[0].Type(), rule
+		t := c.args[0].Type()
+		rule := rule
 		if len(c.args) == 3 {
 			mode := c.word(2)
 			if mode == "HALF_TO_EVEN" {
@@ -134,7 +135,8 @@ func rounding(float func(float64) float64, rule roundingRule) func(*call) rel.Ex
 		}
 		if t.Kind == value.Float {
 			return c.strict(t, func(r *row) value.Value {
-				x, places := r.float(0), max(r.intOr(1, 0), -308)
+				x := r.float(0)
+				places := max(r.intOr(1, 0), -308)
 				if places < 0 {
 					return value.NewFloat(float(x/math.Pow10(-places)) * math.Pow10(-places))
 				}
@@ -145,7 +147,8 @@ func rounding(float func(float64) float64, rule roundingRule) func(*call) rel.Ex
 			})
 		}
 		// The result keeps its scale unless the places are known now.
-		scale, digits := t.Scale, max(t.Precision+1, 18)
+		scale := t.Scale
+		digits := max(t.Precision+1, 18)
 		if places, known := constant(c.optional(1)); known {
 			n := clampInt(places)
 			scale = min(max(n, 0), scale)

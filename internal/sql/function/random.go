@@ -59,7 +59,8 @@ func (c *call) volatile(b func(r *row, n int64) value.Value) rel.Expr {
 		*n++
 		return b(r, *n-1)
 	})
-	made.Volatility, made.Detail = rel.Volatile, identity
+	made.Volatility = rel.Volatile
+	made.Detail = identity
 	return made
 }
 
@@ -98,7 +99,8 @@ func sequence(name string, bits int) entry {
 
 func uniform(c *call) rel.Expr {
 	t := c.unify(c.args[:2])
-	low, high := c.constant(0), c.constant(1)
+	low := c.constant(0)
+	high := c.constant(1)
 	if value.Compare(low, high) > 0 {
 		return c.invalid("the minimum of UNIFORM is greater than its maximum")
 	}

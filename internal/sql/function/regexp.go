@@ -57,7 +57,8 @@ type compiledPattern struct {
 
 // regexp compiles argument 1 with the parameters in argument i. It returns nil after failing.
 func (r *row) regexp(i int) *regexp.Regexp {
-	pattern, parameters := r.text(1), r.textOr(i, "")
+	pattern := r.text(1)
+	parameters := r.textOr(i, "")
 	if last := r.pattern.Load(); last != nil && last.pattern == pattern && last.parameters == parameters {
 		return last.Regexp
 	}

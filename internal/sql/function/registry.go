@@ -196,7 +196,8 @@ func BindNamed(env Env, name string, args []rel.Expr, names []string) (rel.Expr,
 
 // begin finds a function of the given class, and converts the arguments to its signature.
 func begin(env Env, name string, class Class, args []rel.Expr, names []string) (*call, *entry) {
-	c, e := newCall(env, name), registry()[name]
+	c := newCall(env, name)
+	e := registry()[name]
 	c.args = slices.Clone(args)
 	switch found := ClassOf(name); {
 	case found == Unknown:

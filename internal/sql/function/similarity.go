@@ -41,7 +41,8 @@ func jaroWinkler(r *row) value.Value {
 	for i, x := range a {
 		for j := max(i-reach, 0); j < min(i+reach+1, len(b)); j++ {
 			if !taken[j] && b[j] == x {
-				taken[j], shared = true, append(shared, x)
+				taken[j] = true
+				shared = append(shared, x)
 				break
 			}
 		}

@@ -41,7 +41,8 @@ var statisticalFunctions = []entry{
 type moments struct{ n, y, x, yy, xx, xy, y3, y4 float64 }
 
 func (m *moments) add(r *row) {
-	y, x := r.float(0), r.float(len(r.args)-1)
+	y := r.float(0)
+	x := r.float(len(r.args) - 1)
 	m.n++
 	dy, dx := y-m.y, x-m.x
 	step := dy / m.n

@@ -63,7 +63,8 @@ var stringFunctions = []entry{
 	strict("POSITION CHARINDEX", "string, string, int? -> int", position),
 	strict("SPLIT", "text, text -> array", func(r *row) value.Value { return textArray(split(r)) }),
 	strict("SPLIT_PART", "text, text, int -> same", func(r *row) value.Value {
-		parts, n := split(r), r.int(2)
+		parts := split(r)
+		n := r.int(2)
 		if n < 0 {
 			n += len(parts)
 		} else {
@@ -182,7 +183,8 @@ func translate(r *row) value.Value {
 	if !r.productFits(r.text(0), r.text(1), maxRareComparisons) {
 		return null
 	}
-	from, to := []rune(r.text(1)), []rune(r.text(2))
+	from := []rune(r.text(1))
+	to := []rune(r.text(2))
 	if len(to) > len(from) {
 		return r.fail(fault.Truncation.Errorf("String '%s' is too long and would be truncated", r.text(2)))
 	}

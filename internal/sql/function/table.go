@@ -82,9 +82,12 @@ func flatten(c *call) *rel.Expand {
 		rel.NewColumn("INDEX", value.Number.Type()), rel.NewColumn("VALUE", value.Variant.Type()), rel.NewColumn("THIS", value.Variant.Type()),
 	}
 	return &rel.Expand{Name: c.name, Args: c.args, Out: out, Rows: func(_ *rel.Exec, number int, args []value.Value, yield yielder) error {
-		f, r := blank, row{args: args}
-		f.number, f.yield = integer(number), yield
-		this, path := args[0], r.textOr(1, "")
+		f := blank
+		r := row{args: args}
+		f.number = integer(number)
+		f.yield = yield
+		this := args[0]
+		path := r.textOr(1, "")
 		if path != "" {
 			this = r.follow(this, path)
 		}

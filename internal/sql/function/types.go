@@ -83,34 +83,42 @@ func namedType(env Env, name string) (t value.Type, sizes int, err error) {
 	var k value.Kind
 	switch name {
 	case "NUMBER", "DECIMAL", "DEC", "NUMERIC":
-		k, sizes = value.Number, 2
+		k = value.Number
+		sizes = 2
 	case "INT", "INTEGER", "BIGINT", "SMALLINT", "TINYINT", "BYTEINT":
 		k = value.Number
 	case "FLOAT":
-		k, sizes = value.Float, 1
+		k = value.Float
+		sizes = 1
 	case "FLOAT4", "FLOAT8", "DOUBLE", "REAL":
 		k = value.Float
 	case "VARCHAR", "STRING", "TEXT", "VARCHAR2", "NVARCHAR", "NVARCHAR2":
-		k, sizes = value.Text, 1
+		k = value.Text
+		sizes = 1
 	case "CHAR", "CHARACTER", "NCHAR":
 		return value.TextType(1), 1, nil
 	case "BINARY", "VARBINARY":
-		k, sizes = value.Binary, 1
+		k = value.Binary
+		sizes = 1
 	case "BOOLEAN":
 		k = value.Boolean
 	case "DATE":
 		k = value.Date
 	case "TIME":
-		k, sizes = value.Time, 1
+		k = value.Time
+		sizes = 1
 	case "TIMESTAMP":
 		k = env.Settings.OrDefault().TimestampKind
 		sizes = 1
 	case "TIMESTAMP_NTZ", "TIMESTAMPNTZ", "DATETIME":
-		k, sizes = value.TimestampNTZ, 1
+		k = value.TimestampNTZ
+		sizes = 1
 	case "TIMESTAMP_LTZ", "TIMESTAMPLTZ":
-		k, sizes = value.TimestampLTZ, 1
+		k = value.TimestampLTZ
+		sizes = 1
 	case "TIMESTAMP_TZ", "TIMESTAMPTZ":
-		k, sizes = value.TimestampTZ, 1
+		k = value.TimestampTZ
+		sizes = 1
 	case "VARIANT":
 		k = value.Variant
 	case "OBJECT":

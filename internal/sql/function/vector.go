@@ -208,7 +208,8 @@ func (c *call) concatenation(separated bool) rel.Expr {
 		}
 		order = order[1:]
 	}
-	t, name := c.kind(0).Type(), c.name
+	t := c.kind(0).Type()
+	name := c.name
 	total := 0
 	for _, a := range order {
 		total += c.args[a].Type().Length

@@ -125,7 +125,8 @@ func shifted(direction int) func(*call) *rel.WindowFunc {
 		if len(c.args) > 1 {
 			offset = c.args[1]
 		}
-		t, ignore := c.unify(results), c.ignoresNulls()
+		t := c.unify(results)
+		ignore := c.ignoresNulls()
 		c.args = append(results, offset)
 		return c.over(t, func(_ *row, p *rel.WindowRows) func(int) value.Value {
 			rows := counted(p, ignore)

@@ -53,7 +53,8 @@ func newLexer(src string) lexer {
 	}
 	l := lexer{src: src, upper: upper.String(), pos: ast.Pos{Line: 1, Col: 1}}
 	if mark := "\uFEFF"; strings.HasPrefix(src, mark) {
-		l.offset, l.counted = len(mark), len(mark)
+		l.offset = len(mark)
+		l.counted = len(mark)
 	}
 	return l
 }
@@ -127,15 +128,19 @@ func (l *lexer) scan(t *token) {
 		t.kind = binaryToken
 		t.text = l.until("'", "binary literal")
 	case c == '@' || c == 'F' && strings.HasPrefix(l.upper[l.offset:], "FILE://"):
-		t.kind, t.text = locationToken, l.location()
+		t.kind = locationToken
+		t.text = l.location()
 	case isWordStart(c):
 		l.skipWhile(isWordPart)
-		t.kind, t.key = wordToken, l.upper[t.start:l.offset]
+		t.kind = wordToken
+		t.key = l.upper[t.start:l.offset]
 		t.text = t.key
 	case isDigit(c) || c == '.' && isDigit(l.at(1)):
-		t.kind, t.text = numberToken, l.number()
+		t.kind = numberToken
+		t.text = l.number()
 	case c == '\'':
-		t.kind, t.text = stringToken, l.quotedString()
+		t.kind = stringToken
+		t.text = l.quotedString()
 	case c == '"':
 		t.kind = quotedToken
 		t.text = l.quotedIdentifier()
@@ -145,9 +150,11 @@ func (l *lexer) scan(t *token) {
 	case c == '$' && isWordPart(l.at(1)):
 		l.offset++
 		l.skipWhile(isWordPart)
-		t.kind, t.text = dollarToken, l.upper[t.start+1:l.offset]
+		t.kind = dollarToken
+		t.text = l.upper[t.start+1 : l.offset]
 	default:
-		t.kind, t.key = symbolToken, l.symbol()
+		t.kind = symbolToken
+		t.key = l.symbol()
 	}
 	t.end = l.offset
 }

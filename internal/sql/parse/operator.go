@@ -67,10 +67,12 @@ func (p *parser) binary(weakest int) ast.Expr {
 	for level := p.level(); level >= weakest; level = p.level() {
 		if level == compareLevel {
 			p.link()
-			left, chain = p.predicate(left), nil
+			left = p.predicate(left)
+			chain = nil
 			continue
 		}
-		at, op := p.here(), p.tok.key
+		at := p.here()
+		op := p.tok.key
 		p.next()
 		right := p.binary(level + 1)
 		if chain != nil && chain.Name == op && (level <= andLevel || op == "||") {
@@ -204,7 +206,8 @@ func (p *parser) listOrQuery() ([]ast.Expr, *ast.Query) {
 	} else {
 		items = list(p, (*parser).expr)
 		if sub, ok := items[0].(*ast.Subquery); ok && len(items) == 1 && !sub.Exists {
-			items, query = nil, p.continueQuery(sub.Query)
+			items = nil
+			query = p.continueQuery(sub.Query)
 		}
 	}
 	p.expect(")")

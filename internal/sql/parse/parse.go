@@ -98,7 +98,8 @@ func run[T any](text string, rule func(*parser) T) (result T, err error) {
 				panic(r)
 			}
 			var zero T
-			result, err = zero, f.err
+			result = zero
+			err = f.err
 		}
 	}()
 	p := &parser{lexer: newLexer(text)}

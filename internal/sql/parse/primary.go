@@ -118,7 +118,8 @@ func (p *parser) objectLiteral() ast.Expr {
 
 // special parses the expressions that start with a keyword. It returns nil for any other word.
 func (p *parser) special() ast.Expr {
-	at, key := p.here(), p.tok.key
+	at := p.here()
+	key := p.tok.key
 	switch key {
 	case "NULL":
 		p.next()
@@ -197,7 +198,8 @@ func (p *parser) caseExpr() ast.Expr {
 	c := operator(p.here(), "CASE")
 	p.next()
 	if !p.is("WHEN") {
-		c.Name, c.Args = "CASE OF", []ast.Expr{p.expr()}
+		c.Name = "CASE OF"
+		c.Args = []ast.Expr{p.expr()}
 	}
 	p.expect("WHEN")
 	for more := true; more; more = p.accept("WHEN") {

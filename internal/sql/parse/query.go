@@ -307,7 +307,8 @@ func (p *parser) values(item func(*parser) ast.Expr) *ast.Query {
 		if width > 0 && len(row) != width {
 			fail(at, fault.InsertWidth.Errorf("Insert value list does not match column list expecting %d but got %d", width, len(row)))
 		}
-		width, v.Rows = len(row), append(v.Rows, row)
+		width = len(row)
+		v.Rows = append(v.Rows, row)
 		if !p.is(",", "(") {
 			return &ast.Query{Pos: v.Pos, Body: v}
 		}

@@ -343,7 +343,8 @@ func (p *parser) forRange(s *ast.Loop) {
 		return
 	}
 	p.expect("TO")
-	s.From, s.To = first.Expr, p.expr()
+	s.From = first.Expr
+	s.To = p.expr()
 }
 
 func (p *parser) returnStatement() ast.Stmt {

@@ -37,16 +37,19 @@ func (p *parser) recordedAlone(rule func(*parser) ast.Stmt) ast.Statement {
 	start := p.tok.start
 	binds := p.binds
 	rows := p.rows
-	p.binds, p.rows = 0, nil
+	p.binds = 0
+	p.rows = nil
 	s.Stmt = rule(p)
-	s.Text, s.Binds = p.since(start), p.binds
+	s.Text = p.since(start)
+	s.Binds = p.binds
 	p.checkRows()
 	p.binds, p.rows = binds, rows
 	return s
 }
 
 func (p *parser) sqlStatement() ast.Stmt {
-	at, key := p.here(), p.tok.key
+	at := p.here()
+	key := p.tok.key
 	switch {
 	case p.atAnonymousProcedure():
 		return p.anonymousProcedure()

@@ -57,7 +57,8 @@ func (in *interpreter) valueOf(name []string) rel.Expr {
 
 // builtIn returns one of the SQL variables, or nil. Those about DML are NULL after any other statement.
 func (in *interpreter) builtIn(name string) rel.Expr {
-	last, handled := in.last, &fault.Error{}
+	last := in.last
+	handled := &fault.Error{}
 	if last == nil {
 		last = &Rows{}
 	}
@@ -68,7 +69,8 @@ func (in *interpreter) builtIn(name string) rel.Expr {
 	t, known := storage.Text, last.IsDML
 	switch name {
 	case "SQLROWCOUNT":
-		v, t = value.NewInt(last.Affected), storage.Int
+		v = value.NewInt(last.Affected)
+		t = storage.Int
 	case "SQLFOUND", "SQLNOTFOUND":
 		v = value.NewBool(last.Affected > 0 == (name == "SQLFOUND"))
 		t = storage.Boolean

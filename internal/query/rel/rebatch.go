@@ -3,8 +3,8 @@ package rel
 // Calls with effects, such as RANDOM and NEXTVAL, take turns batch by batch. So under them a plan's
 // leaves give batches of one size, and how the rows lie in the table's blocks cannot change who draws what.
 
-// evenly runs produce, and passes its rows of columns on in batches of BatchRows.
-func evenly(columns []*Column, produce func(Emit) error, emit Emit) error {
+// rebatch runs produce, and passes its rows of columns on in batches of BatchRows.
+func rebatch(columns []*Column, produce func(Emit) error, emit Emit) error {
 	var held []*Batch
 	room := BatchRows
 	flush := func() error {

@@ -8,8 +8,8 @@ import (
 	"github.com/firnlib/firn/internal/store"
 )
 
-// disorder returns the seed by which to vary the order of rows and ties, or zero to leave it alone.
-func (x *Exec) disorder() uint64 {
+// shuffleSeed returns the seed by which to vary the order of rows and ties, or zero to leave it alone.
+func (x *Exec) shuffleSeed() uint64 {
 	if x.Tx == nil {
 		return 0
 	}
@@ -21,7 +21,7 @@ func shuffle[T any](seed uint64, list []T) []T {
 	return list
 }
 
-// scramble returns batches in another order, and an emit that does the same to the rows of each.
-func scramble(seed uint64, batches []*store.Batch, emit Emit) ([]*store.Batch, Emit) {
+// shuffleBatches returns batches in another order, and an emit that does the same to the rows of each.
+func shuffleBatches(seed uint64, batches []*store.Batch, emit Emit) ([]*store.Batch, Emit) {
 	return shuffle(seed, slices.Clone(batches)), func(b *Batch) error { return emit(b.Gather(shuffle(seed, Sequence(b.Len)))) }
 }
