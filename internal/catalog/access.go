@@ -37,6 +37,34 @@ type Principal struct {
 	Secondary []string
 	// AllSecondary makes every role of the user secondary.
 	AllSecondary bool
+	// User is set where the user is not [DefaultUser].
+	User string
+}
+
+// UserName returns the user who acts.
+func (p Principal) UserName() string { return cmp.Or(p.User, DefaultUser) }
+
+// As returns p acting for a user, with the secondary roles that the user has by default.
+func (p Principal) As(tx *storage.Tx, user string) Principal {
+	o := Child(tx, accountID, User, user)
+	p.User = user
+	p.AllSecondary = o != nil && o.Properties["DEFAULT_SECONDARY_ROLES"] != "()"
+	return p
+}
+
+// MayImpersonate fails unless p's primary role may act for a user, who must have that role.
+func (p Principal) MayImpersonate(tx *storage.Tx, name string) error {
+	user, err := Scope{}.Find(tx, User, []string{name})
+	if err != nil {
+		return err
+	}
+	if err := p.Primary().Require(tx, user, "IMPERSONATE"); err != nil {
+		return err
+	}
+	if !(Principal{Role: PublicRole, AllSecondary: true, User: name}).Has(tx, p.Role) {
+		return fault.New(fault.ErrDenied, "Cannot execute as user %s, who has not been granted the owner role %s.", name, p.Role)
+	}
+	return nil
 }
 
 // Primary returns p without its secondary roles.
@@ -57,7 +85,7 @@ func (p Principal) Has(tx *storage.Tx, role string) bool {
 		seen = append(seen, role)
 		return slices.ContainsFunc(o.Grants, func(g Grant) bool {
 			if g.ToKind == User {
-				return p.AllSecondary && g.To == DefaultUser
+				return p.AllSecondary && g.To == p.UserName()
 			}
 			return g.Privilege == Usage && reaches(g.To)
 		})

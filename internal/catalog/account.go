@@ -12,6 +12,7 @@ const (
 	PublicRole   = "PUBLIC"
 	PublicSchema = "PUBLIC"
 	DefaultUser  = "FIRN"
+	SystemUser   = "SYSTEM" // who runs tasks and refreshes
 )
 
 // accountID is the first id of a store, which Bootstrap takes.

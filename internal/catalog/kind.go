@@ -101,3 +101,6 @@ func (k Kind) namespace() Kind {
 
 // Title spells k as Snowflake does at the start of a message: "File format".
 func (k Kind) Title() string { return string(k[:1]) + strings.ToLower(string(k[1:])) }
+
+// Word spells k as one word: "DYNAMIC_TABLE".
+func (k Kind) Word() string { return strings.ReplaceAll(string(k), " ", "_") }

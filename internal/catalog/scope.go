@@ -114,7 +114,7 @@ func (s Scope) FindText(tx *storage.Tx, kind Kind, text string) (*Object, error)
 
 // WrongKind is the error for finding o where an object of another kind was named.
 func WrongKind(o *Object, want Kind) error {
-	return fault.WrongObjectKind.Errorf("Object found is of type '%s', not specified type '%s'.", o.Kind, want)
+	return fault.WrongObjectKind.Errorf("Object found is of type '%s', not specified type '%s'.", o.Kind.Word(), want.Word())
 }
 
 // NotFound is the error for a name that parent lacks, or that s may not see. It suggests the nearest.

@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"internal/sql/spec", "internal/sql/result"},
 	{"internal/sql/plan", "internal/sql/querylog"},
 	{"internal/sql/script", "internal/sql/option"},
-	{"internal/sql/load"},
+	{"internal/sql/load", "internal/sql/dynamic"},
 	{"internal/sql/system"},
 	{"internal/sql/exec"},
 	{"internal/sql/driver", "ext/"},

@@ -152,7 +152,16 @@ var (
 	SecondPrimaryKey      = Code{2229, "42710", ErrInvalid, compilation}
 	DefaultTypeMismatch   = Code{2262, "42601", ErrInvalid, compilation}
 	InvalidDefault        = Code{2263, "22000", ErrInvalid, compilation}
+	DuplicateRefresh      = Code{2008, "42601", ErrInvalid, compilation}
+	NotIncremental        = Code{2711, "0A000", ErrInvalid, compilation}
+	NoRefreshWarehouse    = Code{2725, "42601", ErrNotFound, ""}
 	InvalidDynamicTable   = Code{2741, "42601", ErrInvalid, ""}
+	RefreshInTransaction  = Code{2743, "0A000", ErrInvalid, ""}
+	ManualRefreshDenied   = Code{2756, "42501", ErrDenied, ""}
+	InitialRefreshDenied  = Code{2757, "42501", ErrDenied, ""}
+	FrozenOutsideKey      = Code{2857, "55000", ErrInvalid, ""}
+	RefreshUntracked      = Code{91930, "22000", ErrInvalid, ""}
+	ShowScopeMissing      = Code{2043, "02000", ErrNotFound, compilation}
 	WarehouseNotSuspended = Code{90063, "22000", ErrInvalid, ""}
 	WarehouseNotRunning   = Code{90064, "22000", ErrInvalid, ""}
 )

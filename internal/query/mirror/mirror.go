@@ -37,18 +37,44 @@ func Apply(tx *storage.Tx, t storage.Table, changes []store.Columns) (Counts, er
 
 // Replace makes rows the contents of t. A row that changes but keeps its values in the key columns is an update.
 func Replace(tx *storage.Tx, t storage.Table, rows []store.Columns, key []int) (Counts, error) {
-	table, wanted, err := open(tx, t, rows)
+	table, _, err := open(tx, t, nil)
 	if err != nil {
 		return Counts{}, err
 	}
 	present, _ := rel.ScanOf(t, table.Columns())
-	have, err := rel.Collect(rel.NewExec(tx, nil), present.Node, rel.Hint{})
+	old, err := present.Rows(rel.NewExec(tx, nil))
+	if err != nil {
+		return Counts{}, err
+	}
+	return ReplacePart(tx, t, old, rows, key)
+}
+
+// ReplacePart is [Replace] for the rows old, which t has. Its other rows stay.
+func ReplacePart(tx *storage.Tx, t storage.Table, old, rows []store.Columns, key []int) (Counts, error) {
+	table, have, wanted, err := openBoth(tx, t, old, rows)
 	if err != nil {
 		return Counts{}, err
 	}
 	twins := pair(have.Vectors, have.Len, wanted.Vectors, wanted.Len)
 	gone, come := unpaired(twins, wanted.Len)
 	return edit(tx, t, table, have.Gather(gone), wanted.Gather(come), key)
+}
+
+// Exchange deletes the rows old, which t has, and inserts rows, even those that are the same.
+func Exchange(tx *storage.Tx, t storage.Table, old, rows []store.Columns) (Counts, error) {
+	table, have, wanted, err := openBoth(tx, t, old, rows)
+	if err != nil {
+		return Counts{}, err
+	}
+	return edit(tx, t, table, have, wanted, nil)
+}
+
+func openBoth(tx *storage.Tx, t storage.Table, old, rows []store.Columns) (table *store.Snapshot, have, wanted *rel.Batch, err error) {
+	table, have, err = open(tx, t, old)
+	if err == nil {
+		_, wanted, err = open(tx, t, rows)
+	}
+	return table, have, wanted, err
 }
 
 // open locks and reads t, and returns batches as one, with its types and then those of extra.

@@ -4,7 +4,7 @@ package ast
 // EXTERNAL TABLE, VIEW, MATERIALIZED VIEW, SEQUENCE, STREAM, TASK, WAREHOUSE, STAGE,
 // FILE FORMAT, PIPE, STORAGE INTEGRATION, NOTIFICATION INTEGRATION, API INTEGRATION,
 // FUNCTION, EXTERNAL FUNCTION, PROCEDURE, ROLE, DATABASE ROLE, USER, SHARE, TAG,
-// MASKING POLICY, ROW ACCESS POLICY and RESOURCE MONITOR. Other statements also
+// MASKING POLICY, ROW ACCESS POLICY, RESOURCE MONITOR and ALERT. Other statements also
 // take INTEGRATION, and where Snowflake does, ACCOUNT, SESSION and COLUMN.
 type Create struct {
 	Pos
@@ -15,7 +15,7 @@ type Create struct {
 	Options                                 Options
 
 	Clone Name    // CLONE source
-	At    *Travel // of a clone or a stream
+	At    *Travel // of a clone or a stream, or the START AT of a dynamic table
 	Like  Name    // CREATE TABLE ... LIKE
 	Share Name    // CREATE DATABASE ... FROM SHARE
 	On    Object  // a stream's source: TABLE, VIEW, STAGE, DYNAMIC TABLE or EXTERNAL TABLE
@@ -24,9 +24,11 @@ type Create struct {
 	Constraints []Constraint // those written in a column too
 	RowPolicy   *Policy
 	Template    *Query // USING TEMPLATE
+	Backfill    *Table // BACKFILL FROM
 
-	After []Name  // a task's predecessors
-	When  *Source // a task's condition
+	After     []Name     // a task's predecessors
+	When      *Source    // a task's condition
+	Condition *Statement // an alert's
 
 	Params  []Param // of a function, procedure or policy
 	Returns *Returns
@@ -34,7 +36,7 @@ type Create struct {
 	// What follows AS. Text is always set: the source, or a quoted body's contents.
 	Text  string
 	Query *Query     // tables and views
-	Body  *Statement // a task's statement, a pipe's COPY, a procedure's unquoted block
+	Body  *Statement // a task's statement, a pipe's COPY, a procedure's unquoted block, an alert's action, REFRESH USING
 	Expr  Expr       // a policy's body
 }
 
@@ -52,14 +54,15 @@ type ColumnDef struct {
 	Options     Options // COMMENT, COLLATE, TAG, and an identity's START, INCREMENT, ORDER, NOORDER
 }
 
-// A Constraint is a key of a table.
+// A Constraint is a key of a table, or a check on its rows.
 type Constraint struct {
 	Pos
 	Name       string
-	Kind       string // "PRIMARY KEY", "UNIQUE" or "FOREIGN KEY"; "" in DROP CONSTRAINT
+	Kind       string // "PRIMARY KEY", "UNIQUE", "FOREIGN KEY" or "CHECK"; "" in DROP CONSTRAINT
 	Columns    []string
 	References Name
 	RefColumns []string
+	Check      *Source
 	Options    Options // flags such as RELY and NOT ENFORCED, and COMMENT
 }
 
@@ -90,6 +93,7 @@ type Alter struct {
 	Pos
 	Object
 	IfExists bool
+	Others   []Name   // further dynamic tables to REFRESH
 	Actions  []Action // several only for lists of columns and policies
 }
 
@@ -101,7 +105,8 @@ type Alter struct {
 //	ABORT ALL QUERIES, SUSPEND RECLUSTER, RESUME RECLUSTER, DROP CLUSTERING KEY,
 //	ENABLE MANAGED ACCESS, DISABLE MANAGED ACCESS, REMOVE WHEN, DROP ALL ROW ACCESS POLICIES
 //	ADD AFTER, REMOVE AFTER              Names
-//	MODIFY AS                            Body
+//	MODIFY AS, MODIFY CONDITION, MODIFY ACTION   Body
+//	ADD ALLOWED_VALUES, DROP ALLOWED_VALUES      Options, with no names
 //	MODIFY WHEN                          When
 //	ADD ACCOUNTS, REMOVE ACCOUNTS        Names, Options
 //	ADD FILES, REMOVE FILES              Options, with no names
@@ -113,7 +118,7 @@ type Alter struct {
 //	SET DEFAULT, SET TYPE                Column.Name with Column.Default or Column.Type
 //	SET MASKING POLICY                   Column.Name, Column.Mask, Options (the flag FORCE)
 //	SET COLUMN, UNSET COLUMN             Column.Name, Options (COMMENT, TAG)
-//	ADD CONSTRAINT, DROP CONSTRAINT      Constraints[0]
+//	ADD CONSTRAINT, ALTER CONSTRAINT, DROP CONSTRAINT   Constraints[0]
 //	ADD ROW ACCESS POLICY, DROP ROW ACCESS POLICY   Policy
 type Action struct {
 	Pos

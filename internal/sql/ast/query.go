@@ -81,9 +81,10 @@ type From interface {
 // A Table is a table, view, stream or CTE.
 type Table struct {
 	Name
-	Changes string  // CHANGES(INFORMATION => ...): "", "DEFAULT" or "APPEND_ONLY"
-	At      *Travel // AT or BEFORE
-	End     *Travel
+	Changes  string  // CHANGES(INFORMATION => ...): "", "DEFAULT" or "APPEND_ONLY"
+	At       *Travel // AT or BEFORE
+	End      *Travel
+	Boundary bool // it is inside DYNAMIC_TABLE_REFRESH_BOUNDARY()
 }
 
 // A Travel is AT(Kind => Value) or BEFORE(Kind => Value).

@@ -13,6 +13,7 @@ import (
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 )
 
@@ -40,10 +41,10 @@ func currentAccount(c systemCall) string {
 }
 
 func currentUser(c systemCall) string {
-	if c.session.run != nil {
-		return "SYSTEM"
+	if run := c.session.run; run != nil {
+		return cmp.Or(spec.TaskOf(&run.Definition().Spec).Options[spec.ExecuteAsUser], catalog.SystemUser)
 	}
-	return catalog.DefaultUser
+	return c.session.scope.UserName()
 }
 
 // reportedVersion is CURRENT_VERSION: a release recent enough for the clients that test it.

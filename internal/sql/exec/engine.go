@@ -16,6 +16,7 @@ import (
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/billing"
 	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/dynamic"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/sql/querylog"
 	"github.com/firnlib/firn/internal/sql/result"
@@ -44,7 +45,7 @@ type Engine struct {
 	plans      *plan.Cache
 	cache      querylog.ResultCache
 	outbox     outbox
-	refresher  refresher
+	refresher  dynamic.Refresher
 	providers  sync.Map // by account name, an *Engine
 	conditions sync.Map // by task, a *boundCondition
 }
@@ -64,6 +65,7 @@ func attach(tasks *task.Scheduler, files *pipe.Service, config Config) *Engine {
 	s := tasks.Store()
 	e := &Engine{Store: s, Tasks: tasks, Files: files, Config: config, Log: querylog.New(s.Now), Meter: billing.New(s.Now), plans: new(plan.Cache)}
 
+	e.refresher = dynamic.Refresher{Language: language, Store: s, Occupy: e.occupy}
 	private.Of(files).ResolvePipe = e.resolvePipe
 	private.Of(files).ResolveExternal = e.resolveExternal
 
@@ -93,7 +95,7 @@ func (e *Engine) Fork() *Engine {
 	tx := fork.Store.Begin(context.Background())
 	defer tx.Rollback()
 	for range spec.Dynamics.All(tx) {
-		fork.refresher.watch(fork)
+		fork.refresher.Watch()
 		break
 	}
 	return fork

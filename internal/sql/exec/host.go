@@ -5,6 +5,7 @@ import (
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/dynamic"
 	"github.com/firnlib/firn/internal/sql/load"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/sql/spec"
@@ -72,8 +73,7 @@ func (s *Session) StatementPoint(id string, before bool) (storage.Point, error) 
 // One that reads it is planned all the same, and refreshes it first.
 func (s *Session) Ready(b *plan.Binder, o *catalog.Object) error {
 	if d, ok := spec.Dynamics.Get(b.Tx, o.ID); ok && d.Refreshed.IsZero() && s.engine != nil {
-		return fault.InvalidDynamicTable.Errorf("Dynamic Table '%s' is not initialized. Please run a manual refresh or wait for a scheduled refresh before querying.",
-			catalog.FullName(b.Tx, o))
+		return dynamic.ErrNotInitialized(b.Tx, o)
 	}
 	return nil
 }

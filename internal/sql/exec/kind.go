@@ -87,12 +87,13 @@ func kindOf(kind catalog.Kind) objectKind {
 		}
 	case catalog.DynamicTable:
 		return objectKind{
-			renames: true,
-			create:  createDynamic,
-			created: createdDynamic,
-			clone:   cloneDynamic,
-			alter:   alterDynamic,
-			changed: changedDynamic,
+			renames:   true,
+			create:    createDynamic,
+			created:   createdDynamic,
+			reconcile: reconcileDynamic,
+			clone:     cloneDynamic,
+			alter:     alterDynamic,
+			changed:   changedDynamic,
 		}
 	case catalog.ExternalTable:
 		return objectKind{

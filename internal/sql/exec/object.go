@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -86,7 +87,8 @@ func (st *statement) create(c *ast.Create) (*Result, error) {
 		}
 		return result.Executed(), k.changed(st, catalog.Get(st.tx, o.ID), old)
 	}
-	return result.Status("%s %s successfully created.", kind.Title(), o.Name), st.install(c, k, o, old)
+	err = st.install(c, k, o, old)
+	return cmp.Or(st.answer, result.Status("%s %s successfully created.", kind.Title(), o.Name)), err
 }
 
 // checkOrAlter refuses what CREATE OR ALTER cannot do, to the draft o or to old, which may be nil.

@@ -6,10 +6,10 @@ import (
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/dynamic"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/sql/system"
-	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/task"
 )
@@ -75,8 +75,7 @@ func DynamicQuery(tx *storage.Tx, o *catalog.Object) (query *ast.Query, behind b
 	if !ok {
 		return nil, false
 	}
-	// A volatile table has nothing new to take up, or it would never be done.
-	return d.Query, spec.DynamicTableOf(o).Lag != spec.Downstream && !isPaused(tx, d, map[store.ID]bool{}) && isBehind(tx, d, o, false, map[store.ID]bool{})
+	return d.Query, dynamic.IsScheduled(tx, o) && language.IsBehind(tx, o)
 }
 
 // ScopeOf returns where, and as whom, s looks names up.

@@ -44,23 +44,10 @@ func alterPolicy(st *statement, o *catalog.Object, a ast.Action) error {
 	return err
 }
 
-// policiesOf returns the ids of the policies that are attached to o.
-func policiesOf(o *catalog.Object) (ids []store.ID) {
-	rules := spec.RulesOf(o)
-	if rules.RowPolicy != nil {
-		ids = append(ids, rules.RowPolicy.Policy)
-	}
-	for _, mask := range rules.Masks {
-		ids = append(ids, mask.Policy)
-	}
-	slices.Sort(ids)
-	return ids
-}
-
 // checkUnattached fails if dropping o would take a policy, o or one that it holds, from an object that stays.
 func checkUnattached(st *statement, o *catalog.Object) error {
 	for _, user := range catalog.Everything(st.tx) {
-		for _, id := range policiesOf(user) {
+		for _, id := range spec.PoliciesOf(user) {
 			if policy := catalog.Get(st.tx, id); isWithin(st.tx, policy, o) && !isWithin(st.tx, user, o) {
 				return fault.PolicyInUse.Errorf("Policy %s cannot be dropped/replaced as it is associated with one or more entities, such as %s.", policy.Name, user.Name)
 			}
@@ -72,7 +59,7 @@ func checkUnattached(st *statement, o *catalog.Object) error {
 // checkPoliciesLive fails if o, or what it holds, has a policy that was dropped after it was.
 func checkPoliciesLive(tx *storage.Tx, o *catalog.Object) error {
 	for _, user := range append(slices.Collect(catalog.Within(tx, o, "")), o) {
-		if slices.ContainsFunc(policiesOf(user), func(id store.ID) bool { return catalog.Live(tx, id) == nil }) {
+		if slices.ContainsFunc(spec.PoliciesOf(user), func(id store.ID) bool { return catalog.Live(tx, id) == nil }) {
 			return fault.Unsupported("UNDROP of %s, whose masking or row access policy has been dropped", catalog.FullName(tx, user))
 		}
 	}
@@ -81,7 +68,7 @@ func checkPoliciesLive(tx *storage.Tx, o *catalog.Object) error {
 
 // followPolicies has the copy o use the copies of those of its policies that were cloned with it.
 func (c *cloning) followPolicies(o *catalog.Object) {
-	if policiesOf(o) == nil {
+	if spec.PoliciesOf(o) == nil {
 		return
 	}
 	rules := spec.RulesOf(o)

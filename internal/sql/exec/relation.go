@@ -80,7 +80,7 @@ func (st *statement) followColumn(o *catalog.Object, from, to string) error {
 		}
 		return names
 	}
-	if slices.Contains(clusterColumns(o), from) {
+	if slices.Contains(spec.ColumnsIn(spec.ClusterKey(o)), from) {
 		return fault.Compilation("Cannot drop or rename column '%s' which belongs to a clustering key.", from)
 	}
 	return st.editRules(o, func(rules *spec.Rules) error {

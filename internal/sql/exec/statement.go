@@ -31,7 +31,7 @@ type statement struct {
 	binder *plan.Binder
 
 	job billing.Job
-	// answer is the result of an ALTER that has more to say than that it succeeded.
+	// answer is the result of a CREATE or ALTER that has more to say than that it succeeded.
 	answer *Result
 	inside func(*plan.Binder) // of an [Observer]
 }
@@ -134,6 +134,9 @@ func (st *statement) dispatch(node ast.Stmt) (*Result, error) {
 	case *ast.Alter:
 		if n.Kind == "SESSION" {
 			return st.alterSession(n)
+		}
+		if isRefresh(n) {
+			return st.refreshByHand(n)
 		}
 		return st.define(on(st.alter, n))
 	case *ast.Drop:

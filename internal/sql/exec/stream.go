@@ -36,6 +36,9 @@ func createStream(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 	if err != nil {
 		return err
 	}
+	if c.On.Kind == "TABLE" && on.Kind == catalog.DynamicTable {
+		return catalog.WrongKind(on, catalog.Table)
+	}
 	options, err := spec.TakeStreamOptions(o, on)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 	"github.com/firnlib/firn/stream"
@@ -52,7 +53,7 @@ func createdView(st *statement, _ *ast.Create, o *catalog.Object) error {
 }
 
 func reconcileView(st *statement, c *ast.Create, o *catalog.Object) (err error) {
-	if policiesOf(o) != nil {
+	if spec.PoliciesOf(o) != nil {
 		return fault.Unsupported("CREATE OR ALTER of a view that has a policy")
 	}
 	catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { err = createView(st, c, o, nil) })

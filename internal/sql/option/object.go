@@ -87,7 +87,8 @@ var Objects = map[catalog.Kind]Object{
 	catalog.DynamicTable: {
 		Options: Merge(Common, optionsOf(TableParameters), Recorded("WAREHOUSE", "INITIALIZATION_WAREHOUSE", "CLUSTER BY", "COPY GRANTS"), Set{
 			"TARGET_LAG": targetLag, "LAG": targetLag,
-			"REFRESH_MODE": OneOf("AUTO", "FULL", "INCREMENTAL"), "INITIALIZE": OneOf("ON_CREATE", "ON_SCHEDULE"),
+			"SCHEDULER": OneOf("ENABLE", "DISABLE"), spec.FrozenWhere: AnyText, spec.ExecuteAsUser: AnyText, "USE SECONDARY ROLES": AnyText, "REQUIRE USER": AnyText,
+			"REFRESH_MODE": OneOf("AUTO", "FULL", "INCREMENTAL", "ADAPTIVE", "CUSTOM_INCREMENTAL"), "INITIALIZE": OneOf("ON_CREATE", "ON_SCHEDULE"),
 		}),
 		Permanent: []string{"REFRESH_MODE", "INITIALIZE"},
 		Operable:  []string{"TARGET_LAG", "LAG", "WAREHOUSE"},

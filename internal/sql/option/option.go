@@ -15,6 +15,7 @@ import (
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/plan"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -64,7 +65,8 @@ var alternatives = func() map[string]string {
 
 // references are the options that name an object of the account, which must exist. They are stored as its name.
 var references = map[string]catalog.Kind{
-	"WAREHOUSE": catalog.Warehouse, "INITIALIZATION_WAREHOUSE": catalog.Warehouse, "RESOURCE_MONITOR": catalog.ResourceMonitor,
+	spec.ExecuteAsUser: catalog.User,
+	"WAREHOUSE":        catalog.Warehouse, "INITIALIZATION_WAREHOUSE": catalog.Warehouse, "RESOURCE_MONITOR": catalog.ResourceMonitor,
 	"INTEGRATION": catalog.Integration, "STORAGE_INTEGRATION": catalog.Integration, "NOTIFICATION_INTEGRATION": catalog.Integration,
 	"ERROR_INTEGRATION": catalog.Integration, "SUCCESS_INTEGRATION": catalog.Integration,
 }

@@ -6,6 +6,18 @@ import (
 	"github.com/firnlib/firn/internal/sql/ast"
 )
 
+// unsupportedActions start the changes that firn lacks.
+var unsupportedActions = []string{
+	"ADD SEARCH OPTIMIZATION", "DROP SEARCH OPTIMIZATION", "SUSPEND SEARCH OPTIMIZATION", "RESUME SEARCH OPTIMIZATION",
+	"ADD DATA METRIC FUNCTION", "DROP DATA METRIC FUNCTION", "MODIFY DATA METRIC FUNCTION",
+	"ADD STORAGE LIFECYCLE POLICY", "DROP STORAGE LIFECYCLE POLICY",
+	"SET AGGREGATION POLICY", "SET JOIN POLICY", "SET MASKING POLICY", "UNSET MASKING POLICY", "SET CONTACT",
+	"SET AUTHENTICATION POLICY", "SET PASSWORD POLICY", "SET SESSION POLICY", "SET PACKAGES POLICY",
+	"ADD PARTITION (", "DROP PARTITION LOCATION", "RECLUSTER", "FROM TEMPLATE",
+	"ENABLE REPLICATION", "DISABLE REPLICATION", "ENABLE FAILOVER", "DISABLE FAILOVER", "PRIMARY",
+	"RESET PASSWORD", "ADD DELEGATED AUTHORIZATION", "REMOVE DELEGATED AUTHORIZATION", "ADD PROGRAMMATIC ACCESS TOKEN", "ADD PAT",
+}
+
 func (p *parser) alter(at ast.Pos, verb string) ast.Stmt {
 	s := &ast.Alter{Pos: at}
 	p.refuse("ALTER ", "SESSION POLICY")
@@ -18,10 +30,13 @@ func (p *parser) alter(at ast.Pos, verb string) ast.Stmt {
 			s.Object = p.object(s.Kind)
 		}
 	}
-	p.refuse("ALTER "+s.Kind+" ... ", "ADD SEARCH OPTIMIZATION", "DROP SEARCH OPTIMIZATION", "ADD DATA METRIC FUNCTION",
-		"DROP DATA METRIC FUNCTION", "SET AGGREGATION POLICY", "SET JOIN POLICY", "SET CONTACT", "ADD PARTITION (", "DROP PARTITION LOCATION",
-		"ENABLE REPLICATION", "ENABLE FAILOVER", "ADD ALLOWED_VALUES", "DROP ALLOWED_VALUES", "SET MASKING POLICY", "UNSET MASKING POLICY",
-		"ALTER CONSTRAINT", "MODIFY CONSTRAINT", "RECLUSTER", "RESET PASSWORD")
+	for s.Kind == "DYNAMIC TABLE" && p.accept(",") {
+		s.Others = append(s.Others, p.name())
+	}
+	if s.Others != nil && !p.is("REFRESH") {
+		p.expected("REFRESH")
+	}
+	p.refuse("ALTER "+s.Kind+" ... ", unsupportedActions...)
 	if hasColumns(s.Kind) {
 		s.Actions = p.tableActions()
 	}
@@ -36,7 +51,8 @@ func (p *parser) action(kind string) ast.Action {
 	a := ast.Action{Pos: p.here()}
 	a.Verb = p.acceptAny("SET BODY", "SET", "UNSET", "RENAME TO", "SWAP WITH", "SUSPEND RECLUSTER", "RESUME RECLUSTER", "SUSPEND", "RESUME",
 		"REFRESH", "ABORT ALL QUERIES", "DROP CLUSTERING KEY", "ENABLE MANAGED ACCESS", "DISABLE MANAGED ACCESS", "REMOVE WHEN",
-		"ADD AFTER", "REMOVE AFTER", "MODIFY AS", "MODIFY WHEN", "ADD ACCOUNTS", "REMOVE ACCOUNTS", "ADD ACCOUNT", "REMOVE ACCOUNT", "ADD FILES", "REMOVE FILES")
+		"ADD AFTER", "REMOVE AFTER", "MODIFY AS", "MODIFY WHEN", "ADD ACCOUNTS", "REMOVE ACCOUNTS", "ADD ACCOUNT", "REMOVE ACCOUNT", "ADD FILES", "REMOVE FILES",
+		"MODIFY CONDITION", "MODIFY ACTION", "ADD ALLOWED_VALUES", "DROP ALLOWED_VALUES")
 	switch at := p.here(); a.Verb {
 	case "":
 		if !p.is("CLUSTER", "BY") && (kind != "SEQUENCE" || !p.is("INCREMENT")) && (kind != "PROCEDURE" || !p.is("EXECUTE", "AS")) {
@@ -66,8 +82,12 @@ func (p *parser) action(kind string) ast.Action {
 		a.Options = append(a.Options, p.options()...)
 	case "ADD AFTER", "REMOVE AFTER":
 		a.Names = list(p, (*parser).nameOrString)
-	case "MODIFY AS":
+	case "MODIFY AS", "MODIFY ACTION":
 		a.Body = p.body()
+	case "MODIFY CONDITION":
+		a.Body = p.alertCondition()
+	case "ADD ALLOWED_VALUES", "DROP ALLOWED_VALUES":
+		a.Options = p.plainValues()
 	case "SET BODY":
 		p.expect("->")
 		a.When = p.source()
@@ -119,6 +139,12 @@ func (p *parser) tableActions() []ast.Action {
 		a.Names = []ast.Name{p.name()}
 		return []ast.Action{a}
 	case p.accept("ALTER"), p.accept("MODIFY"):
+		if p.atConstraint() {
+			a.Verb = "ALTER CONSTRAINT"
+			a.Constraints = []ast.Constraint{p.namedConstraint()}
+			a.Constraints[0].Options = p.constraintOptions(false)
+			return []ast.Action{a}
+		}
 		return p.columnActions((*parser).alterColumn)
 	}
 	return nil
@@ -186,7 +212,8 @@ func (p *parser) alterColumn() ast.Action {
 	return a
 }
 
-func (p *parser) droppedConstraint() ast.Constraint {
+// namedConstraint parses how ALTER and DROP say which constraint they mean.
+func (p *parser) namedConstraint() ast.Constraint {
 	c := ast.Constraint{Pos: p.here()}
 	if p.accept("CONSTRAINT") {
 		c.Name = p.ident()
@@ -194,6 +221,11 @@ func (p *parser) droppedConstraint() ast.Constraint {
 		c.Kind = p.expectAny("PRIMARY KEY", "UNIQUE", "FOREIGN KEY")
 		c.Columns = p.optionalIdents()
 	}
+	return c
+}
+
+func (p *parser) droppedConstraint() ast.Constraint {
+	c := p.namedConstraint()
 	if at := p.here(); p.is("CASCADE") || p.is("RESTRICT") {
 		c.Options = ast.Options{{Pos: at, Name: p.take()}}
 	}

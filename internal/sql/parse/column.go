@@ -76,14 +76,19 @@ func (p *parser) atConstraint() bool {
 	return p.is("CONSTRAINT") || p.is("UNIQUE") || p.is("CHECK") || p.is("PRIMARY", "KEY") || p.is("FOREIGN", "KEY")
 }
 
-// constraint parses a key of the table or, if one is given, of that column.
+// constraint parses a key or check of the table or, if one is given, of that column.
 func (p *parser) constraint(column string) ast.Constraint {
 	c := ast.Constraint{Pos: p.here(), Kind: "FOREIGN KEY", Columns: []string{column}}
 	if p.accept("CONSTRAINT") {
 		c.Name = p.ident()
 	}
-	if p.is("CHECK") {
-		p.unsupported("CHECK constraints")
+	if p.accept("CHECK", "(") {
+		c.Kind = "CHECK"
+		c.Columns = nil
+		c.Check = p.source()
+		p.expect(")")
+		c.Options = p.constraintOptions(column == "")
+		return c
 	}
 	if column == "" || !p.is("REFERENCES") {
 		c.Kind = p.expectAny("PRIMARY KEY", "UNIQUE", "FOREIGN KEY")
@@ -96,6 +101,12 @@ func (p *parser) constraint(column string) ast.Constraint {
 		c.References = p.name()
 		c.RefColumns = p.optionalIdents()
 	}
+	c.Options = p.constraintOptions(column == "")
+	return c
+}
+
+// constraintOptions parses the flags after a constraint. Inside a column's definition, a comment is the column's.
+func (p *parser) constraintOptions(withComment bool) (options ast.Options) {
 	for {
 		o := ast.Option{Pos: p.here()}
 		o.Name = p.acceptAny("ENFORCED", "NOT ENFORCED", "DEFERRABLE", "NOT DEFERRABLE", "INITIALLY DEFERRED", "INITIALLY IMMEDIATE",
@@ -104,11 +115,11 @@ func (p *parser) constraint(column string) ast.Constraint {
 		case o.Name == "ON UPDATE", o.Name == "ON DELETE":
 			o.Kind = ast.WordOption
 			o.Text = p.expectAny("CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT", "NO ACTION")
-		case o.Name == "" && column == "" && p.is("COMMENT"):
+		case o.Name == "" && withComment && p.is("COMMENT"):
 			o = p.keywordOption(o)
 		case o.Name == "":
-			return c
+			return options
 		}
-		c.Options = append(c.Options, o)
+		options = append(options, o)
 	}
 }

@@ -75,14 +75,28 @@ func hasColumns(kind string) bool {
 	return strings.HasSuffix(kind, "TABLE") || strings.HasSuffix(kind, "VIEW")
 }
 
+// unsupportedClauses start the clauses of CREATE that firn lacks.
+var unsupportedClauses = []string{
+	"WITH AGGREGATION POLICY", "AGGREGATION POLICY", "WITH JOIN POLICY", "JOIN POLICY", "WITH CONTACT",
+	"WITH STORAGE LIFECYCLE POLICY", "STORAGE LIFECYCLE POLICY", "WITH DATA METRIC FUNCTION",
+	"AS REPLICA OF", "FROM LISTING", "FROM BACKUP SET", "FROM SNAPSHOT SET", "FROM ARCHIVE OF", "FROM TEMPLATE",
+	"IGNORE TABLES", "IGNORE HYBRID TABLES", "INCLUDE INTERNAL STAGES",
+}
+
 // createClause parses a clause that has a field of its own, and reports whether there was one.
 func (p *parser) createClause(c *ast.Create) bool {
-	p.refuse("", "WITH AGGREGATION POLICY", "WITH JOIN POLICY", "WITH CONTACT", "IMMUTABLE WHERE", "BACKFILL FROM", "AS REPLICA OF", "FROM LISTING", "IGNORE TABLES")
+	p.refuse("", unsupportedClauses...)
 	switch {
 	case c.Clone.IsZero() && p.accept("CLONE"):
 		c.Clone, c.At = p.name(), p.travel()
+	case c.Kind == "DYNAMIC TABLE":
+		return p.dynamicClause(c) || p.tableClause(c)
 	case hasColumns(c.Kind):
 		return p.tableClause(c)
+	case c.Kind == "ALERT" && c.Condition == nil && p.accept("IF", "("):
+		c.Condition = p.alertCondition()
+		p.expect(")", "THEN")
+		c.Body = p.body()
 	case c.Kind == "STREAM" && c.On.Kind == "" && p.accept("ON"):
 		c.On = p.streamSource()
 		c.At = p.travel()
@@ -144,10 +158,44 @@ func (p *parser) tableClause(c *ast.Create) bool {
 	return true
 }
 
+func (p *parser) dynamicClause(c *ast.Create) bool {
+	switch {
+	case c.Backfill == nil && p.accept("BACKFILL", "FROM"):
+		c.Backfill = &ast.Table{Name: p.name(), At: p.travel()}
+	case c.At == nil && p.is("START", "AT", "("):
+		p.next()
+		c.At = p.travel()
+	case c.Body == nil && p.accept("REFRESH", "USING", "("):
+		p.inRefresh = true
+		c.Body = p.body()
+		p.inRefresh = false
+		c.Text = c.Body.Text
+		p.expect(")")
+	default:
+		return false
+	}
+	return true
+}
+
+// alertCondition parses EXISTS (statement).
+func (p *parser) alertCondition() *ast.Statement {
+	p.expect("EXISTS", "(")
+	condition := p.body()
+	switch condition.Stmt.(type) {
+	case *ast.Query, *ast.Show, *ast.CallProcedure:
+	default:
+		syntaxError(condition.Pos, "unexpected statement in the condition of an alert, expected SELECT, SHOW or CALL")
+	}
+	p.expect(")")
+	return condition
+}
+
 // createBody parses what follows AS.
 func (p *parser) createBody(c *ast.Create) {
 	start := p.tok.start
 	switch {
+	case c.Body != nil:
+		syntaxError(p.here(), "unexpected AS after the body of the %s", strings.ToLower(c.Kind))
 	case hasColumns(c.Kind):
 		c.Query = p.query()
 	case isRoutine(c.Kind) && !p.atBlock():
@@ -188,7 +236,7 @@ func checkConsistent(c *ast.Create) {
 		name  string
 		given bool
 	}{
-		{"a list of columns", c.Columns != nil && c.Query == nil}, {"AS", c.Text != ""}, {"ON", c.On.Kind != ""}, {"LIKE", !c.Like.IsZero()},
+		{"a list of columns", c.Columns != nil && c.Text == ""}, {"AS", c.Text != ""}, {"ON", c.On.Kind != ""}, {"LIKE", !c.Like.IsZero()},
 		{"CLONE", !c.Clone.IsZero()}, {"USING TEMPLATE", c.Template != nil}, {"FROM SHARE", !c.Share.IsZero()},
 	} {
 		if source.given {
@@ -208,6 +256,8 @@ func (p *parser) checkComplete(c *ast.Create) {
 	case !c.Clone.IsZero():
 	case c.Kind == "STREAM" && c.On.Kind == "":
 		p.expected("ON")
+	case c.Kind == "ALERT" && c.Condition == nil:
+		p.expected("an option or IF (EXISTS (...))")
 	case isRoutine(c.Kind) && c.Returns == nil:
 		p.expected("RETURNS")
 	case c.Kind == "TABLE" && c.Columns == nil && c.Query == nil && c.Template == nil && c.Like.IsZero():

@@ -122,7 +122,10 @@ func (p *parser) tablePrimary() ast.From {
 		return scan
 	}
 	p.refuse("", "SEMANTIC_VIEW (")
-	table := &ast.Table{Name: p.name()}
+	table := &ast.Table{Boundary: p.accept("DYNAMIC_TABLE_REFRESH_BOUNDARY", "("), Name: p.name()}
+	if table.Boundary {
+		p.expect(")")
+	}
 	if p.tables != nil {
 		p.tables[table.Last()]++
 	}
@@ -184,7 +187,9 @@ func (p *parser) tableAlias() string {
 }
 
 func (p *parser) tableHistory(t *ast.Table) {
-	if p.accept("CHANGES", "(") {
+	if p.inRefresh && p.accept("CHANGES", "(", ")") {
+		t.Changes = "DEFAULT"
+	} else if p.accept("CHANGES", "(") {
 		p.expect("INFORMATION", "=>")
 		t.Changes = p.expectAny("DEFAULT", "APPEND_ONLY")
 		p.expect(")")
@@ -193,7 +198,7 @@ func (p *parser) tableHistory(t *ast.Table) {
 	if t.Changes == "" {
 		return
 	}
-	if t.At == nil {
+	if t.At == nil && !p.inRefresh {
 		p.expected("AT or BEFORE after CHANGES")
 	}
 	if p.is("END", "(") {

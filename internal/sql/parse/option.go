@@ -25,7 +25,7 @@ func (p *parser) someOptions() ast.Options {
 
 // option adds the option that comes next, and reports whether there was one.
 func (p *parser) option(options *ast.Options) bool {
-	if len(*options) > 0 && p.is(",") && p.peek(1).isWord() && p.peek(2).key == "=" {
+	if len(*options) > 0 && p.is(",") && p.peek(1).isWord() && (p.peek(2).key == "=" || p.peek(2).key == "WHERE" || p.peek(2).key == "AS") {
 		p.next()
 	}
 	if p.is("WITH") && (p.peek(2).key == "=" || p.peek(1).key == "TAG") {
@@ -48,11 +48,19 @@ func (p *parser) option(options *ast.Options) bool {
 
 // keywordOption parses an option that has no equals sign. It leaves o unnamed if none comes next.
 func (p *parser) keywordOption(o ast.Option) ast.Option {
-	p.refuse("", "IMMUTABLE WHERE")
-	o.Name = p.acceptAny("COPY GRANTS", "COPY TAGS", "ORDER", "NOORDER", "HEADER", "WITH MANAGED ACCESS", "STRICT", "RETURNS NULL ON NULL INPUT",
+	o.Name = p.acceptAny("IMMUTABLE WHERE", "FROZEN WHERE", "USE SECONDARY ROLES", "COPY GRANTS", "COPY TAGS", "ORDER", "NOORDER", "HEADER", "WITH MANAGED ACCESS", "STRICT", "RETURNS NULL ON NULL INPUT",
 		"CALLED ON NULL INPUT", "IMMUTABLE", "VOLATILE", "MEMOIZABLE", "REQUIRE USER", "FORCE",
 		"COMMENT", "LANGUAGE", "EXECUTE AS USER", "EXECUTE AS", "START", "INCREMENT", "CLUSTER BY", "PARTITION BY", "TAG", "TRIGGERS")
 	switch o.Name {
+	case "IMMUTABLE WHERE", "FROZEN WHERE":
+		p.expect("(")
+		o.Name = "IMMUTABLE WHERE"
+		o.Kind = ast.StringOption
+		o.Text = p.source().Text
+		p.expect(")")
+	case "USE SECONDARY ROLES":
+		o.Kind = ast.ListOption
+		o.List = p.plainValues()
 	case "WITH MANAGED ACCESS":
 		o.Name = "MANAGED ACCESS"
 	case "RETURNS NULL ON NULL INPUT":
@@ -148,10 +156,13 @@ func (p *parser) optionValue(o ast.Option) ast.Option {
 
 // unsetOptions parses the names after UNSET.
 func (p *parser) unsetOptions() ast.Options {
-	p.refuse("", "IMMUTABLE WHERE")
+	p.refuse("UNSET ", "CONTACT", "DCM PROJECT", "AGGREGATION POLICY", "JOIN POLICY")
 	flag := func(p *parser) ast.Option {
 		if at := p.here(); p.accept("EXECUTE", "AS", "USER") {
 			return ast.Option{Pos: at, Name: "EXECUTE AS USER"}
+		}
+		if at := p.here(); p.acceptAny("IMMUTABLE WHERE", "FROZEN WHERE") != "" {
+			return ast.Option{Pos: at, Name: "IMMUTABLE WHERE"}
 		}
 		name := p.name()
 		return ast.Option{Pos: name.Pos, Name: ident.Spell(name.Parts)}

@@ -29,6 +29,7 @@ type parser struct {
 	into   *[]string          // where the next SELECT may put its INTO clause
 
 	inConnectBy bool
+	inRefresh   bool // inside REFRESH USING, where CHANGES has no bounds
 }
 
 func (p *parser) next() {

@@ -56,12 +56,15 @@ type Statement struct {
 	Named []*catalog.Object
 	// Needs are the locks and streams of all that has been bound.
 	Needs Needs
+	// Refresh is set while the definition of a dynamic table is planned.
+	Refresh *Refresh
 
-	host     Host          // reached through askSession, but for what cannot change a plan
-	at       storage.Point // set while a view is being read in the past
-	selects  int           // how many SELECTs have been bound
-	tracking int           // how many streams are being expanded
-	views    uint64        // a hash of the views expanded so far
+	host     Host              // reached through askSession, but for what cannot change a plan
+	at       storage.Point     // set while a view is being read in the past
+	selects  int               // how many SELECTs have been bound
+	tracking int               // how many streams are being expanded
+	lacking  map[string]string // see Lacks
+	views    uint64            // a hash of the views expanded so far
 
 	singleUse        bool // the plan holds a value of this run, so it must not be cached
 	sessionDependent bool // something was bound that differs from session to session
@@ -80,6 +83,17 @@ func (s *Statement) askSession() Host {
 	s.sessionDependent = true
 	s.singleUse = true
 	return s.host
+}
+
+// Lacks notes columns that Snowflake's listing has, and firn's has not. To name one is then
+// unsupported, and no mistake of the user's.
+func (s *Statement) Lacks(listing string, columns []string) {
+	if s.lacking == nil {
+		s.lacking = map[string]string{}
+	}
+	for _, column := range columns {
+		s.lacking[column] = listing
+	}
 }
 
 // preventReuse notes that the plan holds something that the next run could find changed.

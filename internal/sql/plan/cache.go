@@ -31,6 +31,7 @@ type cachedPlan struct {
 
 // A cacheKey is all that a cached plan depends on, besides the shapes of its streams.
 type cacheKey struct {
+	user                   string
 	stamp                  catalog.Stamp
 	database, schema, role string
 	allSecondary, nullsLow bool
@@ -51,6 +52,7 @@ func (b *Binder) cacheKey(options WriteOptions) cacheKey {
 		database:     b.Scope.Database,
 		schema:       b.Scope.Schema,
 		role:         b.Scope.Role,
+		user:         b.Scope.User,
 		allSecondary: b.Scope.AllSecondary,
 		nullsLow:     b.NullsLow,
 		settings:     b.Settings,

@@ -11,6 +11,7 @@ import (
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/function"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
@@ -65,9 +66,15 @@ func (b *Binder) Writable(name ast.Name, privileges ...string) (*catalog.Object,
 	if err != nil {
 		return nil, err
 	}
+	if self := b.self(parts); self != nil {
+		return self, nil
+	}
 	o, err := b.Scope.FindAny(b.Tx, catalog.Table, parts, "")
 	if err != nil {
 		return nil, At(name, err)
+	}
+	if o.Kind == catalog.DynamicTable && spec.DynamicTableOf(o).Frozen != "" {
+		return nil, At(name, fault.Unsupported("DML on the frozen region of a dynamic table"))
 	}
 	if o.Kind != catalog.Table {
 		return nil, At(name, fault.Compilation("%s statement's target must be a table, and '%s' is a %s.", privileges[0], o.Name, o.Kind))
@@ -291,6 +298,9 @@ func (b *Binder) rewrite(table ast.Target, privileges ...string) (*Write, input,
 	name := []string{table.Alias}
 	if table.Alias == "" {
 		name = catalog.Path(b.Tx, t.Object)
+	}
+	if table.Alias == "" && b.self(table.Parts) != nil {
+		name = table.Parts
 	}
 	return &Write{changed: t, position: scan.Position}, inputOf(source, name), nil
 }

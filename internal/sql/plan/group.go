@@ -209,6 +209,9 @@ func (k *block) regroup(input []*rel.Column, having, qualify []rel.Expr, order [
 	return err
 }
 
+// GroupingSets is the Name of an aggregate that is one of several over the same input.
+const GroupingSets = "GROUP BY ROLLUP, CUBE or GROUPING SETS"
+
 // aggregate returns the groups of input: for several grouping sets, those of each in turn.
 func (g *grouping) aggregate(input rel.Node) rel.Node {
 	name := "GROUP BY"
@@ -223,7 +226,7 @@ func (g *grouping) aggregate(input rel.Node) rel.Node {
 		input = rel.Once(input)
 	}
 	for _, set := range g.sets {
-		a := &rel.Aggregate{Input: input, Calls: g.calls, CallOut: g.callOut, Name: name}
+		a := &rel.Aggregate{Input: input, Calls: g.calls, CallOut: g.callOut, Name: GroupingSets}
 		p := &rel.Project{Input: a, Out: slices.Concat(g.callOut, g.keyOut), Exprs: rel.Exprs(g.callOut)}
 		for i, out := range g.keyOut {
 			if slices.Contains(set, i) {

@@ -151,6 +151,12 @@ func (b *Binder) column(name ast.Name, s *scope) (rel.Expr, error) {
 	if last == "NEXTVAL" && len(table) > 0 {
 		return b.nextValue(table)
 	}
+	if listing, lacks := b.lacking[last]; lacks {
+		return nil, fault.Unsupported("the column %s of %s", last, listing)
+	}
+	if last == "METADATA$ROW_LAST_COMMIT_TIME" {
+		return nil, fault.Unsupported("row timestamps: %s", last)
+	}
 	var names []string
 	for level := s; level != nil; level = level.parent {
 		for _, f := range level.fields {

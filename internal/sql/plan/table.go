@@ -23,7 +23,11 @@ func (b *Binder) table(t *ast.Table, s *scope) (input, error) {
 	if err != nil {
 		return input{}, err
 	}
-	if c := s.cte(name); c != nil && t.At == nil {
+	if t.Boundary && b.Refresh != nil {
+		b.Refresh.boundaries++
+		defer func() { b.Refresh.boundaries-- }()
+	}
+	if c := s.cte(name); c != nil && t.At == nil && t.Changes == "" {
 		r, err := b.useCTE(c)
 		return inputOf(Source{Relation: r}, name), err
 	}
@@ -40,6 +44,8 @@ func (b *Binder) table(t *ast.Table, s *scope) (input, error) {
 	}
 	var source Source
 	switch {
+	case t.Changes != "" && b.Refresh != nil && b.Refresh.Self != nil:
+		source, err = b.changesSinceRefresh(o, t)
 	case t.Changes != "":
 		source.Relation, err = b.changes(o, t)
 	case t.At != nil:
@@ -47,11 +53,17 @@ func (b *Binder) table(t *ast.Table, s *scope) (input, error) {
 	default:
 		source, err = b.Read(o)
 	}
+	if b.self(name) != nil {
+		return inputOf(source, name), err
+	}
 	return inputOf(source, catalog.Path(b.Tx, o)), err
 }
 
 // relation finds what a query names. At the top level, a bare name may also be in PUBLIC.
 func (b *Binder) relation(name []string) (*catalog.Object, error) {
+	if self := b.self(name); self != nil {
+		return self, nil
+	}
 	o, err := b.Scope.FindAny(b.Tx, catalog.Table, name, "")
 	if errors.Is(err, fault.ErrNotFound) && len(name) == 1 && b.depth == 0 {
 		if public, _ := b.Scope.FindAny(b.Tx, catalog.Table, []string{catalog.PublicSchema, name[0]}, ""); public != nil {
@@ -70,6 +82,7 @@ func (b *Binder) Read(o *catalog.Object) (source Source, err error) {
 		return source, err
 	}
 	b.Named = append(b.Named, o)
+	defer b.Refresh.enter(o)()
 	if o.Kind == catalog.DynamicTable || o.Kind == catalog.ExternalTable {
 		b.preventReuse()
 	}
@@ -92,6 +105,12 @@ func (b *Binder) contents(o *catalog.Object) (source Source, err error) {
 	}
 	if o.Kind == catalog.ExternalTable && b.tracking == 0 {
 		source = hideFileColumns(source)
+	}
+	if o.Kind == catalog.DynamicTable && b.tracking == 0 && b.Refresh == nil && b.depth == 0 {
+		source, err = b.withFrozenColumn(o, source)
+	}
+	if err != nil || b.Refresh != nil && b.Refresh.WithoutPolicies {
+		return source, err
 	}
 	return b.applyPolicies(o, source)
 }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/firnlib/firn/internal/base/ident"
@@ -125,4 +126,33 @@ func ClusterKey(o *catalog.Object) ast.Expr {
 	}
 	key, _ := parse.Expr("ARRAY_CONSTRUCT" + text) // they were parsed once already
 	return key
+}
+
+// ColumnsIn returns the names of the columns that an expression, which may be nil, uses.
+func ColumnsIn(e ast.Expr) (names []string) {
+	ast.Walk(e, func(e ast.Expr) bool {
+		if c, ok := e.(*ast.Column); ok && !slices.Contains(names, c.Last()) {
+			names = append(names, c.Last())
+		}
+		return true
+	})
+	return names
+}
+
+// IsRelied reports whether k is a primary or unique key that has the property RELY.
+func IsRelied(k ast.Constraint) bool {
+	return k.Options.Get("RELY") != nil && (k.Kind == "PRIMARY KEY" || k.Kind == "UNIQUE")
+}
+
+// PoliciesOf returns the ids of the policies that are attached to o.
+func PoliciesOf(o *catalog.Object) (ids []store.ID) {
+	rules := RulesOf(o)
+	if rules.RowPolicy != nil {
+		ids = append(ids, rules.RowPolicy.Policy)
+	}
+	for _, mask := range rules.Masks {
+		ids = append(ids, mask.Policy)
+	}
+	slices.Sort(ids)
+	return ids
 }

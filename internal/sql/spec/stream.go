@@ -17,6 +17,9 @@ type Stream struct {
 
 // NewStream makes the handle of the drafted stream o, which reads the object on as the view source.
 func NewStream(tx *storage.Tx, o, on *catalog.Object, source stream.View, options stream.Options) error {
+	if d, isDynamic := Dynamics.Get(tx, on.ID); isDynamic && d.Mode == Full {
+		return fault.Compilation("Change tracking is not supported on dynamic tables with 'FULL' REFRESH_MODE.")
+	}
 	options.NoExtension = options.NoExtension || on.Secure || on.Imported
 	if on.Kind == catalog.View {
 		catalog.Edit(tx, on.ID, func(view *catalog.Object) { view.Set("CHANGE_TRACKING", "TRUE") })
@@ -47,8 +50,6 @@ func TakeStreamOptions(o, on *catalog.Object) (options stream.Options, err error
 		err = fault.Compilation("Streams on external tables must have INSERT_ONLY set to true.")
 	case appendOnly && (on.Kind == catalog.DynamicTable || on.Kind == catalog.Stage):
 		err = fault.Compilation("Change tracking of type APPEND_ONLY is not supported on a %s.", strings.ToLower(string(on.Kind)))
-	case on.Kind == catalog.DynamicTable && DynamicTableOf(on).FullRefresh:
-		err = fault.Compilation("Change tracking is not supported on dynamic tables with 'FULL' REFRESH_MODE.")
 	}
 	return options, err
 }

@@ -136,3 +136,19 @@ func (a *arguments) time(name string) time.Time {
 func (r *Request) named(kind catalog.Kind, param string) (*catalog.Object, error) {
 	return r.Binder.Scope.FindText(r.Binder.Tx, kind, r.args.text(param))
 }
+
+// limit returns RESULT_LIMIT, which may be at most most.
+func (a *arguments) limit(otherwise, most int) int {
+	n := a.int("RESULT_LIMIT", otherwise)
+	if n < 1 || n > most {
+		a.err = cmp.Or(a.err, error(fault.Invalid("RESULT_LIMIT must be from 1 to %d, not %d", most, n)))
+		return otherwise
+	}
+	return n
+}
+
+// first returns at most n of rows.
+func first[T any](rows []T, n int) []T { return rows[:min(n, len(rows))] }
+
+// within reports whether t is from start to end. A zero end is open.
+func within(t, start, end time.Time) bool { return !t.Before(start) && (end.IsZero() || !t.After(end)) }

@@ -118,7 +118,21 @@ func (w ddlWriter) defined(head string, o *catalog.Object, statement string) (st
 		head = strings.Replace(head, "view ", "recursive view ", 1)
 	}
 	body, err := w.columns(o)
+	if frozen := o.Properties[spec.FrozenWhere]; frozen != "" {
+		body += " immutable where (" + frozen + ")"
+	}
+	body += onlyIf(o.Properties["REQUIRE USER"] != "", " require user") + spellUser(o.Properties)
+	if c.Body != nil {
+		return head + body + " refresh using (" + c.Text + ");", err
+	}
 	return head + body + " as " + c.Text + ";", err
+}
+
+// spellUser spells EXECUTE AS USER, if the options have it.
+func spellUser(options map[string]string) string {
+	user := options[spec.ExecuteAsUser]
+	roles := strings.Trim(options["USE SECONDARY ROLES"], "()")
+	return onlyIf(user != "", " execute as user "+ident.Quote(user)) + onlyIf(roles != "", " use secondary roles "+roles)
 }
 
 func routineDDL(head string, o *catalog.Object, r *spec.Routine) (string, error) {
@@ -232,7 +246,7 @@ func (w ddlWriter) task(head string, o *catalog.Object) (string, error) {
 	if t.Body == nil {
 		return "", fault.Unsupported("GET_DDL of the task %s, whose body is Go", o.Name)
 	}
-	head += spellOptions(spec.Options(w.tx, o), "\n\t")
+	head += spellOptions(spec.Options(w.tx, o), "\n\t") + spellUser(t.Options)
 	if def.Finalize != 0 {
 		head += "\n\tfinalize=" + taskName(w.tx, def.Finalize)
 	}

@@ -80,14 +80,17 @@ var views = map[string]listing{
 
 // accountUsage has the views of SNOWFLAKE.ACCOUNT_USAGE. Here they have no latency.
 var accountUsage = map[string]listing{
-	"QUERY_HISTORY":              queryUsage,
-	"SERVERLESS_TASK_HISTORY":    serverlessUsage,
-	"WAREHOUSE_METERING_HISTORY": warehouseUsage,
+	"DYNAMIC_TABLE_REFRESH_HISTORY": refreshUsage,
+	"QUERY_HISTORY":                 queryUsage,
+	"SERVERLESS_TASK_HISTORY":       serverlessUsage,
+	"WAREHOUSE_METERING_HISTORY":    warehouseUsage,
 }
 
 // functions has the table functions.
 var functions = map[string]tableFunction{
 	"COPY_HISTORY":                  copyHistory,
+	"DYNAMIC_TABLES":                dynamicTables,
+	"DYNAMIC_TABLE_GRAPH_HISTORY":   graphHistory,
 	"DYNAMIC_TABLE_REFRESH_HISTORY": refreshHistory,
 	"INFER_SCHEMA":                  inferSchema,
 	"QUERY_HISTORY":                 queryHistory,

@@ -29,6 +29,9 @@ type Listing[T any] struct {
 
 	Terse   result.Table[T] // the columns under SHOW TERSE, if they differ
 	Dropped result.Table[T] // the columns that SHOW ... HISTORY adds; without them it is refused
+
+	// Lacking names the columns that Snowflake's listing has too. A query that uses one is refused.
+	Lacking []string
 }
 
 // A listing is a [Listing] of any type of row.
@@ -66,6 +69,7 @@ func (l Listing[T]) relation(r *Request, name string) (rel.Relation, error) {
 	if err != nil {
 		return rel.Relation{}, err
 	}
+	r.Binder.Lacks(name, l.Lacking)
 	return l.Columns.Relation(name, rows), nil
 }
 
@@ -79,6 +83,7 @@ type Request struct {
 	show      *ast.Show
 	described *catalog.Object
 	database  *catalog.Object // whose INFORMATION_SCHEMA is read
+	usage     bool            // a view of ACCOUNT_USAGE is read
 	args      arguments
 }
 

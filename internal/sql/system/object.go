@@ -5,6 +5,7 @@ import (
 
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -36,13 +37,20 @@ func (o object) isHidden() bool { return o.Secure && !o.request.Binder.Scope.Has
 func (o object) database() string { return o.ancestor(catalog.Database) }
 func (o object) schema() string   { return o.ancestor(catalog.Schema) }
 
-func (o object) ancestor(kind catalog.Kind) string {
+func (o object) id() store.ID         { return o.ID }
+func (o object) databaseID() store.ID { return o.holder(catalog.Database).ID }
+func (o object) schemaID() store.ID   { return o.holder(catalog.Schema).ID }
+
+func (o object) ancestor(kind catalog.Kind) string { return o.holder(kind).Name }
+
+// holder returns the object of a kind that is o or holds it, or else one that is zero.
+func (o object) holder(kind catalog.Kind) *catalog.Object {
 	for up := o.Object; up != nil; up = catalog.Get(o.tx(), up.Parent) {
 		if up.Kind == kind {
-			return up.Name
+			return up
 		}
 	}
-	return ""
+	return &catalog.Object{}
 }
 
 func (o object) retentionDays() int {

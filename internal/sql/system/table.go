@@ -171,3 +171,12 @@ var showExternalTables = Listing[object]{
 		result.Fixed[object]("owner_role_type", "ROLE"),
 	},
 }
+
+func (o object) isClustered() bool { return o.clusteringKey() != "" }
+
+// byteCount is an estimate: eight bytes to a cell, rounded up to Snowflake's unit. Only its being zero is exact.
+func (o object) byteCount() int {
+	const cell, unit = 8, 512
+	rows, _ := o.tx().Read(o.Table())
+	return (rows.Len()*len(rows.Columns())*cell + unit - 1) / unit * unit
+}

@@ -48,7 +48,7 @@ func (r *Request) View(name []string) (rel.Relation, error) {
 		return rel.Relation{}, err
 	}
 	r.database = database
-	return view.relation(r, InformationSchema)
+	return view.relation(r, InformationSchema+"."+last)
 }
 
 func (r *Request) usageView(schema, name string) (rel.Relation, error) {
@@ -59,7 +59,8 @@ func (r *Request) usageView(schema, name string) (rel.Relation, error) {
 	if err := r.requireMonitorUsage(); err != nil {
 		return rel.Relation{}, err
 	}
-	return view.relation(r, schema)
+	r.usage = true
+	return view.relation(r, schema+"."+name)
 }
 
 func (r *Request) requireMonitorUsage() error {
