@@ -41,6 +41,7 @@ var loadTrials = map[string]optionTrial{
 	"STORAGE_INTEGRATION":    {"", loadAll, "storage_integration = elsewhere"},
 	"LOAD_MODE":              {"", loadAll, "load_mode = add_files_copy"},
 	"CLUSTER_AT_INGEST_TIME": {"", loadAll, "cluster_at_ingest_time = true"},
+	"INFER_NESTED_TYPES":     {"", loadAll, "infer_nested_types = true"},
 	"FILE_PROCESSOR":         {"", loadAll, "file_processor = (scanner = 'document_ai')"},
 }
 

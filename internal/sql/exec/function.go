@@ -115,6 +115,9 @@ func logFunction(params int) systemFunction {
 }
 
 func getDDL(c systemCall) (value.Value, error) {
+	if c.session.borrowsRights {
+		return value.Value{}, system.NeedsCallersRights("GET_DDL, by a caller who is not the owner,")
+	}
 	text, err := system.GetDDL(c.binder, c.args[0].Text(), c.args[1].Text(), c.args[2].Bool())
 	return value.NewText(text), err
 }

@@ -16,10 +16,11 @@ import (
 // A resolved routine is one that a call has picked, with an argument for each parameter.
 type resolved struct {
 	*Routine
-	object  *catalog.Object // nil for a stand-in with no routine
-	args    []rel.Expr
-	foreign Body           // nil if its body is SQL
-	owner   *catalog.Scope // for a procedure with its owner's rights
+	object           *catalog.Object // nil for a stand-in with no routine
+	args             []rel.Expr
+	foreign          Body           // nil if its body is SQL
+	owner            *catalog.Scope // for a procedure with its owner's rights
+	callerIsNotOwner bool           // of such a procedure
 	// finalArgs are the arguments of a procedure in SQL, by name, as it left them.
 	finalArgs map[string]*rel.Const
 }

@@ -73,6 +73,7 @@ func (r *resolved) prepareCall(b *plan.Binder) (args []value.Value, err error) {
 	if stored && r.object.Properties["EXECUTE AS"] != "CALLER" {
 		owner := catalog.OwnerScope(b.Tx, r.object)
 		r.owner = &owner
+		r.callerIsNotOwner = !b.Scope.Has(b.Tx, owner.Role)
 	}
 	for _, arg := range r.args {
 		v, err := rel.Evaluate(b.Exec(), arg)
@@ -210,6 +211,8 @@ func (st *statement) invoke(r *resolved, args []value.Value) (*Result, error) {
 	s := st.session
 	if r.owner != nil {
 		caller, ownersRights := s.scope, s.ownersRights
+		defer func(before bool) { s.borrowsRights = before }(s.borrowsRights)
+		s.borrowsRights = s.borrowsRights || r.callerIsNotOwner
 		s.scope = *r.owner
 		s.scope.Session = caller.Session
 		s.ownersRights = true

@@ -31,10 +31,11 @@ type Session struct {
 	account  *catalog.Object
 	standard *value.Settings
 
-	calls        int  // how many procedures and anonymous blocks are running
-	nested       int  // how many of those and EXECUTE IMMEDIATEs
-	readOnly     bool // inside a procedure that stands in FROM
-	ownersRights bool // inside a procedure with its owner's rights
+	calls         int  // how many procedures and anonymous blocks are running
+	nested        int  // how many of those and EXECUTE IMMEDIATEs
+	readOnly      bool // inside a procedure that stands in FROM
+	ownersRights  bool // inside a procedure with its owner's rights
+	borrowsRights bool // inside such a procedure, called by a role that does not own it
 
 	open        transaction
 	queries     querylog.Trail

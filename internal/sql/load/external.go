@@ -15,6 +15,9 @@ import (
 
 // ExternalColumns checks the columns that c defines for an external table, and returns them with their types.
 func ExternalColumns(b *plan.Binder, format pipe.Format, c *ast.Create) ([]storage.Column, error) {
+	if format.ParseHeader {
+		return nil, fault.Compilation("the file format of an external table cannot have PARSE_HEADER = TRUE")
+	}
 	_, exprs, err := bindExternal(b, format, c.Columns)
 	if err != nil {
 		return nil, err

@@ -25,6 +25,7 @@ var copyOptions = Set{
 var Load = Merge(copyOptions, accessOptions, Recorded("FILE_FORMAT", "PATTERN", "INCLUDE_METADATA"), Set{
 	"FILES": stringList, "VALIDATION_MODE": upperCase,
 	"LOAD_MODE": OnlyAs("FULL_INGEST"), "CLUSTER_AT_INGEST_TIME": OnlyAs("FALSE"), "FILE_PROCESSOR": OnlyAs(""),
+	"INFER_NESTED_TYPES": OnlyAs("FALSE"),
 })
 
 // CopyFiles is what COPY FILES takes.

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
@@ -20,7 +23,7 @@ type formatOption struct {
 	set       func(f *pipe.Format, text string) // nil if firn takes only its default, or none of its types
 }
 
-// character reads a delimiter, quote or escape, which may also be spelled as in '0x2c'.
+// character reads a delimiter, quote or escape, which may also be spelled as in '0x2c', '\\054' or '\xC2\xA2'.
 func character(text string) (string, error) {
 	if digits, ok := strings.CutPrefix(text, "0x"); ok {
 		if c, err := strconv.ParseUint(digits, 16, 7); err == nil {
@@ -29,6 +32,13 @@ func character(text string) (string, error) {
 	}
 	if text == "" || strings.EqualFold(text, pipe.None) {
 		return pipe.None, nil
+	}
+	if unescaped, err := strconv.Unquote(`"` + text + `"`); err == nil && text[0] == '\\' && utf8.ValidString(unescaped) {
+		return unescaped, nil
+	}
+	// A string literal has made a character of each \xNN, where this option means a byte.
+	if bytes, err := charmap.ISO8859_1.NewEncoder().String(text); err == nil && utf8.ValidString(bytes) {
+		return bytes, nil
 	}
 	return text, nil
 }

@@ -43,6 +43,14 @@ func (p *parser) block() ast.Stmt {
 	return b
 }
 
+// loneControlFlow parses a branch or a loop that stands in no block, and gives it one.
+func (p *parser) loneControlFlow() ast.Stmt {
+	p.blocks++
+	s := p.recorded((*parser).scriptStatement)
+	p.blocks--
+	return &ast.Block{Pos: s.Pos, Body: []ast.Statement{s}}
+}
+
 func (p *parser) handler() ast.Handler {
 	h := ast.Handler{Pos: p.here()}
 	p.expect("WHEN")

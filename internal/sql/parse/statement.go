@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"slices"
+
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/sql/ast"
 )
@@ -57,6 +59,8 @@ func (p *parser) sqlStatement() ast.Stmt {
 		return p.query()
 	case p.atBlock():
 		return p.block()
+	case p.blocks == 0 && (p.is("IF", "(") || slices.Contains([]string{"CASE", "FOR", "WHILE", "REPEAT", "LOOP"}, key)):
+		return p.loneControlFlow()
 	}
 	rule := statementRule(key)
 	if rule == nil {

@@ -24,7 +24,7 @@ type inferredColumn struct {
 }
 
 var inferSchema = tableFunction{
-	params: []string{"LOCATION", "FILE_FORMAT", "FILES", "IGNORE_CASE", "MAX_FILE_COUNT", "MAX_RECORDS_PER_FILE"},
+	params: []string{"LOCATION", "FILE_FORMAT", "FILES", "IGNORE_CASE", "MAX_FILE_COUNT", "MAX_RECORDS_PER_FILE", "KIND", "INFER_NESTED_TYPES"},
 	bare:   true,
 	source: Listing[inferredColumn]{
 		Rows: inferredColumns,
@@ -62,6 +62,12 @@ func (c inferredColumn) source() string {
 func inferredColumns(r *Request) (rows []inferredColumn, err error) {
 	if r.args.text("LOCATION") == "" || r.args.text("FILE_FORMAT") == "" {
 		return nil, fault.Compilation("INFER_SCHEMA needs LOCATION and FILE_FORMAT")
+	}
+	if kind := r.args.text("KIND"); kind != "" && !strings.EqualFold(kind, "STANDARD") {
+		return nil, fault.Unsupported("INFER_SCHEMA with KIND => '%s'", kind)
+	}
+	if r.args.bool("INFER_NESTED_TYPES", false) {
+		return nil, fault.Unsupported("INFER_SCHEMA with INFER_NESTED_TYPES => TRUE")
 	}
 	files, err := inferredFiles(r)
 	if err != nil {
