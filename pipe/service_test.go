@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -138,4 +139,27 @@ func TestAForkHasAFileOnceWhicheverSideOfItsLoadItFalls(t *testing.T) {
 		require.NoError(t, fork.store.Advance(t.Context(), time.Minute))
 		assert.Equal(t, "[[1 ash]]", fork.rows(b.trees))
 	}
+}
+
+func TestForksMadeAtOnceShareNoWrites(t *testing.T) {
+	b := newBay(t)
+	stage := pipe.Internal(1, "s")
+	for i := range 100 {
+		require.NoError(t, b.Write(stage.At(fmt.Sprint("old", i)), nil))
+	}
+	var workers sync.WaitGroup
+	for worker := range 4 {
+		workers.Go(func() {
+			fork := b.Fork(b.store.Fork)
+			assert.NoError(t, b.Write(stage.At(fmt.Sprint("parent", worker)), nil))
+			assert.NoError(t, fork.Write(stage.At(fmt.Sprint("old-fork", worker)), nil))
+			files, err := fork.List(stage.At("old"), "")
+			assert.NoError(t, err)
+			assert.Len(t, files, 101)
+		})
+	}
+	workers.Wait()
+	files, err := b.List(stage.At("old"), "")
+	require.NoError(t, err)
+	assert.Len(t, files, 100)
 }

@@ -36,6 +36,7 @@ func (b *Binder) write(stmt ast.Stmt, options WriteOptions) (w *Write, err error
 		return nil, err
 	}
 	w.strict = strict
+	_, w.isMerge = stmt.(*ast.Merge)
 	if err := b.checkZonedValues(w); err != nil {
 		return nil, err
 	}

@@ -21,7 +21,8 @@ import (
 // as it was before the statement.
 type Write struct {
 	// strict refuses to pick one of several rows that would update the same target row.
-	strict bool
+	strict  bool
+	isMerge bool
 
 	optimize  sync.Once
 	source    rel.Node
@@ -243,7 +244,7 @@ func (e *effect) claimAll(claimed map[store.Position]int) int {
 	return -1
 }
 
-// errDuplicate reports a row that would be updated twice, with the values that a row of e would give it.
+// errDuplicate reports a row that would be updated twice: for a MERGE, with the values that a row of e would give it.
 func (w *Write) errDuplicate(x *rel.Exec, e effect, row int) error {
 	table, err := x.Snapshot(w.changed.Table())
 	if err != nil {
@@ -252,7 +253,7 @@ func (w *Write) errDuplicate(x *rel.Exec, e effect, row int) error {
 	masks := spec.RulesOf(w.changed.Object).Masks
 	var shown []string
 	for c, v := range table.Row(e.positions[row]) {
-		if set := e.rows.Vectors[c]; set != nil {
+		if set := e.rows.Vectors[c]; set != nil && w.isMerge {
 			v = set.Get(row)
 		}
 		switch _, masked := masks[table.Columns()[c].Name]; {
