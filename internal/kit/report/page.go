@@ -21,10 +21,12 @@ var pageText string
 
 // A Page is what the caller adds to the account's own story.
 type Page struct {
-	Title   string
-	Start   time.Time
-	Hazards []string
-	Credits []Table
+	Title string
+	Start time.Time
+	// Failures are the failed assertions of a test.
+	Failures []string
+	Hazards  []string
+	Credits  []Table
 }
 
 // A Table is rows under a heading.
