@@ -1,7 +1,6 @@
 package firn
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"sync"
@@ -65,7 +64,7 @@ func (a *Account) Fork() *Account {
 	return adopt(e, a.context().Fork(e))
 }
 
-// Close ends the runs in flight and closes the [Account.DB]. Forks stay open.
+// Close ends the runs in flight and the running statements, and closes the [Account.DB]. Forks stay open.
 func (a *Account) Close() error {
 	a.mu.Lock()
 	db := a.db
@@ -120,12 +119,10 @@ func (a *Account) Suspend(t task.Task) error {
 // History returns the runs of the last seven days that f picks, newest first.
 func (a *Account) History(f task.Filter) ([]task.Record, error) { return a.engine.Tasks.History(f) }
 
-// session runs fn with the account's own session or, inside a task, with one of that task.
-func (a *Account) session(ctx context.Context, fn func(*exec.Session) error) (err error) {
+// session runs fn with the account's own session or, inside a task, with that of the run.
+func (a *Account) session(ctx context.Context, fn func(*exec.Session) error) error {
 	if r := private.Of(a.engine.Tasks).Running(ctx); r != nil {
-		s := a.engine.TaskSession(r)
-		defer func() { err = cmp.Or(err, s.Close(ctx)) }()
-		return fn(s)
+		return a.engine.InRunSession(r, fn)
 	}
 	select {
 	case s := <-a.turn:

@@ -37,7 +37,8 @@ func (a *Account) DB() *sql.DB {
 // as [sql.Named], :name.
 //
 // All calls of Exec and Query share one session, and take turns. In a task's
-// body each call has a session of its own, as the task's owner.
+// body they share the run's session, as the task's owner. A transaction that is still
+// open when the body returns is rolled back, and fails the run.
 func (a *Account) Exec(ctx context.Context, text string, args ...any) (affected int64, err error) {
 	results, err := a.run(ctx, text, args)
 	return result.Affected(results), err

@@ -68,6 +68,10 @@ type Config struct {
 	KeysInDiff  bool // a hashdiff starts with its parent's business keys
 	TrimDiffEnd bool // separators at the end of a hashdiff's text are cut, so a new empty column changes nothing
 
+	// UTC has a time.Time hashed by its time in UTC, as a SQL argument is stored.
+	// Without it, its wall clock counts, as when it is inserted from Go.
+	UTC bool
+
 	// NullChildKeys has a vault store a multi-active row whose child key is NULL.
 	NullChildKeys bool
 

@@ -1,6 +1,8 @@
 package hashkey
 
 import (
+	"time"
+
 	"github.com/firnlib/firn/internal/base/digest"
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/private"
@@ -46,7 +48,7 @@ func (c Config) Diff(key []any, attributes ...Attribute) (Hash, error) {
 	return p.Sum(values...)
 }
 
-// Sum hashes one row of Go values. A time.Time counts as a TIMESTAMP_NTZ and a
+// Sum hashes one row of Go values. A time.Time counts as a TIMESTAMP_NTZ (see [Config.UTC]) and a
 // float64 as a FLOAT; give a DATE or a scaled NUMBER as its text, such as "12.50".
 func (p *Plan) Sum(row ...any) (Hash, error) {
 	r := private.Of(p)
@@ -74,7 +76,9 @@ func (p *recipe) text(row []any) (text []byte, allNull bool, err error) {
 	columns := make([]*value.Vector, len(row))
 	for i, x := range row {
 		v, err := value.OfGo(x)
-		if v.Kind() == value.TimestampTZ {
+		if v.Kind() == value.TimestampTZ && p.Config.UTC {
+			v = value.NewTimestamp(value.TimestampNTZ, v.Time(time.UTC).UTC())
+		} else if v.Kind() == value.TimestampTZ {
 			v, err = value.Cast(v, value.TimestampNTZ.Type(), nil)
 		}
 		if err != nil {

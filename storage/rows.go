@@ -14,6 +14,8 @@ import (
 // read it. Coming out, a whole NUMBER that fits is an int64 and any other a
 // decimal string; FLOAT is float64, BOOLEAN bool, VARCHAR string, BINARY []byte,
 // dates and times time.Time, and semi-structured values json.RawMessage.
+//
+// A time.Time goes into a TIMESTAMP_NTZ by its wall clock. docs/go.md has the whole rule.
 type Row []any
 
 type useDefault struct{}

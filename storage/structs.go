@@ -11,11 +11,13 @@ import (
 	"strings"
 
 	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/structs"
 	"github.com/firnlib/firn/internal/store"
 )
 
 // A field ties a struct's field to a column.
 type field struct {
+	name   string
 	index  []int
 	column int
 }
@@ -23,17 +25,12 @@ type field struct {
 // fieldsOf matches each exported field of t to the column that its `firn` tag
 // names, or else to the one of its own name, with or without underscores.
 func fieldsOf(t reflect.Type, columns []Column) (fields []field, err error) {
-	if t.Kind() != reflect.Struct {
-		return nil, fault.Invalid("%v is not a struct", t)
+	stored, err := structs.Fields(t)
+	if err != nil {
+		return nil, err
 	}
-	for _, f := range reflect.VisibleFields(t) {
+	for _, f := range stored {
 		tag := f.Tag.Get("firn")
-		if f.Anonymous && f.Type.Kind() == reflect.Pointer {
-			return nil, fault.Invalid("%v embeds the pointer %v", t, f.Type)
-		}
-		if !f.IsExported() || f.Anonymous || tag == "-" {
-			continue
-		}
 		i := slices.IndexFunc(columns, func(c Column) bool {
 			return tag == "" && strings.EqualFold(strings.ReplaceAll(c.Name, "_", ""), f.Name)
 		})
@@ -43,7 +40,7 @@ func fieldsOf(t reflect.Type, columns []Column) (fields []field, err error) {
 				return nil, fmt.Errorf("field %s of %v: %w", f.Name, t, err)
 			}
 		}
-		fields = append(fields, field{f.Index, i})
+		fields = append(fields, field{f.Name, f.Index, i})
 	}
 	return fields, nil
 }
@@ -51,7 +48,7 @@ func fieldsOf(t reflect.Type, columns []Column) (fields []field, err error) {
 // InsertStructs adds a row to t for each struct. A field goes to the column
 // named by its `firn:"name"` tag, or else by its own name (OrderID is ORDER_ID);
 // `firn:"-"` leaves it out. Columns with no field get their default.
-func InsertStructs[T any](tx *Tx, t Table, structs ...T) error {
+func InsertStructs[T any](tx *Tx, t Table, values ...T) error {
 	table, err := tx.inner().Live(t)
 	if err != nil {
 		return err
@@ -60,11 +57,11 @@ func InsertStructs[T any](tx *Tx, t Table, structs ...T) error {
 	if err != nil {
 		return fault.In(err, table.Name, "", 0)
 	}
-	rows := make([]Row, len(structs))
-	for i := range structs {
+	rows := make([]Row, len(values))
+	for i := range values {
 		rows[i] = slices.Repeat(Row{UseDefault}, len(table.Columns))
 		for _, f := range fields {
-			rows[i][f.column] = reflect.ValueOf(structs[i]).FieldByIndex(f.index).Interface()
+			rows[i][f.column] = reflect.ValueOf(values[i]).FieldByIndex(f.index).Interface()
 		}
 	}
 	return tx.Insert(t, rows...)
@@ -77,18 +74,18 @@ func Structs[T any](columns []Column, rows ...Row) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
-	structs := make([]T, len(rows))
+	values := make([]T, len(rows))
 	for i, row := range rows {
 		if len(row) != len(columns) {
 			return nil, fault.In(store.ErrArity(len(columns), len(row)), "", "", i+1)
 		}
 		for _, f := range fields {
-			if err := assign(reflect.ValueOf(&structs[i]).Elem().FieldByIndex(f.index), row[f.column]); err != nil {
+			if err := assign(reflect.ValueOf(&values[i]).Elem().FieldByIndex(f.index), row[f.column]); err != nil {
 				return nil, fault.In(fault.Value("%w", err), "", columns[f.column].Name, i+1)
 			}
 		}
 	}
-	return structs, nil
+	return values, nil
 }
 
 func assign(to reflect.Value, x any) error {

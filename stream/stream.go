@@ -6,6 +6,7 @@ import (
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/query/capture"
+	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -113,6 +114,9 @@ func (s Stream) Peek(tx *storage.Tx) (changes *Changes, err error) {
 		}
 		if err == nil {
 			changes, err = collect(tx, plan)
+		}
+		if err == nil && changes.Len() > 0 {
+			private.Of(tx).Peeked(store.Bookmark(s))
 		}
 		return fault.In(err, def.Name, "", 0)
 	})

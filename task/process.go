@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/firnlib/firn/internal/base/fault"
@@ -30,8 +32,30 @@ type PanicError struct {
 	Stack string
 }
 
-// Error gives the value of the panic, without its stack.
-func (e *PanicError) Error() string { return fmt.Sprint("panic: ", e.Value) }
+// Error gives the value of the panic, and the file and line where it happened.
+func (e *PanicError) Error() string {
+	text := fmt.Sprint("panic: ", e.Value)
+	if place := placeOfPanic(e.Stack); place != "" {
+		text += " (at " + place + ")"
+	}
+	return text
+}
+
+// frame matches a function and its place in a goroutine's stack.
+var frame = regexp.MustCompile(`(?m)^(\S.*)\n\t(.+:\d+)(?: \+0x[0-9a-f]+)?$`)
+
+// placeOfPanic returns the first place below the panic that is not the runtime's own.
+func placeOfPanic(stack string) string {
+	_, below, _ := strings.Cut(stack, "\npanic(")
+	for _, found := range frame.FindAllStringSubmatch("panic("+below, -1) {
+		function, place := found[1], found[2]
+		isRuntime := strings.HasPrefix(function, "panic(") || strings.HasPrefix(function, "runtime.") || strings.HasPrefix(function, "internal/runtime/")
+		if !isRuntime {
+			return place
+		}
+	}
+	return ""
+}
 
 // catch turns a panic into *err. It must be deferred.
 func catch(err *error) {

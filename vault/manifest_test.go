@@ -94,6 +94,6 @@ func TestManifestOfALaterVersionIsRefused(t *testing.T) {
 
 // A setting that the manifest does not record could change under a deployed vault.
 func TestManifestKnowsEverySettingOfAHash(t *testing.T) {
-	require.Equal(t, 20, reflect.TypeFor[hashkey.Config]().NumField())
+	require.Equal(t, 21, reflect.TypeFor[hashkey.Config]().NumField())
 	require.Equal(t, 5, reflect.TypeFor[hashkey.Rules]().NumField())
 }

@@ -6,6 +6,8 @@ type Hooks struct {
 	Statement func(*Tx) error
 	// Commit is called before a commit that writes rows or moves bookmarks. An error rolls it back.
 	Commit func(tx *Tx, written []Table, moved []Bookmark) error
+	// Peek is called when Go code has read some changes of a bookmark's stream.
+	Peek func(*Tx, Bookmark)
 	// Disorder, unless zero, seeds the order of rows and of ties wherever SQL leaves it open.
 	Disorder uint64
 }
@@ -42,4 +44,34 @@ func (tx *Tx) beforeCommit() error {
 		moved[i] = m.bookmark
 	}
 	return h.Commit(tx, written, moved)
+}
+
+// Peeked tells the store's [Hooks] that Go code has read some changes of b's stream.
+func (tx *Tx) Peeked(b Bookmark) {
+	if h := tx.store.hooks.Load(); h != nil && h.Peek != nil {
+		h.Peek(tx, b)
+	}
+}
+
+// A Tally counts the rows that were written to a table.
+type Tally struct{ Inserted, Updated, Deleted int }
+
+// Tally returns what tx has done to t so far.
+func (tx *Tx) Tally(t Table) (tally Tally) {
+	d, ok := tx.drafts.Get(t)
+	if !ok {
+		return tally
+	}
+	for _, e := range d.events {
+		switch e.kind {
+		case inserted:
+			tally.Inserted += e.rows.n
+		case updated: // its old rows are among the removed
+			tally.Updated += e.rows.n
+			tally.Deleted -= e.rows.n
+		case removed:
+			tally.Deleted += e.rows.n
+		}
+	}
+	return tally
 }

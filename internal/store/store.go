@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/firnlib/firn/internal/base/clock"
+	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/base/value"
 )
@@ -36,6 +37,8 @@ type Store struct {
 	root     atomic.Pointer[root]
 	counters counters
 	closed   atomic.Bool
+	life     context.Context // ends when the store is closed
+	end      context.CancelFunc
 	unfit    error // what is wrong with config
 	hooks    atomic.Pointer[Hooks]
 
@@ -68,6 +71,7 @@ func New(c Config) *Store {
 func open(c Config, settings *value.Settings, clk *clock.Clock, r *root) *Store {
 	s := &Store{config: c, settings: settings, clock: clk, locks: map[ID]*lock{}, swept: clk.Now(), unfit: clock.CheckStart(c.Start)}
 	s.link = private.To(s)
+	s.life, s.end = context.WithCancel(context.Background())
 	s.root.Store(r)
 	clk.OnAdvance(nil, s.sweep)
 	return s
@@ -84,8 +88,21 @@ func (s *Store) Fork() *Store {
 
 // Close ends whatever is waiting on the store's clock. Later statements fail with [fault.ErrClosed].
 func (s *Store) Close() {
+	s.end()
 	s.clock.Close()
 	s.closed.Store(true)
+}
+
+func errClosed() error { return fault.New(fault.ErrClosed, "the store is closed") }
+
+// UntilClosed returns a context that also ends when s is closed, and the function that releases it.
+func (s *Store) UntilClosed(ctx context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(s.life, func() { cancel(errClosed()) })
+	return ctx, func() {
+		stop()
+		cancel(nil)
+	}
 }
 
 // Version returns the version of the last commit.

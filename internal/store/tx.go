@@ -140,7 +140,7 @@ func (tx *Tx) Query(ctx context.Context, fn func() error) error {
 	case tx.done:
 		return errFinished()
 	case tx.store.closed.Load():
-		return fault.New(fault.ErrClosed, "the store is closed")
+		return errClosed()
 	case tx.store.unfit != nil:
 		return tx.store.unfit
 	case ctx.Err() != nil:

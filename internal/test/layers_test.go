@@ -21,7 +21,7 @@ const (
 // A name that ends in a slash stands for the packages under it.
 var layers = [][]string{
 	{"internal/base/fault", "internal/base/immutable", "internal/base/ident", "internal/base/parallel", "internal/base/private", "internal/sql/ast"},
-	{"internal/base/value", "internal/base/clock", "internal/billing", "internal/sql/parse"},
+	{"internal/base/structs", "internal/base/value", "internal/base/clock", "internal/billing", "internal/sql/parse"},
 	{"internal/base/digest", "internal/base/codec", "vault/internal/modelfile", "vault/internal/sqltext"},
 	{"internal/store"},
 	{"storage", "hashkey"},

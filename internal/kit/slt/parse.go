@@ -46,7 +46,7 @@ func Parse(text string) (records []Record) {
 			open, inResult = &records[len(records)-1], false
 		case inResult:
 			open.Want = append(open.Want, line)
-		case line == "----":
+		case strings.TrimRight(line, " \t") == "----":
 			inResult, open.Rule = true, number
 		case open.SQL == "":
 			open.SQL = line

@@ -41,13 +41,14 @@ type Engine struct {
 	Log    *querylog.Log
 	Meter  *billing.Meter
 
-	observer   Observer
-	plans      *plan.Cache
-	cache      querylog.ResultCache
-	outbox     outbox
-	refresher  dynamic.Refresher
-	providers  sync.Map // by account name, an *Engine
-	conditions sync.Map // by task, a *boundCondition
+	observer    Observer
+	plans       *plan.Cache
+	cache       querylog.ResultCache
+	outbox      outbox
+	refresher   dynamic.Refresher
+	providers   sync.Map // by account name, an *Engine
+	runSessions sync.Map // by *task.Run, the *runSession of a body in Go
+	conditions  sync.Map // by task, a *boundCondition
 }
 
 // New makes an account in an empty store.
@@ -76,6 +77,7 @@ func attach(tasks *task.Scheduler, files *pipe.Service, config Config) *Engine {
 	host.WarehouseTimeout = warehouseTimeout
 	host.Authorize = authorizeTask
 	host.Wrap(e.meterRun)
+	host.Wrap(e.shareSession)
 	return e
 }
 

@@ -65,6 +65,11 @@ func (s *Session) beginQuery(stmt *ast.Statement) *querylog.Query {
 
 // execute runs the statement that was begun as q, and logs how it ended.
 func (s *Session) execute(ctx context.Context, stmt *ast.Statement, frame plan.Frame, q *querylog.Query) (answer *Result, err error) {
+	if !InStatement(ctx) {
+		var release func()
+		ctx, release = private.Of(s.engine.Store).UntilClosed(ctx)
+		defer release()
+	}
 	st := s.newStatement(s.context(ctx), frame, q)
 	defer func() {
 		if r := recover(); r != nil {
@@ -72,7 +77,8 @@ func (s *Session) execute(ctx context.Context, stmt *ast.Statement, frame plan.F
 		}
 		if err != nil {
 			answer = nil
-			if cause := context.Cause(ctx); fault.Canceled.Matches(cause) && errors.Is(err, context.Canceled) {
+			cause := context.Cause(ctx)
+			if (fault.Canceled.Matches(cause) || errors.Is(cause, fault.ErrClosed)) && errors.Is(err, context.Canceled) {
 				err = cause // the same error, whatever the statement was doing
 			}
 			err = plan.At(stmt, err)

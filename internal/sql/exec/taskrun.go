@@ -44,8 +44,13 @@ func (e *Engine) runTask(r *task.Run) (err error) {
 	s := e.TaskSession(r)
 	defer func() { err = cmp.Or(err, s.Close(r.Context())) }()
 	_, err = s.Execute(r.Context(), spec.TaskOf(&r.Definition().Spec).Body, plan.Frame{})
-	if err != nil || s.open.tx == nil {
-		return err
+	return cmp.Or(err, s.errLeftOpen())
+}
+
+// errLeftOpen fails a run whose session has a transaction open at its end.
+func (s *Session) errLeftOpen() error {
+	if s.open.tx == nil {
+		return nil
 	}
 	advice := ""
 	if s.param("AUTOCOMMIT") == "FALSE" {
