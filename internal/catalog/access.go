@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -22,7 +23,8 @@ const (
 type Grant struct {
 	Privilege string
 	To        string
-	ToKind    Kind // "" for a role; else User or Share
+	ToKind    Kind     // "" for a role; else User, Share or DatabaseRole
+	ToID      store.ID // of a database role, whose name is not the account's
 	// Future makes it a grant on each object of that kind made later in this database or schema.
 	Future    Kind
 	Grantable bool
@@ -93,6 +95,30 @@ func (p Principal) Has(tx *storage.Tx, role string) bool {
 	return p.Role == "" || reaches(role)
 }
 
+// isGrantee reports whether g is to a role or database role that p has.
+func (p Principal) isGrantee(tx *storage.Tx, g Grant) bool {
+	if g.ToKind == DatabaseRole {
+		return p.HasDatabaseRole(tx, g.ToID)
+	}
+	return g.ToKind == "" && p.Has(tx, g.To)
+}
+
+// HasDatabaseRole reports whether a database role was granted to one of p's roles, directly or not.
+func (p Principal) HasDatabaseRole(tx *storage.Tx, id store.ID) bool {
+	role := Live(tx, id)
+	return role != nil && slices.ContainsFunc(role.Grants, func(g Grant) bool {
+		return p.isGrantee(tx, g) || g.ToKind == User && p.AllSecondary && g.To == p.UserName()
+	})
+}
+
+// IsTo reports whether g is to the role, user or share o.
+func (g Grant) IsTo(o *Object) bool {
+	if o.Kind == DatabaseRole {
+		return g.ToID == o.ID
+	}
+	return g.To == o.Name && cmp.Or(g.ToKind, Role) == o.Kind
+}
+
 func (p Principal) holds(tx *storage.Tx, o *Object, test func(Grant) bool) bool {
 	if o.Imported {
 		for o.Kind != Database {
@@ -101,13 +127,13 @@ func (p Principal) holds(tx *storage.Tx, o *Object, test func(Grant) bool) bool 
 		test = func(g Grant) bool { return g.Privilege == Imported }
 	}
 	return p.Has(tx, o.Owner) || slices.ContainsFunc(o.Grants, func(g Grant) bool {
-		return g.Future == "" && g.ToKind == "" && test(g) && p.Has(tx, g.To)
+		return g.Future == "" && test(g) && p.isGrantee(tx, g)
 	})
 }
 
 // Sees reports whether p has any privilege on o. What it does not see, it is told does not exist.
 func (p Principal) Sees(tx *storage.Tx, o *Object) bool {
-	return o.Kind == Role || p.holds(tx, o, func(Grant) bool { return true })
+	return o.Kind == Role || o.Kind == DatabaseRole || p.holds(tx, o, func(Grant) bool { return true })
 }
 
 // Can reports whether p owns o or has the privilege on it.

@@ -12,13 +12,14 @@ type Kind string
 
 // The kinds.
 const (
-	Account   Kind = "ACCOUNT"
-	Database  Kind = "DATABASE"
-	Schema    Kind = "SCHEMA"
-	Warehouse Kind = "WAREHOUSE"
-	Role      Kind = "ROLE"
-	User      Kind = "USER"
-	Share     Kind = "SHARE"
+	Account      Kind = "ACCOUNT"
+	Database     Kind = "DATABASE"
+	Schema       Kind = "SCHEMA"
+	Warehouse    Kind = "WAREHOUSE"
+	Role         Kind = "ROLE"
+	User         Kind = "USER"
+	DatabaseRole Kind = "DATABASE ROLE"
+	Share        Kind = "SHARE"
 
 	Integration     Kind = "INTEGRATION"
 	ResourceMonitor Kind = "RESOURCE MONITOR"
@@ -31,6 +32,7 @@ const (
 	Stream           Kind = "STREAM"
 
 	Task       Kind = "TASK"
+	Alert      Kind = "ALERT"
 	Sequence   Kind = "SEQUENCE"
 	Stage      Kind = "STAGE"
 	FileFormat Kind = "FILE FORMAT"
@@ -45,9 +47,9 @@ const (
 
 // Kinds lists the kinds that an account can hold, and the account itself.
 var Kinds = []Kind{
-	Account, Database, Schema, Warehouse, Role, User, Share, Integration, ResourceMonitor,
-	Table, DynamicTable, ExternalTable, View, Stream,
-	Task, Sequence, Stage, FileFormat, Pipe, Function, Procedure, Tag, MaskingPolicy, RowAccessPolicy,
+	Account, Database, Schema, Warehouse, Role, DatabaseRole, User, Share, Integration, ResourceMonitor,
+	Table, DynamicTable, ExternalTable, View, MaterializedView, Stream,
+	Task, Alert, Sequence, Stage, FileFormat, Pipe, Function, Procedure, Tag, MaskingPolicy, RowAccessPolicy,
 }
 
 // ParseKind returns the kind that a statement names, as in "STORAGE INTEGRATION".
@@ -68,7 +70,7 @@ func (k Kind) Container() Kind {
 	switch k {
 	case Database, Warehouse, Role, User, Share, Integration, ResourceMonitor:
 		return Account
-	case Schema:
+	case Schema, DatabaseRole:
 		return Database
 	}
 	return Schema
@@ -91,9 +93,15 @@ func (k Kind) IsContainer() bool { return k == Database || k == Schema }
 // HasRows reports whether objects of kind k are tables of the store.
 func (k Kind) HasRows() bool { return k == Table || k == DynamicTable || k == ExternalTable }
 
+// IsView reports whether objects of kind k are a query.
+func (k Kind) IsView() bool { return k == View || k == MaterializedView }
+
+// IsScheduled reports whether objects of kind k are tasks of the scheduler.
+func (k Kind) IsScheduled() bool { return k == Task || k == Alert }
+
 // namespace returns the kind whose names k shares.
 func (k Kind) namespace() Kind {
-	if k.HasRows() || k == View || k == MaterializedView || k == Stream {
+	if k.HasRows() || k.IsView() || k == Stream {
 		return Table
 	}
 	return k

@@ -125,7 +125,7 @@ func Drop(tx *storage.Tx, o *Object) error {
 	case o.abandoned(tx): // as when a task is replaced
 	case o.Kind == Stream:
 		err = o.Stream().Drop(tx)
-	case o.Kind == Task:
+	case o.Kind.IsScheduled():
 		err = o.Task().Drop(tx)
 	case o.Kind.HasRows():
 		err = tx.DropTable(o.Table())

@@ -34,7 +34,8 @@ type Object struct {
 
 	Owner            string
 	Created, Dropped time.Time
-	Session          store.ID // of a temporary object
+	Altered          time.Time // by the last DDL, if there was any since it was created
+	Session          store.ID  // of a temporary object
 	Transient        bool
 	Secure           bool
 	Imported         bool // from another account's share, and so read-only
@@ -42,6 +43,7 @@ type Object struct {
 	// Properties are the options that were set, COMMENT and parameters included, by upper-case name.
 	Properties map[string]string
 	Grants     []Grant
+	Tags       []Tagging
 
 	// Source is what a stream is on, or a stage's directory table.
 	Source store.ID
@@ -134,7 +136,7 @@ func (o *Object) abandoned(tx *storage.Tx) bool {
 		_, err = private.Of(tx).Live(o.Table())
 	case o.Kind == Stream:
 		_, err = private.Of(tx).Mark(store.Bookmark(o.ID))
-	case o.Kind == Task:
+	case o.Kind.IsScheduled():
 		_, err = o.Task().Definition(tx)
 	}
 	return err != nil
@@ -224,7 +226,7 @@ func Path(tx *storage.Tx, o *Object) []string {
 func FullName(tx *storage.Tx, o *Object) string { return ident.Spell(Path(tx, o)) }
 
 // Edit stores what change makes of a copy of the object, and returns the copy.
-// change may write to Properties, must replace Grants whole, and leaves names to [Rename].
+// change may write to Properties, must replace Grants and Tags whole, and leaves names to [Rename].
 func Edit(tx *storage.Tx, id store.ID, change func(*Object)) *Object {
 	old := Get(tx, id)
 	o := *old

@@ -64,7 +64,7 @@ func Sync(tx *storage.Tx, o *Object) error {
 		return tx.SetRetention(o.Table(), Retention(tx, o))
 	case o.Kind == Stream:
 		return capture.Stream(o.ID).Rename(private.Of(tx), FullName(tx, o))
-	case o.Kind == Task:
+	case o.Kind.IsScheduled():
 		if def, err := o.Task().Definition(tx); err != nil || def.Name == FullName(tx, o) {
 			return err
 		}

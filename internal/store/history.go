@@ -188,6 +188,18 @@ func (tx *Tx) LastWrite(t Table) Version {
 	return d.floor
 }
 
+// LastWriteTime returns when that commit was made.
+func (tx *Tx) LastWriteTime(t Table) time.Time {
+	d, ok := contents.Get(tx, t)
+	if !ok {
+		return time.Time{}
+	}
+	if c, ok := d.at(math.MaxUint64); ok {
+		return c.time
+	}
+	return d.floorTime
+}
+
 // ReadAt returns t as it was at p, under its present columns.
 func (tx *Tx) ReadAt(t Table, p Point) (s *Snapshot, err error) {
 	err = tx.Query(tx.ctx, func() error {

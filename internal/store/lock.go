@@ -3,7 +3,9 @@ package store
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/firnlib/firn/internal/base/clock"
 	"github.com/firnlib/firn/internal/base/fault"
@@ -14,11 +16,14 @@ type lock struct {
 	id      ID
 	holder  *Tx
 	label   string // the holder's, when it took the lock
+	taken   time.Time
 	waiters []waiter
 }
 
 type waiter struct {
 	tx      *Tx
+	label   string
+	since   time.Time
 	granted *clock.Signal
 }
 
@@ -76,7 +81,7 @@ func (tx *Tx) await(l *lock, object string) error {
 	s := tx.store
 	from := l.holder.process
 	granted := clock.NewSignal()
-	l.waiters = append(l.waiters, waiter{tx, granted})
+	l.waiters = append(l.waiters, waiter{tx, tx.Label, tx.now, granted})
 	tx.awaiting = l
 	s.mu.Unlock()
 	err := s.clock.Await(tx.ctx, granted, from, tx.LockTimeout)
@@ -117,4 +122,28 @@ func (tx *Tx) unlockAll() {
 		next.granted.Fire()
 	}
 	tx.held = nil
+}
+
+// A Claim is a lock that a transaction holds, or waits for.
+type Claim struct {
+	On      ID
+	Tx      *Tx // only to tell it from others: it belongs to another goroutine
+	Number  uint64
+	Label   string
+	Since   time.Time
+	Waiting bool
+}
+
+// Claims returns the claims there are now, by what they are on.
+func (s *Store) Claims() (claims []Claim) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range slices.Sorted(maps.Keys(s.locks)) {
+		l := s.locks[id]
+		claims = append(claims, Claim{id, l.holder, l.holder.number, l.label, l.taken, false})
+		for _, w := range l.waiters {
+			claims = append(claims, Claim{id, w.tx, w.tx.number, w.label, w.since, true})
+		}
+	}
+	return claims
 }

@@ -22,7 +22,8 @@ type TableInfo struct {
 // A definition is all of a table but its rows.
 type definition struct {
 	TableInfo
-	slots     int   // how many columns the table has ever had
+	slots     int // how many columns the table has ever had
+	check     RowCheck
 	created   Point // the last point at which it did not exist
 	tracked   Point // the first point from which changes can be read
 	droppedAt time.Time

@@ -61,6 +61,11 @@ func (tx *Tx) blocksOf(l layout, rows Columns, skipped int) (blocks []*block, er
 			return nil, e
 		}
 	}
+	if l.check != nil && rows.Len > 0 {
+		if err := tx.checkRows(l.definition, whole, rows.Len); err != nil {
+			return nil, err
+		}
+	}
 	if rows.Len > 0 && rows.Len <= l.blockRows {
 		return []*block{{n: rows.Len, vectors: whole}}, nil
 	}

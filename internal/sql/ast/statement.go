@@ -183,9 +183,10 @@ type CallProcedure struct {
 	With     *Create  // WITH name AS PROCEDURE, which lasts for this call
 }
 
-// ExecuteTask is EXECUTE TASK.
+// ExecuteTask is EXECUTE TASK or EXECUTE ALERT.
 type ExecuteTask struct {
 	Pos
+	Alert     bool
 	Name      Name
 	RetryLast bool
 	Options   Options // USING CONFIG = ...; AWAIT and RETRY GRAPH RUN GROUP 'id' are options of those names

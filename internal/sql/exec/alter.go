@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
@@ -38,6 +39,9 @@ func (st *statement) alter(alter *ast.Alter) (*Result, error) {
 			return nil, plan.At(action, err)
 		}
 	}
+	if !o.Kind.IsScheduled() && o.Kind != catalog.Account {
+		catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { o.Altered = st.tx.Now() })
+	}
 	return cmp.Or(st.answer, result.Executed()), nil
 }
 
@@ -66,11 +70,14 @@ func (st *statement) setProperties(old *catalog.Object, a ast.Action) error {
 		allowed = option.Merge(allowed, option.Set{"SECURE": option.Boolean})
 	}
 	for _, given := range a.Options {
-		if given.Name == "COPY GRANTS" || slices.Contains(takes.Permanent, given.Name) {
+		if strings.HasPrefix(given.Name, "COPY ") || slices.Contains(takes.Permanent, given.Name) {
 			return plan.At(given, fault.InvalidProperty.Errorf("invalid property '%s' for '%s': it cannot be altered", given.Name, old.Kind))
 		}
 	}
 	properties, err := option.Apply(st.binder, old.Properties, old.Kind, allowed, a)
+	if err == nil {
+		err = st.applyTags(old.ID, "", a.Options)
+	}
 	if err != nil {
 		return err
 	}

@@ -42,8 +42,14 @@ func alterTable(st *statement, o *catalog.Object, a ast.Action) error {
 	case "RENAME COLUMN":
 		to := a.Names[0].Last()
 		return cmp.Or(st.tx.RenameColumn(t, ident.Quote(a.Column.Name), ident.Quote(to)), st.followColumn(o, a.Column.Name, to))
-	case "SET NOT NULL", "DROP NOT NULL", "DROP DEFAULT", "SET DEFAULT", "SET TYPE":
+	case "SET NOT NULL", "DROP NOT NULL", "DROP DEFAULT", "SET DEFAULT":
 		return st.changeColumn(o, a)
+	case "SET TYPE":
+		rules := spec.RulesOf(o)
+		written := rules.Written[a.Column.Name]
+		written.Type = a.Column.Type
+		rules.Written = with(rules.Written, a.Column.Name, written)
+		return cmp.Or(st.changeColumn(o, a), st.setRules(o, rules))
 	}
 	return alterRules(st, o, a)
 }
@@ -56,7 +62,7 @@ func reconcileTable(st *statement, c *ast.Create, o *catalog.Object) error {
 		return err
 	}
 	err = st.editRules(o, func(rules *spec.Rules) error {
-		rules.Constraints, rules.Comments = nil, nil
+		rules.Constraints, rules.Comments = spec.ChecksOf(*rules), nil
 		return st.declareRules(rules, c, columns)
 	})
 	if err != nil {

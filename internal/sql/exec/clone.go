@@ -2,6 +2,7 @@ package exec
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -91,7 +92,7 @@ func (st *statement) startClone(create *ast.Create, k objectKind, o *catalog.Obj
 func (c *cloning) check(create *ast.Create, o *catalog.Object) error {
 	travels := o.Kind.HasRows() || o.Kind.IsContainer()
 	for _, given := range create.Options {
-		if !travels && o.Kind != catalog.Task && option.Common[given.Name] == nil && given.Name != "COPY GRANTS" {
+		if !travels && !o.Kind.IsScheduled() && option.Common[given.Name] == nil && given.Name != "COPY GRANTS" {
 			return plan.At(given, fault.Unsupported("%s in the clone of a %s", given.Name, o.Kind))
 		}
 	}
@@ -106,7 +107,7 @@ func (c *cloning) check(create *ast.Create, o *catalog.Object) error {
 		return fault.TransientClone.Errorf("Transient object cannot be cloned to a permanent object.")
 	case o.Kind.HasRows():
 		return c.binder.Scope.Require(c.tx, c.source, "SELECT")
-	case o.Kind == catalog.Stream || o.Kind == catalog.Task:
+	case o.Kind == catalog.Stream || o.Kind.IsScheduled():
 		return c.binder.Scope.Require(c.tx, c.source, catalog.Ownership)
 	}
 	return c.binder.Scope.Require(c.tx, c.source, catalog.Usage)
@@ -116,6 +117,7 @@ func inherit(o, from *catalog.Object) {
 	o.Spec = from.Spec
 	o.Source = from.Source
 	o.Secure = from.Secure
+	o.Tags = from.Tags
 	o.Signature = from.Signature
 	o.Properties = map[string]string{}
 	for name, text := range from.Properties {
@@ -130,6 +132,7 @@ func (c *cloning) finish(o *catalog.Object) error {
 	err := c.contents(c.source, o)
 	for _, id := range c.copies {
 		c.followPolicies(catalog.Get(c.tx, id))
+		c.followCopies(id)
 	}
 	if err != nil {
 		return err
@@ -140,6 +143,23 @@ func (c *cloning) finish(o *catalog.Object) error {
 		}
 	}
 	return c.finishTasks()
+}
+
+// followCopies has the copy id use the copies of the tags, database roles and base table that were cloned with it.
+func (c *cloning) followCopies(id store.ID) {
+	catalog.Edit(c.tx, id, func(o *catalog.Object) {
+		o.Tags = slices.Clone(o.Tags)
+		for i, t := range o.Tags {
+			o.Tags[i].Tag = c.copyOf(t.Tag)
+		}
+		o.Grants = slices.Clone(o.Grants)
+		for i, g := range o.Grants {
+			o.Grants[i].ToID = c.copyOf(g.ToID)
+		}
+		if o.Kind == catalog.MaterializedView {
+			o.Source = c.copyOf(o.Source)
+		}
+	})
 }
 
 // precedes reports whether the point that is being cloned, if there is one, is earlier than t.

@@ -99,7 +99,7 @@ func (st *statement) columnDefault(c storage.Column, source ast.Source) (store.D
 	if err != nil {
 		return nil, err
 	}
-	if rel.Contains(e, func(e rel.Expr) bool { _, is := e.(*rel.Subquery); return is }) {
+	if rel.Contains(e, isSubquery) {
 		return nil, fault.InvalidDefault.Errorf("Invalid column default expression [%s]", source.Text)
 	}
 	if function.CheckAssign(e.Type(), c.Type, c.Name) != nil {
@@ -130,10 +130,14 @@ func (st *statement) addColumn(o *catalog.Object, def ast.ColumnDef, constraints
 		return err
 	}
 	columns = append(columns, c)
-	err = st.editRules(o, func(rules *spec.Rules) error {
-		return st.declareRules(rules, &ast.Create{Columns: []ast.ColumnDef{def}, Constraints: constraints}, columns)
-	})
-	return cmp.Or(err, st.checkReferences(o, constraints), st.appendColumn(o, columns[len(columns)-1]))
+	rules := spec.RulesOf(o)
+	if err := st.declareRules(&rules, &ast.Create{Columns: []ast.ColumnDef{def}, Constraints: constraints}, columns); err != nil {
+		return err
+	}
+	if err := st.appendColumn(o, columns[len(columns)-1]); err != nil {
+		return err
+	}
+	return cmp.Or(st.setRules(o, rules), st.checkReferences(o, constraints), st.applyTags(o.ID, def.Name, def.Options))
 }
 
 // appendColumn adds c to a table that may have rows, all of which get its default.

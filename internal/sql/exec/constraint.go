@@ -17,7 +17,9 @@ import (
 )
 
 func (st *statement) addConstraint(rules *spec.Rules, k ast.Constraint, columns []storage.Column) error {
-	if k.Options.Get("ENABLE") != nil || k.Options.Get("VALIDATE") != nil {
+	if k.Check != nil {
+		k.Columns = spec.ColumnsIn(k.Check.Expr)
+	} else if k.Options.Get("ENABLE") != nil || k.Options.Get("VALIDATE") != nil {
 		return nil // Snowflake takes these for other databases' sake, and makes no constraint
 	}
 	for _, other := range rules.Constraints {
@@ -61,7 +63,7 @@ func (st *statement) checkReferences(o *catalog.Object, constraints []ast.Constr
 		}
 		matches := func(key ast.Constraint) bool {
 			return len(key.Columns) == len(k.Columns) &&
-				(k.RefColumns == nil && key.Kind == "PRIMARY KEY" || key.Kind != "FOREIGN KEY" && slices.Equal(key.Columns, k.RefColumns))
+				(k.RefColumns == nil && key.Kind == "PRIMARY KEY" || key.Kind != "FOREIGN KEY" && key.Check == nil && slices.Equal(key.Columns, k.RefColumns))
 		}
 		if !slices.ContainsFunc(spec.RulesOf(target).Constraints, matches) {
 			return plan.At(k, fault.Compilation("table '%s' has no primary or unique key that matches the foreign key %s", target.Name, spec.SpellNames(k.Columns)))
@@ -86,7 +88,7 @@ func (st *statement) checkUnreferenced(o *catalog.Object) error {
 
 func changeConstraint(rules *spec.Rules, a ast.Action) error {
 	want := ast.Constraint{Name: a.Column.Name}
-	if a.Verb == "DROP CONSTRAINT" {
+	if a.Verb != "RENAME CONSTRAINT" {
 		want = a.Constraints[0]
 	}
 	i := slices.IndexFunc(rules.Constraints, func(k ast.Constraint) bool {
@@ -96,9 +98,15 @@ func changeConstraint(rules *spec.Rules, a ast.Action) error {
 		return fault.New(fault.ErrNotFound, "SQL compilation error: constraint '%s' does not exist", cmp.Or(want.Name, want.Kind))
 	}
 	rules.Constraints = slices.Clone(rules.Constraints)
-	if a.Verb == "DROP CONSTRAINT" {
+	switch a.Verb {
+	case "DROP CONSTRAINT":
 		rules.Constraints = slices.Delete(rules.Constraints, i, i+1)
-	} else {
+	case "ALTER CONSTRAINT":
+		kept := slices.DeleteFunc(slices.Clone(rules.Constraints[i].Options), func(o ast.Option) bool {
+			return want.Options.Get("NO"+o.Name) != nil || want.Options.Get("NOT "+o.Name) != nil
+		})
+		rules.Constraints[i].Options = slices.Concat(want.Options, kept)
+	default:
 		rules.Constraints[i].Name = a.Names[0].Last()
 	}
 	return nil

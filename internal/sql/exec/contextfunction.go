@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -80,11 +81,19 @@ func cancelAllQueries(c systemCall) (value.Value, error) {
 }
 
 func currentTransaction(c systemCall) string {
-	s := c.session
-	if s.open.tx == nil {
+	if c.session.open.tx == nil {
 		return ""
 	}
-	return fmt.Sprintf("%d%09d", s.scope.Session, private.Of(s.open.tx).Start())
+	if open, ok := c.session.engine.transactions.Find(c.session.open.tx); ok {
+		return strconv.FormatInt(open.ID, 10)
+	}
+	return ""
+}
+
+func isDatabaseRoleInSession(c systemCall) (value.Value, error) {
+	tx := c.run.Tx
+	role, _ := c.binder.Scope.Find(tx, catalog.DatabaseRole, []string{c.args[0].Text()})
+	return value.NewBool(role != nil && c.session.scope.HasDatabaseRole(tx, role.ID)), nil
 }
 
 func isRoleInSession(c systemCall) (value.Value, error) {

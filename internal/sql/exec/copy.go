@@ -22,6 +22,9 @@ import (
 func (st *statement) copyInto(l *ast.Load) (*Result, error) {
 	c, given, err := load.Copy(st.binder, l)
 	if err == nil {
+		err = checkLoad(st.tx, c.Table, c.OnError == pipe.Abort || c.OnError == pipe.OnError{})
+	}
+	if err == nil {
 		err = st.compute()
 	}
 	if err != nil {

@@ -41,14 +41,15 @@ type Engine struct {
 	Log    *querylog.Log
 	Meter  *billing.Meter
 
-	observer    Observer
-	plans       *plan.Cache
-	cache       querylog.ResultCache
-	outbox      outbox
-	refresher   dynamic.Refresher
-	providers   sync.Map // by account name, an *Engine
-	runSessions sync.Map // by *task.Run, the *runSession of a body in Go
-	conditions  sync.Map // by task, a *boundCondition
+	observer     Observer
+	plans        *plan.Cache
+	cache        querylog.ResultCache
+	outbox       outbox
+	transactions querylog.Transactions
+	refresher    dynamic.Refresher
+	providers    sync.Map // by account name, an *Engine
+	runSessions  sync.Map // by *task.Run, the *runSession of a body in Go
+	conditions   sync.Map // by task, a *boundCondition
 }
 
 // New makes an account in an empty store.

@@ -38,14 +38,16 @@ var systemFunctions = map[string]systemFunction{
 	"CURRENT_VERSION":           contextFunction(func(systemCall) string { return reportedVersion }),
 	"CURRENT_WAREHOUSE":         contextFunction(func(c systemCall) string { return c.session.warehouse }),
 
-	"GETVARIABLE":        {params: texts(1), returns: storage.Text, call: getVariable},
-	"GET_DDL":            {params: append(texts(2), storage.Boolean), optional: 1, returns: storage.Text, call: getDDL},
-	"IS_ROLE_IN_SESSION": {params: texts(1), returns: storage.Boolean, call: isRoleInSession},
-	"LAST_QUERY_ID":      {params: []value.Type{rel.Word}, optional: 1, returns: storage.Text, call: lastQueryID},
+	"GETVARIABLE":                 {params: texts(1), returns: storage.Text, call: getVariable},
+	"GET_DDL":                     {params: append(texts(2), storage.Boolean), optional: 1, returns: storage.Text, call: getDDL},
+	"IS_ROLE_IN_SESSION":          {params: texts(1), returns: storage.Boolean, call: isRoleInSession},
+	"IS_DATABASE_ROLE_IN_SESSION": {params: texts(1), returns: storage.Boolean, call: isDatabaseRoleInSession},
+	"LAST_QUERY_ID":               {params: []value.Type{rel.Word}, optional: 1, returns: storage.Text, call: lastQueryID},
 
 	"SYSTEM$CANCEL_ALL_QUERIES":     {params: []value.Type{rel.Word}, returns: storage.Text, effects: true, call: cancelAllQueries},
 	"SYSTEM$CANCEL_QUERY":           {params: texts(1), returns: storage.Text, effects: true, call: cancelQuery},
 	"SYSTEM$GET_AWS_SNS_IAM_POLICY": {params: texts(1), returns: storage.Text, call: snsPolicy},
+	"SYSTEM$GET_TAG":                {params: texts(3), returns: storage.Text, call: getTag},
 	"SYSTEM$PIPE_FORCE_RESUME":      {params: texts(2), optional: 1, returns: storage.Text, effects: true, call: forceResume},
 	"SYSTEM$PIPE_STATUS":            {params: texts(1), returns: storage.Text, effects: true, call: pipeStatus},
 	"SYSTEM$SEND_EMAIL":             {params: texts(5), optional: 1, returns: storage.Boolean, effects: true, call: sendEmail},
@@ -61,6 +63,11 @@ var systemFunctions = map[string]systemFunction{
 	"SYSTEM$PREDECESSORS_STATE":                  {params: texts(1), returns: storage.Boolean, effects: true, call: predecessorsState},
 	"SYSTEM$TASK_DEPENDENTS_ENABLE":              onTask(enableDependents),
 	"SYSTEM$USER_TASK_CANCEL_ONGOING_EXECUTIONS": onTask(cancelRuns),
+
+	"SNOWFLAKE.ALERT.GET_CONDITION_QUERY_UUID":       inAlert(storage.Text, conditionQueryID),
+	"SNOWFLAKE.ALERT.LAST_SUCCESSFUL_SCHEDULED_TIME": inAlert(storage.TimestampLTZ, lastSuccessfulTime),
+	"SNOWFLAKE.ALERT.SCHEDULED_TIME":                 inAlert(storage.TimestampLTZ, scheduledTime),
+	"SYSTEM$GET_ALERT_CONFIG":                        inTask(1, 1, (*task.Run).Config),
 
 	"SYSTEM$LOG":       logFunction(2),
 	"SYSTEM$LOG_TRACE": logFunction(1),
@@ -124,14 +131,14 @@ func getDDL(c systemCall) (value.Value, error) {
 
 // Function implements [plan.Host].
 func (s *Session) Function(b *plan.Binder, call *ast.Call, args []rel.Expr) (_ rel.Expr, err error) {
-	f, ok := systemFunctions[call.Name]
+	f, ok := systemFunctions[strings.Join(append(slices.Clip(call.Qualifier), call.Name), ".")]
 	if e, err := s.userFunction(b, call, args); e != nil || err != nil {
 		return e, err
 	}
 	switch {
-	case len(call.Qualifier) > 1 && call.Qualifier[0] == "SNOWFLAKE":
+	case !ok && len(call.Qualifier) > 1 && call.Qualifier[0] == "SNOWFLAKE":
 		return nil, fault.Unsupported("the function %s.%s; register a Go function to stand in for it", strings.Join(call.Qualifier, "."), call.Name)
-	case call.Qualifier != nil:
+	case !ok && call.Qualifier != nil:
 		return nil, fault.UnknownUserFunction.Errorf("Unknown user-defined function %s.%s", strings.Join(call.Qualifier, "."), call.Name)
 	case !ok:
 		return nil, function.NotFound(call.Name, slices.Sorted(maps.Keys(systemFunctions))...)

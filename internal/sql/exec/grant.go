@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/firnlib/firn/internal/base/fault"
@@ -24,7 +25,7 @@ func namedPrivileges(g *ast.Grant, kind catalog.Kind) ([]string, error) {
 	for _, p := range g.Privileges {
 		transfers := p == catalog.Ownership && mayTransfer
 		isOfShares := kind == catalog.Database && (p == catalog.Imported || p == "REFERENCE_USAGE")
-		if !transfers && !isOfShares && !slices.Contains(all, p) {
+		if !transfers && !isOfShares && !slices.Contains(all, p) && !slices.Contains(catalog.OtherPrivileges[kind], p) {
 			return nil, fault.InvalidPrivilege.Errorf("Invalid object type '%s' for privilege '%s'.%s", kind, p, fault.Suggest(p, all))
 		}
 	}
@@ -43,20 +44,36 @@ func (st *statement) grant(g *ast.Grant) (*Result, error) {
 	if to.Kind != catalog.Role {
 		base.ToKind = to.Kind
 	}
+	if to.Kind == catalog.DatabaseRole {
+		base.ToID = to.ID
+	}
+	if g.Roles != nil && to.Kind == catalog.Share && g.Roles[0].Kind == "DATABASE ROLE" {
+		return nil, fault.Unsupported("a database role in a share")
+	}
 	if g.Roles != nil && to.Kind == catalog.Share {
 		return nil, fault.Compilation("a role cannot be granted to a share")
 	}
 	if g.Roles != nil {
-		return result.Executed(), st.grantRoles(g, base)
+		return result.Executed(), st.grantRoles(g, base, to)
 	}
 	if to.Kind == catalog.User {
 		return nil, fault.Unsupported("privileges that are granted straight to a user")
+	}
+	if g.On.Kind == "DATABASE" && g.On.Name.Last() == catalog.SnowflakeDatabase {
+		if !slices.Equal(g.Privileges, []string{catalog.Imported}) || to.Kind != catalog.Role {
+			return nil, fault.Compilation("Granting individual privileges on imported database is not allowed. Use 'GRANT IMPORTED PRIVILEGES' instead.")
+		}
+		base.Privilege = catalog.Imported
+		return result.Executed(), st.changeGrant(g, catalog.Root(st.tx), base)
 	}
 	targets, kind, err := st.grantTargets(g)
 	if err != nil {
 		return nil, err
 	}
 	names, err := namedPrivileges(g, kind)
+	for _, o := range targets {
+		err = cmp.Or(err, checkDatabaseRoleGrant(st.tx, g, o, to))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -94,9 +111,6 @@ func (st *statement) grant(g *ast.Grant) (*Result, error) {
 func (st *statement) grantTargets(g *ast.Grant) ([]*catalog.Object, catalog.Kind, error) {
 	if g.Bulk == "" {
 		o, err := st.binder.Securable(g.On)
-		if err != nil && g.On.Kind == "DATABASE" && g.On.Name.Last() == "SNOWFLAKE" {
-			err = fault.Unsupported("grants on the SNOWFLAKE database; here MONITOR USAGE on the account opens ACCOUNT_USAGE")
-		}
 		if err != nil {
 			return nil, "", err
 		}
@@ -136,7 +150,7 @@ func (st *statement) changeGrant(g *ast.Grant, o *catalog.Object, grant catalog.
 	}
 	grants := slices.Clone(catalog.Get(st.tx, o.ID).Grants)
 	i := slices.IndexFunc(grants, func(old catalog.Grant) bool {
-		return old.Privilege == grant.Privilege && old.To == grant.To && old.ToKind == grant.ToKind && old.Future == grant.Future
+		return old.Privilege == grant.Privilege && old.To == grant.To && old.ToKind == grant.ToKind && old.ToID == grant.ToID && old.Future == grant.Future
 	})
 	passedOn := i >= 0 && g.Revoke && grants[i].Grantable
 	switch {
@@ -172,14 +186,24 @@ func withoutDependents(grants []catalog.Grant, of catalog.Grant) []catalog.Grant
 	}
 }
 
-func (st *statement) grantRoles(g *ast.Grant, grant catalog.Grant) error {
-	grant.Privilege = catalog.Usage
+func (st *statement) grantRoles(g *ast.Grant, grant catalog.Grant, to *catalog.Object) error {
 	for _, written := range g.Roles {
+		if parts := written.Name.Parts; len(parts) == 2 && parts[0] == catalog.SnowflakeDatabase {
+			grant.Privilege = catalog.SnowflakeRole(parts[1])
+			if err := st.changeGrant(g, catalog.Root(st.tx), grant); err != nil {
+				return err
+			}
+			continue
+		}
+		grant.Privilege = catalog.Usage
 		role, err := st.binder.Securable(written)
+		if err == nil {
+			err = checkDatabaseRoleGrant(st.tx, g, role, to)
+		}
 		if err != nil {
 			return err
 		}
-		if !g.Revoke && grant.ToKind == "" && grant.To != catalog.PublicRole && (catalog.Principal{Role: role.Name}).Has(st.tx, grant.To) {
+		if !g.Revoke && role.Kind == catalog.Role && grant.ToKind == "" && grant.To != catalog.PublicRole && (catalog.Principal{Role: role.Name}).Has(st.tx, grant.To) {
 			return fault.CyclicGrant.Errorf("Cyclic role grants are not allowed: %s already has %s.", role.Name, grant.To)
 		}
 		if err := st.changeGrant(g, role, grant); err != nil {
@@ -199,7 +223,7 @@ func (st *statement) transfer(g *ast.Grant, objects []*catalog.Object, to *catal
 		if o.Owner == "" {
 			return fault.New(fault.ErrDenied, "Role '%s' is a system role, which no role can own.", o.Name)
 		}
-		if len(o.Grants) > 0 && g.Current == "" && o.Kind != catalog.Role {
+		if len(o.Grants) > 0 && g.Current == "" && o.Kind != catalog.Role && o.Kind != catalog.DatabaseRole {
 			return fault.DependentGrant.Errorf("Dependent grant of privilege '%s' on securable '%s' to role '%s' exists. Revoke it first, or add COPY or REVOKE CURRENT GRANTS.",
 				o.Grants[0].Privilege, o.Name, o.Grants[0].To)
 		}
@@ -218,7 +242,7 @@ func (st *statement) transfer(g *ast.Grant, objects []*catalog.Object, to *catal
 				o.Grants[i].By = to.Name
 			}
 		})
-		if o.Kind == catalog.Task {
+		if o.Kind.IsScheduled() {
 			tasks = append(tasks, o.Task())
 		}
 		if o.Kind == catalog.Pipe {

@@ -22,7 +22,7 @@ func (s *Session) request(b *plan.Binder) *system.Request {
 		Session: system.Session{ID: s.scope.Session, OwnersRights: s.ownersRights, Variables: s.variables, Queries: s.queries, Parameter: s.paramFrom},
 	}
 	if e := s.engine; e != nil {
-		r.Account = system.Account{Tasks: e.Tasks, Files: e.Files, Log: e.Log, Meter: e.Meter}
+		r.Account = system.Account{Tasks: e.Tasks, Files: e.Files, Log: e.Log, Meter: e.Meter, Transactions: &e.transactions}
 	}
 	return r
 }
@@ -72,6 +72,9 @@ func (s *Session) StatementPoint(id string, before bool) (storage.Point, error) 
 // Ready implements [plan.Host]: a dynamic table is not until its first refresh.
 // One that reads it is planned all the same, and refreshes it first.
 func (s *Session) Ready(b *plan.Binder, o *catalog.Object) error {
+	if o.Kind == catalog.MaterializedView && spec.InvalidReason(b.Tx, o) != "" {
+		return fault.Compilation("Failure during expansion of view '%s': Materialized View %[1]s is invalid. Invalidation reason: %s", o.Name, spec.InvalidReason(b.Tx, o))
+	}
 	if d, ok := spec.Dynamics.Get(b.Tx, o.ID); ok && d.Refreshed.IsZero() && s.engine != nil {
 		return dynamic.ErrNotInitialized(b.Tx, o)
 	}

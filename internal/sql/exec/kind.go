@@ -69,10 +69,18 @@ func kindOf(kind catalog.Kind) objectKind {
 		}
 	case catalog.Role:
 		return objectKind{reconcile: propertiesOnly, dropping: droppingRole}
+	case catalog.DatabaseRole:
+		return objectKind{
+			renames:   true,
+			created:   createdDatabaseRole,
+			reconcile: propertiesOnly,
+			clone:     cloneDatabaseRole,
+			dropping:  revokeFrom,
+		}
 	case catalog.User:
 		return objectKind{dropping: droppingUser}
 	case catalog.Share:
-		return objectKind{alter: alterShare, dropping: droppingShare}
+		return objectKind{reconcile: propertiesOnly, alter: alterShare, dropping: revokeFrom}
 	case catalog.Integration:
 		return objectKind{create: createIntegration}
 	case catalog.Table:
@@ -113,8 +121,23 @@ func kindOf(kind catalog.Kind) objectKind {
 			alter:     alterRules,
 			changed:   changedView,
 		}
+	case catalog.MaterializedView:
+		return objectKind{
+			renames: true,
+			create:  createMaterialized,
+			clone:   cloneWithContainer,
+			alter:   alterMaterialized,
+		}
+	case catalog.Alert:
+		return objectKind{
+			create:    createAlert,
+			created:   createdTask,
+			reconcile: reconcileAlert,
+			clone:     cloneTask,
+			alter:     alterAlert,
+		}
 	case catalog.Stream:
-		return objectKind{create: createStream, clone: cloneStream}
+		return objectKind{create: createStream, reconcile: reconcileStream, clone: cloneStream}
 	case catalog.Task:
 		return objectKind{
 			create:    createTask,
@@ -150,10 +173,11 @@ func kindOf(kind catalog.Kind) objectKind {
 		}
 	case catalog.Pipe:
 		return objectKind{
-			create:   createPipe,
-			clone:    clonePipe,
-			alter:    alterPipe,
-			dropping: droppingPipe,
+			create:    createPipe,
+			reconcile: reconcilePipe,
+			clone:     clonePipe,
+			alter:     alterPipe,
+			dropping:  droppingPipe,
 		}
 	case catalog.Function, catalog.Procedure:
 		return objectKind{
@@ -168,14 +192,16 @@ func kindOf(kind catalog.Kind) objectKind {
 			renames:   true,
 			reconcile: propertiesOnly,
 			clone:     cloneWithContainer,
+			alter:     alterTag,
 		}
 	case catalog.MaskingPolicy, catalog.RowAccessPolicy:
 		return objectKind{
-			renames:  true,
-			create:   createPolicy,
-			clone:    cloneWithContainer,
-			alter:    alterPolicy,
-			dropping: checkUnattached,
+			renames:   true,
+			create:    createPolicy,
+			reconcile: reconcilePolicy,
+			clone:     cloneWithContainer,
+			alter:     alterPolicy,
+			dropping:  checkUnattached,
 		}
 	}
 	return objectKind{} // a resource monitor is only recorded: it suspends nothing

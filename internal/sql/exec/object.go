@@ -11,6 +11,7 @@ import (
 	"github.com/firnlib/firn/internal/sql/option"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/sql/result"
+	"github.com/firnlib/firn/internal/sql/spec"
 	"github.com/firnlib/firn/storage"
 )
 
@@ -81,14 +82,39 @@ func (st *statement) create(c *ast.Create) (*Result, error) {
 		return nil, err
 	}
 	if old != nil && c.OrAlter {
-		o = catalog.Edit(st.tx, old.ID, func(old *catalog.Object) { old.Properties, old.Secure = o.Properties, o.Secure })
-		if err := k.reconcile(st, c, o); err != nil || k.changed == nil {
-			return result.Executed(), err
-		}
-		return result.Executed(), k.changed(st, catalog.Get(st.tx, o.ID), old)
+		return result.Executed(), st.reconcile(c, k, o, old)
 	}
 	err = st.install(c, k, o, old)
 	return cmp.Or(st.answer, result.Status("%s %s successfully created.", kind.Title(), o.Name)), err
+}
+
+// keptOptions stay as they are when CREATE OR ALTER leaves them out.
+var keptOptions = []string{"CHANGE_TRACKING", "ACCOUNTS", spec.PipePaused}
+
+// reconcile turns old into the draft wanted.
+func (st *statement) reconcile(c *ast.Create, k objectKind, wanted, old *catalog.Object) error {
+	for _, name := range keptOptions {
+		if text, set := old.Properties[name]; set && c.Options.Get(name) == nil {
+			wanted.Set(name, text)
+		}
+	}
+	if old.Kind == catalog.Stream || old.Kind == catalog.Pipe {
+		present := spec.Options(st.tx, old)
+		for _, name := range option.Objects[old.Kind].Permanent {
+			if cmp.Or(wanted.Properties[name], "FALSE") != cmp.Or(present[name], "FALSE") {
+				return fault.InvalidProperty.Errorf("invalid property '%s' for '%s': it cannot be altered", name, old.Kind)
+			}
+		}
+	}
+	o := catalog.Edit(st.tx, old.ID, func(o *catalog.Object) {
+		o.Properties = wanted.Properties
+		o.Secure = wanted.Secure
+		o.Altered = st.tx.Now()
+	})
+	if err := k.reconcile(st, c, o); err != nil || k.changed == nil {
+		return err
+	}
+	return k.changed(st, catalog.Get(st.tx, o.ID), old)
 }
 
 // checkOrAlter refuses what CREATE OR ALTER cannot do, to the draft o or to old, which may be nil.
@@ -96,6 +122,8 @@ func checkOrAlter(c *ast.Create, k objectKind, o, old *catalog.Object) error {
 	switch {
 	case k.reconcile == nil:
 		return fault.Unsupported("CREATE OR ALTER %s", o.Kind)
+	case spec.ChecksOf(spec.Rules{Constraints: c.Constraints}) != nil:
+		return fault.Compilation("CREATE OR ALTER TABLE cannot have CHECK constraints")
 	case !c.Clone.IsZero() || !c.Like.IsZero() || !c.Share.IsZero() || c.Template != nil || o.Kind == catalog.Table && c.Query != nil:
 		return fault.Compilation("CREATE OR ALTER %s takes a definition, not AS SELECT, LIKE, CLONE, FROM SHARE or USING TEMPLATE", o.Kind)
 	case c.Options.Get("COPY GRANTS") != nil || c.Options.Get("TAG") != nil || c.RowPolicy != nil ||
@@ -130,6 +158,9 @@ func (st *statement) install(c *ast.Create, k objectKind, o, old *catalog.Object
 	err = catalog.Add(st.tx, o)
 	if err == nil && copying != nil {
 		err = copying.finish(o)
+	}
+	if err == nil {
+		err = st.declareTags(c, o, old)
 	}
 	if err == nil && old != nil { // only now, since it may be what was cloned
 		err = st.remove(old)

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,11 +51,21 @@ func createPipe(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 	return st.definePipe(o, false)
 }
 
+func reconcilePipe(_ *statement, c *ast.Create, o *catalog.Object) error {
+	if !slices.Equal(strings.Fields(c.Text), strings.Fields(o.Spec.(*spec.Pipe).Text)) {
+		return fault.Compilation("CREATE OR ALTER PIPE cannot change the COPY of pipe %s", o.Name)
+	}
+	return nil
+}
+
 // definePipe makes the handle of the drafted pipe o.
 func (st *statement) definePipe(o *catalog.Object, cloned bool) error {
 	copying := o.Spec.(*spec.Pipe).Load
 	b := st.engine.ownerBinder(st.tx, o)
 	c, _, err := load.Copy(b, copying)
+	if err == nil {
+		err = checkLoad(st.tx, c.Table, false)
+	}
 	if err != nil {
 		return err
 	}

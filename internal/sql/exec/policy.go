@@ -34,6 +34,15 @@ func createPolicy(st *statement, c *ast.Create, o, _ *catalog.Object) (err error
 	return err
 }
 
+func reconcilePolicy(st *statement, c *ast.Create, o *catalog.Object) (err error) {
+	old := o.Spec.(*spec.Policy)
+	p := catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { err = createPolicy(st, c, o, nil) }).Spec.(*spec.Policy)
+	if err == nil && (!slices.Equal(p.Params, old.Params) || p.Result != old.Result) {
+		return fault.Compilation("CREATE OR ALTER cannot change the signature of policy %s", o.Name)
+	}
+	return err
+}
+
 func alterPolicy(st *statement, o *catalog.Object, a ast.Action) error {
 	if a.Verb != "SET BODY" {
 		return errUnknownAction

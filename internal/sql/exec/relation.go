@@ -23,8 +23,17 @@ func (st *statement) editRules(o *catalog.Object, change func(*spec.Rules) error
 	if err := change(&rules); err != nil {
 		return err
 	}
+	return st.setRules(o, rules)
+}
+
+func (st *statement) setRules(o *catalog.Object, rules spec.Rules) error {
+	before := spec.ChecksOf(spec.RulesOf(catalog.Get(st.tx, o.ID)))
 	catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { spec.SetRules(o, rules) })
-	return nil
+	same := func(a, b ast.Constraint) bool { return a.Name == b.Name && a.Check == b.Check }
+	if slices.EqualFunc(before, spec.ChecksOf(rules), same) {
+		return nil
+	}
+	return st.enforceChecks(o, rules)
 }
 
 // with returns a copy of m that has value at key.
@@ -45,7 +54,10 @@ func without[V any](m map[string]V, key string) map[string]V {
 func (st *statement) declareRules(rules *spec.Rules, c *ast.Create, columns []storage.Column) error {
 	comments := map[string]string{}
 	maps.Copy(comments, rules.Comments)
+	written := map[string]ast.ColumnDef{}
+	maps.Copy(written, rules.Written)
 	for _, def := range c.Columns {
+		written[def.Name] = def
 		settings, err := option.Check(st.binder, "COLUMN", option.Column, def.Options)
 		if err != nil {
 			return err
@@ -60,6 +72,7 @@ func (st *statement) declareRules(rules *spec.Rules, c *ast.Create, columns []st
 		}
 	}
 	rules.Comments = comments
+	rules.Written = written
 	for _, k := range c.Constraints {
 		if err := st.addConstraint(rules, k, columns); err != nil {
 			return plan.At(k, err)
@@ -83,10 +96,18 @@ func (st *statement) followColumn(o *catalog.Object, from, to string) error {
 	if slices.Contains(spec.ColumnsIn(spec.ClusterKey(o)), from) {
 		return fault.Compilation("Cannot drop or rename column '%s' which belongs to a clustering key.", from)
 	}
+	st.followTags(o.ID, from, to)
 	return st.editRules(o, func(rules *spec.Rules) error {
 		old := *rules
 		*rules = spec.Rules{Comments: with(without(old.Comments, from), to, old.Comments[from]), Masks: map[string]spec.Attachment{}}
+		rules.Written = with(without(old.Written, from), to, old.Written[from])
 		for _, k := range old.Constraints {
+			switch checked := k.Check != nil && slices.Contains(k.Columns, from); {
+			case checked && to != "":
+				return fault.Unsupported("renaming a column that a CHECK constraint uses")
+			case checked && len(k.Columns) > 1:
+				return fault.Compilation("Column '%s' cannot be dropped because the CHECK constraint %s uses it with another.", from, k.Name)
+			}
 			k.Columns = rename(k.Columns)
 			if !slices.Contains(k.Columns, "") {
 				rules.Constraints = append(rules.Constraints, k)
@@ -126,13 +147,16 @@ func alterRules(st *statement, o *catalog.Object, a ast.Action) error {
 			set, err := option.Apply(st.binder, map[string]string{"COMMENT": rules.Comments[a.Column.Name]}, "COLUMN", option.Common,
 				ast.Action{Verb: strings.TrimSuffix(a.Verb, " COLUMN"), Options: a.Options})
 			rules.Comments = with(rules.Comments, a.Column.Name, set["COMMENT"])
-			return err
+			return cmp.Or(err, st.applyTags(o.ID, a.Column.Name, a.Options))
 		case "ADD CONSTRAINT":
-			if o.Kind == catalog.View {
+			if o.Kind.IsView() {
 				return fault.Compilation("a view cannot have constraints")
 			}
+			if k := a.Constraints[0]; k.Check != nil && k.Options.Get("NOVALIDATE") == nil {
+				return fault.Compilation("ALTER TABLE ADD CHECK is not supported with ENABLE VALIDATE: add ENABLE NOVALIDATE")
+			}
 			return cmp.Or(st.addConstraint(rules, a.Constraints[0], columns), st.checkReferences(o, a.Constraints))
-		case "DROP CONSTRAINT", "RENAME CONSTRAINT":
+		case "DROP CONSTRAINT", "ALTER CONSTRAINT", "RENAME CONSTRAINT":
 			return changeConstraint(rules, a)
 		default:
 			return st.alterPolicies(rules, columns, a)

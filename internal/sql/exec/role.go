@@ -5,6 +5,8 @@ import (
 
 	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
+	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/storage"
 )
 
 // droppingRole takes back a role's grants, and gives what it owns to the role that drops it.
@@ -12,28 +14,64 @@ func droppingRole(st *statement, role *catalog.Object) error {
 	if role.Name == st.session.scope.Role {
 		return fault.New(fault.ErrDenied, "Role '%s' is the current one, and cannot be dropped.", role.Name)
 	}
-	st.revokeAll(func(g catalog.Grant) bool { return g.To == role.Name && g.ToKind == "" })
 	for _, o := range catalog.Everything(st.tx) {
 		if o.Owner == role.Name {
 			catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { o.Owner = st.session.scope.Role })
 		}
 	}
+	return revokeFrom(st, role)
+}
+
+// revokeFrom takes back all that was granted to a role, user or share, so that another of its name starts with nothing.
+func revokeFrom(st *statement, grantee *catalog.Object) error {
+	isTo := func(g catalog.Grant) bool { return g.IsTo(grantee) }
+	for _, o := range catalog.Everything(st.tx) {
+		if slices.ContainsFunc(o.Grants, isTo) {
+			catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { o.Grants = slices.DeleteFunc(slices.Clone(o.Grants), isTo) })
+		}
+	}
 	return nil
 }
 
-// revokeAll takes back, from every object, the grants that pass test.
-func (st *statement) revokeAll(test func(catalog.Grant) bool) {
-	for _, o := range catalog.Everything(st.tx) {
-		if slices.ContainsFunc(o.Grants, test) {
-			catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { o.Grants = slices.DeleteFunc(slices.Clone(o.Grants), test) })
-		}
+// createdDatabaseRole gives a database role the use of its database, as Snowflake does.
+func createdDatabaseRole(st *statement, _ *ast.Create, role *catalog.Object) error {
+	usage := catalog.Grant{Privilege: catalog.Usage, To: role.Name, ToKind: role.Kind, ToID: role.ID, By: role.Owner, Created: role.Created}
+	catalog.Edit(st.tx, role.Parent, func(database *catalog.Object) { database.Grants = append(slices.Clip(database.Grants), usage) })
+	return nil
+}
+
+// cloneDatabaseRole keeps the grants of a role to the others of its database, and none to the account's.
+func cloneDatabaseRole(c *cloning, from, o *catalog.Object) error {
+	o.Grants = slices.DeleteFunc(o.Grants, func(g catalog.Grant) bool { return g.ToKind != catalog.DatabaseRole })
+	c.later = append(c.later, func() error { return createdDatabaseRole(c.statement, nil, o) })
+	return cloneWithContainer(c, from, o)
+}
+
+// checkDatabaseRoleGrant fails unless something on o may be granted to the database role to.
+func checkDatabaseRoleGrant(tx *storage.Tx, g *ast.Grant, o, to *catalog.Object) error {
+	switch {
+	case to.Kind != catalog.DatabaseRole:
+		return nil
+	case !isWithin(tx, o, catalog.Get(tx, to.Parent)):
+		return fault.Compilation("Database role %s can be granted only what is in its own database, unlike %s %s.", to.Name, o.Kind, o.Name)
+	case slices.Contains(g.Privileges, catalog.Ownership):
+		return fault.Unsupported("a database role as an owner")
+	case o.Kind == catalog.DatabaseRole && !g.Revoke && inherits(tx, o, to):
+		return fault.CyclicGrant.Errorf("Cyclic role grants are not allowed: %s already has %s.", o.Name, to.Name)
 	}
+	return nil
+}
+
+// inherits reports whether the database role heir is role, or has been granted it.
+func inherits(tx *storage.Tx, heir, role *catalog.Object) bool {
+	return heir.ID == role.ID || slices.ContainsFunc(role.Grants, func(g catalog.Grant) bool {
+		return g.ToKind == catalog.DatabaseRole && inherits(tx, heir, catalog.Get(tx, g.ToID))
+	})
 }
 
 func droppingUser(st *statement, user *catalog.Object) error {
 	if user.Name == catalog.DefaultUser {
 		return fault.New(fault.ErrDenied, "User '%s' is the current one, and cannot be dropped.", user.Name)
 	}
-	st.revokeAll(func(g catalog.Grant) bool { return g.To == user.Name && g.ToKind == catalog.User })
-	return nil
+	return revokeFrom(st, user)
 }

@@ -34,6 +34,8 @@ func (st *statement) checkShareable(g *ast.Grant, o, share *catalog.Object) erro
 	switch {
 	case g.Bulk == "FUTURE" || o.Imported:
 		return fault.Compilation("neither future objects nor those of another share can be granted to a share")
+	case o.Kind == catalog.MaterializedView:
+		return fault.Unsupported("a %s in a share", o.Kind)
 	case (o.Kind == catalog.View || o.Kind == catalog.Function) && !o.Secure:
 		return fault.InsecureShare.Errorf("Non-secure object %s cannot be granted to a share.", o.Name)
 	case o.Kind == catalog.Function || o.Kind == catalog.Tag:
@@ -55,10 +57,4 @@ func isShared(o *catalog.Object, share, privilege string) bool {
 	return slices.ContainsFunc(o.Grants, func(g catalog.Grant) bool {
 		return g.ToKind == catalog.Share && g.To == share && g.Privilege == privilege
 	})
-}
-
-// droppingShare takes back what was granted to a share, so that another of its name starts empty.
-func droppingShare(st *statement, share *catalog.Object) error {
-	st.revokeAll(func(g catalog.Grant) bool { return g.ToKind == catalog.Share && g.To == share.Name })
-	return nil
 }

@@ -60,6 +60,19 @@ func createStream(st *statement, c *ast.Create, o, _ *catalog.Object) error {
 	return spec.NewStream(st.tx, o, on, ViewOf(on), options)
 }
 
+// reconcileStream changes nothing but the comment.
+func reconcileStream(st *statement, c *ast.Create, o *catalog.Object) error {
+	on, err := st.binder.Object(c.On, st.binder.Scope)
+	if err != nil {
+		return err
+	}
+	if on.ID != o.Source || c.At != nil {
+		return fault.Compilation("CREATE OR ALTER STREAM cannot change the source or the offset of stream %s", o.Name)
+	}
+	catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { _, err = spec.TakeStreamOptions(o, on) })
+	return err
+}
+
 // trackable returns the tables under on. The session must be able to read it, and own those whose change tracking is still off.
 func (st *statement) trackable(on *catalog.Object) ([]storage.Table, error) {
 	if err := st.binder.Scope.Require(st.tx, on, "SELECT"); err != nil {

@@ -43,6 +43,7 @@ func createTable(st *statement, c *ast.Create, o, _ *catalog.Object) (err error)
 			return err
 		}
 		rules = spec.RulesOf(from)
+		o.Tags = from.Tags
 		if key := from.Properties["CLUSTER BY"]; key != "" && c.Options.Get("CLUSTER BY") == nil {
 			o.Set("CLUSTER BY", key)
 		}
@@ -66,6 +67,9 @@ func createTable(st *statement, c *ast.Create, o, _ *catalog.Object) (err error)
 	t, err := st.tx.CreateTable(catalog.FullName(st.tx, o), columns...)
 	o.ID = store.ID(t)
 	o.Spec = &spec.Table{Rules: rules}
+	if err == nil && spec.ChecksOf(rules) != nil {
+		err = st.enforceChecks(o, rules)
+	}
 	if err != nil || c.Query == nil {
 		return err
 	}

@@ -75,6 +75,11 @@ func (st *statement) taskSpec(c *ast.Create, o *catalog.Object) (s task.Spec, er
 
 // configureTask moves the written options, set or unset, from the properties of o into s.
 func (st *statement) configureTask(s *task.Spec, o *catalog.Object, written ast.Options) (err error) {
+	if user := o.Properties[spec.ExecuteAsUser]; user != "" {
+		if err := (catalog.Principal{Role: o.Owner}).MayImpersonate(st.tx, user); err != nil {
+			return err
+		}
+	}
 	if finalize := written.Get("FINALIZE"); finalize != nil {
 		s.Finalize = 0
 		if text, set := o.Properties["FINALIZE"]; set {
@@ -166,8 +171,12 @@ func alterTask(st *statement, o *catalog.Object, a ast.Action) error {
 func (st *statement) executeTask(e *ast.ExecuteTask) (*Result, error) {
 	var o *catalog.Object
 	var given map[string]string
+	kind := catalog.Task
+	if e.Alert {
+		kind = catalog.Alert
+	}
 	_, err := st.read(func() (_ *Result, err error) {
-		o, err = st.binder.Find(catalog.Task, e.Name)
+		o, err = st.binder.Find(kind, e.Name)
 		if err == nil {
 			err = st.binder.Scope.Require(st.tx, o, "OPERATE")
 		}
@@ -180,7 +189,7 @@ func (st *statement) executeTask(e *ast.ExecuteTask) (*Result, error) {
 		return nil, err
 	}
 	tasks := st.engine.Tasks
-	scheduled := result.Status("Task %s is scheduled to run immediately.", o.Name)
+	scheduled := result.Status("%s %s is scheduled to run immediately.", kind.Title(), o.Name)
 	switch group, retry := given["RETRY GRAPH RUN GROUP"]; {
 	case retry || e.RetryLast:
 		return scheduled, tasks.Retry(st.ctx, o.Task(), group)
@@ -202,8 +211,10 @@ func (st *statement) executeTask(e *ast.ExecuteTask) (*Result, error) {
 // haltTasks suspends the tasks in a schema or database that is being dropped.
 func haltTasks(st *statement, container *catalog.Object) error {
 	var tasks []task.Task
-	for o := range catalog.Within(st.tx, container, catalog.Task) {
-		tasks = append(tasks, o.Task())
+	for o := range catalog.Within(st.tx, container, "") {
+		if o.Kind.IsScheduled() {
+			tasks = append(tasks, o.Task())
+		}
 	}
 	return private.Of(st.engine.Tasks).Halt(st.tx, task.SchemaOrDatabaseDeleted, tasks...)
 }

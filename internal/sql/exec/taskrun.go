@@ -25,7 +25,11 @@ func taskScope(tx *storage.Tx, def *task.Definition) catalog.Scope {
 	if len(catalog.Path(tx, o)) < 3 {
 		return catalog.Scope{Principal: catalog.Principal{Role: o.Owner}}
 	}
-	return catalog.OwnerScope(tx, o)
+	scope := catalog.OwnerScope(tx, o)
+	if user := spec.TaskOf(&def.Spec).Options[spec.ExecuteAsUser]; user != "" {
+		scope.Principal = scope.As(tx, user)
+	}
+	return scope
 }
 
 // TaskSession opens the session of a run: in the task's schema, as its owner, with its parameters.
@@ -43,7 +47,11 @@ func (e *Engine) TaskSession(r *task.Run) *Session {
 func (e *Engine) runTask(r *task.Run) (err error) {
 	s := e.TaskSession(r)
 	defer func() { err = cmp.Or(err, s.Close(r.Context())) }()
-	_, err = s.Execute(r.Context(), spec.TaskOf(&r.Definition().Spec).Body, plan.Frame{})
+	if record := spec.TaskOf(&r.Definition().Spec); record.Condition != nil {
+		err = s.runAlert(record)
+	} else {
+		_, err = s.Execute(r.Context(), record.Body, plan.Frame{})
+	}
 	return cmp.Or(err, s.errLeftOpen())
 }
 
@@ -89,11 +97,20 @@ func authorizeTask(tx *storage.Tx, def *task.Definition) error {
 	lacks := func(privilege string) error {
 		return fault.TaskNotPermitted.Errorf("Cannot execute task %s: %s privilege must be granted to owner role %s.", def.Name, privilege, owner.Role)
 	}
+	execute, executeManaged := "EXECUTE TASK", "EXECUTE MANAGED TASK"
+	if spec.IsAlert(def) {
+		execute, executeManaged = "EXECUTE ALERT", "EXECUTE MANAGED ALERT"
+	}
+	if owner.User != "" {
+		if err := owner.MayImpersonate(tx, owner.User); err != nil {
+			return err
+		}
+	}
 	switch name := spec.TaskOf(&def.Spec).Warehouse; {
-	case !owner.Can(tx, account, "EXECUTE TASK"):
-		return lacks("EXECUTE TASK")
-	case def.Serverless && !owner.Can(tx, account, "EXECUTE MANAGED TASK"):
-		return lacks("EXECUTE MANAGED TASK")
+	case !owner.Primary().Can(tx, account, execute):
+		return lacks(execute)
+	case def.Serverless && !owner.Primary().Can(tx, account, executeManaged):
+		return lacks(executeManaged)
 	case name != "":
 		if warehouse := warehouseNamed(tx, name); warehouse == nil || !owner.Can(tx, warehouse, catalog.Usage) {
 			return lacks("on its warehouse " + name + ", which must exist, the USAGE")

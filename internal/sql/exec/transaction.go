@@ -26,7 +26,7 @@ type transaction struct {
 	outer *transaction // the caller's, which a procedure's own has set aside
 }
 
-func (s *Session) begin(ctx context.Context) {
+func (s *Session) begin(ctx context.Context, name string) {
 	ctx = context.WithoutCancel(ctx)
 	switch {
 	case s.open.tx == nil:
@@ -35,7 +35,10 @@ func (s *Session) begin(ctx context.Context) {
 	case s.open.level < s.calls:
 		outer := s.open
 		s.open = transaction{tx: (*storage.Tx)(private.Of(outer.tx).Inner(ctx)), level: s.calls, outer: &outer}
+	default:
+		return
 	}
+	s.engine.transactions.Begin(s.open.tx, querylog.Transaction{Session: s.scope.Session, Name: name, Started: s.open.tx.Now(), Scope: s.calls})
 }
 
 // mayEnd fails if the open transaction belongs to a caller of the running procedure.
@@ -66,6 +69,7 @@ func (s *Session) asCall(ctx context.Context, fn func() (*Result, error)) (answe
 func (s *Session) rollback() {
 	if s.open.tx != nil {
 		s.open.tx.Rollback()
+		s.engine.transactions.End(s.open.tx)
 	}
 	if s.open.outer != nil {
 		s.open = *s.open.outer
@@ -114,7 +118,7 @@ func (st *statement) control(t *ast.Transaction) (*Result, error) {
 	case s.open.borrowed:
 		err = fault.Invalid("%s cannot be used inside a transaction of the Go API", t.Verb)
 	case t.Verb == "BEGIN":
-		s.begin(st.ctx)
+		s.begin(st.ctx, t.Name)
 	case t.Verb == "COMMIT":
 		err = s.commit()
 	default:
@@ -148,7 +152,7 @@ func (st *statement) write(fn func() (*Result, error)) (*Result, error) {
 			return st.autocommit(tx, plan.ConsumeStreams, fn)
 		}
 		tx.Rollback()
-		st.session.begin(st.ctx)
+		st.session.begin(st.ctx, "")
 	}
 	answer, err := st.within(st.session.open.tx, (*storage.Tx).Statement, plan.ConsumeStreams, fn)
 	if err == nil {

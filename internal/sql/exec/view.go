@@ -8,6 +8,7 @@ import (
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
 	"github.com/firnlib/firn/internal/sql/ast"
+	"github.com/firnlib/firn/internal/sql/dynamic"
 	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/plan"
 	"github.com/firnlib/firn/internal/sql/spec"
@@ -52,12 +53,48 @@ func createdView(st *statement, _ *ast.Create, o *catalog.Object) error {
 	return changedView(st, o, nil)
 }
 
+// reconcileView keeps the view's policies, whose columns must stay.
 func reconcileView(st *statement, c *ast.Create, o *catalog.Object) (err error) {
-	if spec.PoliciesOf(o) != nil {
-		return fault.Unsupported("CREATE OR ALTER of a view that has a policy")
+	old := spec.RulesOf(o)
+	o = catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { err = createView(st, c, o, nil) })
+	if err != nil || old.RowPolicy == nil && len(old.Masks) == 0 {
+		return err
 	}
-	catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { err = createView(st, c, o, nil) })
+	rules := spec.RulesOf(o)
+	rules.Masks = old.Masks
+	rules.RowPolicy = old.RowPolicy
+	if err := st.setRules(o, rules); err != nil {
+		return err
+	}
+	_, err = st.binder.Read(catalog.Get(st.tx, o.ID))
 	return err
+}
+
+func createMaterialized(st *statement, c *ast.Create, o, old *catalog.Object) error {
+	b, _ := detachedBinder(st.tx, st.binder.Scope.In(st.tx, o))
+	b.Refresh = &plan.Refresh{WithoutPolicies: true}
+	rows, err := b.Query(c.Query)
+	if err == nil {
+		err = dynamic.CheckMaterialized(rows, b.Named)
+	}
+	if err != nil {
+		return err
+	}
+	o.Source = b.Named[0].ID
+	return createView(st, c, o, old)
+}
+
+func alterMaterialized(st *statement, o *catalog.Object, a ast.Action) error {
+	switch a.Verb {
+	case "SUSPEND", "RESUME":
+		view := *o.Spec.(*spec.View)
+		view.Suspended = a.Verb == "SUSPEND"
+		catalog.Edit(st.tx, o.ID, func(o *catalog.Object) { o.Spec = &view })
+		return nil
+	case "SUSPEND RECLUSTER", "RESUME RECLUSTER", "DROP CLUSTERING KEY":
+		return alterTable(st, o, a)
+	}
+	return alterRules(st, o, a)
 }
 
 // changedView turns change tracking on for the tables under a view that asks for it.

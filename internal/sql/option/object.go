@@ -105,6 +105,16 @@ var Objects = map[catalog.Kind]Object{
 		Temporary: true,
 		Secure:    true,
 	},
+	catalog.MaterializedView: {
+		Options: Merge(Common, Recorded("COPY GRANTS", "CLUSTER BY")),
+		Secure:  true,
+	},
+	catalog.DatabaseRole: {
+		Options: Common,
+	},
+	catalog.Alert: {
+		Options: Merge(Common, Recorded("WAREHOUSE", "SCHEDULE", "CONFIG", "RUNBOOK"), Set{spec.AlertFailures: natural}),
+	},
 	catalog.Stream: {
 		Options:   Merge(Common, Recorded("COPY GRANTS"), Set{"APPEND_ONLY": Boolean, "INSERT_ONLY": Boolean, "SHOW_INITIAL_ROWS": Boolean}),
 		Permanent: []string{"APPEND_ONLY", "INSERT_ONLY", "SHOW_INITIAL_ROWS"},
@@ -170,7 +180,7 @@ func taskOptions() Set {
 			"SUCCESS_INTEGRATION", "COPY GRANTS"),
 		Set{
 			"OVERLAP_POLICY": OneOf("NO_OVERLAP", "ALLOW_CHILD_OVERLAP", "ALLOW_ALL_OVERLAP"), "ALLOW_OVERLAPPING_EXECUTION": Boolean,
-			"AUTOCOMMIT": OneOf("TRUE"), "EXECUTE AS USER": OnlyAs(""),
+			"AUTOCOMMIT": OneOf("TRUE"), spec.ExecuteAsUser: AnyText,
 		})
 	delete(allowed, "SEARCH_PATH")
 	return allowed

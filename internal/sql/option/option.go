@@ -92,8 +92,6 @@ func (allowed Set) value(b *plan.Binder, o *ast.Option, of catalog.Kind) (string
 	switch {
 	case err != nil:
 		return "", err
-	case o.Name == "TAG":
-		return text, checkTags(b, o.List)
 	case references[o.Name] != "":
 		return referent(b.Tx, references[o.Name], text)
 	}
@@ -158,9 +156,6 @@ func Apply(b *plan.Binder, properties map[string]string, of catalog.Kind, allowe
 	kept := Overlay(properties, nil)
 	for i, o := range a.Options {
 		if _, err := allowed.find(&a.Options[i], of); err != nil {
-			return nil, err
-		}
-		if err := checkTags(b, o.List); err != nil {
 			return nil, err
 		}
 		delete(kept, o.Name)

@@ -216,10 +216,13 @@ func (p *parser) anonymousProcedure() ast.Stmt {
 }
 
 // unsupportedExecutions is what else Snowflake takes after EXECUTE.
-var unsupportedExecutions = []string{"IMMEDIATE FROM", "ALERT", "NOTEBOOK PROJECT", "NOTEBOOK", "DBT PROJECT", "DCM PROJECT", "JOB SERVICE", "SERVICE", "STREAMLIT"}
+var unsupportedExecutions = []string{"IMMEDIATE FROM", "NOTEBOOK PROJECT", "NOTEBOOK", "DBT PROJECT", "DCM PROJECT", "JOB SERVICE", "SERVICE", "STREAMLIT"}
 
 func (p *parser) execute(at ast.Pos, _ string) ast.Stmt {
 	p.refuse("EXECUTE ", unsupportedExecutions...)
+	if p.accept("ALERT") {
+		return &ast.ExecuteTask{Pos: at, Alert: true, Name: p.name()}
+	}
 	if p.expectAny("TASK", "IMMEDIATE") == "IMMEDIATE" {
 		e := &ast.ExecuteImmediate{Pos: at, SQL: p.expr()}
 		if p.accept("USING") {

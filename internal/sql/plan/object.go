@@ -65,7 +65,7 @@ func (b *Binder) Securable(written ast.Object) (*catalog.Object, error) {
 		scope.Principal = catalog.Principal{}
 	}
 	o, err := b.Object(written, scope)
-	if o != nil && written.Kind == "TABLE" && o.Kind == catalog.View {
+	if o != nil && (written.Kind == "TABLE" || written.Kind == "VIEW") && o.Kind.IsView() {
 		return o, nil
 	}
 	return o, err

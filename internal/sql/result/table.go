@@ -32,6 +32,11 @@ func (t Table[T]) Pick(names ...string) Table[T] {
 	return picked
 }
 
+// Without returns t less the named columns.
+func (t Table[T]) Without(names ...string) Table[T] {
+	return slices.DeleteFunc(slices.Clone(t), func(c Column[T]) bool { return slices.Contains(names, c.Name) })
+}
+
 // With returns t with more columns at its end.
 func (t Table[T]) With(columns ...Column[T]) Table[T] { return slices.Concat(t, columns) }
 

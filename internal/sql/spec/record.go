@@ -44,7 +44,7 @@ func Options(tx *storage.Tx, o *catalog.Object) map[string]string {
 	switch o.Kind {
 	case catalog.Stream:
 		own = streamOptions(tx, o)
-	case catalog.Task:
+	case catalog.Task, catalog.Alert:
 		own = taskOptions(tx, o)
 	default:
 		return o.Properties

@@ -33,8 +33,9 @@ type View struct {
 	Columns []storage.Column // as they were at creation
 	Rules
 
-	Query  *ast.Query  // nil for a view that was built in Go
-	Native stream.View // the view that was built in Go
+	Suspended bool        // of a materialized view
+	Query     *ast.Query  // nil for a view that was built in Go
+	Native    stream.View // the view that was built in Go
 	// Finish, if set, makes the columns in Go from those of Query, which is then bound under the Settings of its creator.
 	Finish   func(*storage.Tx, rel.Relation) (rel.Relation, error)
 	Settings *value.Settings
@@ -45,8 +46,9 @@ type View struct {
 // Rules are what SQL records about a table or view besides its columns' names
 // and types. Columns are known by name.
 type Rules struct {
-	Constraints []ast.Constraint // recorded, and as on Snowflake not enforced
+	Constraints []ast.Constraint // as on Snowflake, only a CHECK is enforced
 	Comments    map[string]string
+	Written     map[string]ast.ColumnDef // for the name by which a type was given, and ORDER
 	Masks       map[string]Attachment
 	RowPolicy   *Attachment
 }
@@ -155,4 +157,25 @@ func PoliciesOf(o *catalog.Object) (ids []store.ID) {
 	}
 	slices.Sort(ids)
 	return ids
+}
+
+// ChecksOf returns the CHECK constraints among rules.
+func ChecksOf(rules Rules) (checks []ast.Constraint) {
+	for _, k := range rules.Constraints {
+		if k.Check != nil {
+			checks = append(checks, k)
+		}
+	}
+	return checks
+}
+
+// InvalidReason says why the materialized view o cannot be read, or returns "".
+func InvalidReason(tx *storage.Tx, o *catalog.Object) string {
+	switch {
+	case o.Spec.(*View).Suspended:
+		return "Marked Materialized View as invalid manually."
+	case catalog.Live(tx, o.Source) == nil:
+		return "Base table does not exist."
+	}
+	return ""
 }

@@ -23,6 +23,8 @@ type Task struct {
 	When *ast.Source    // nil for no condition, or one written in Go
 	// WhenUsesRun says that When asks about its run, as SYSTEM$GET_PREDECESSOR_RETURN_VALUE does.
 	WhenUsesRun bool
+	// Condition makes the task an alert, whose Body runs only if this returns a row.
+	Condition *ast.Statement
 
 	Owner     string // when it was made; a run in flight outlives the catalog's entry
 	Warehouse string
@@ -130,6 +132,9 @@ func setTaskOption(s *task.Spec, name, text string, set bool) (err error) {
 	case name == "WAREHOUSE":
 		s.Serverless = !set
 		t.Warehouse = text
+	case name == AlertFailures:
+		failures, _ := strconv.Atoi(text) // it was checked
+		s.SuspendAfter = cmp.Or(failures, task.Never)
 	case name != "FINALIZE":
 		options := map[string]string{}
 		maps.Copy(options, t.Options)
@@ -178,7 +183,7 @@ func taskOptions(tx *storage.Tx, o *catalog.Object) map[string]string {
 	t := TaskOf(&def.Spec)
 	maps.Copy(options, t.Options)
 	for _, name := range taskParams {
-		if n, set := def.Get(name); set {
+		if n, set := def.Get(name); set && t.Condition == nil {
 			options[name] = strconv.FormatInt(n, 10)
 		}
 	}
@@ -186,6 +191,9 @@ func taskOptions(tx *storage.Tx, o *catalog.Object) map[string]string {
 		if text != "" {
 			options[name] = text
 		}
+	}
+	if t.Condition != nil && def.SuspendAfter > 0 {
+		put(AlertFailures, strconv.Itoa(def.SuspendAfter))
 	}
 	put("WAREHOUSE", t.Warehouse)
 	put("SCHEDULE", def.Schedule.String())

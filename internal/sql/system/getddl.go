@@ -28,14 +28,9 @@ func GetDDL(b *plan.Binder, writtenKind, name string, qualify bool) (string, err
 			kind = string(catalog.RowAccessPolicy)
 		}
 	}
-	// The two arguments are written as DESCRIBE takes them.
-	statements, err := parse.Script("DESCRIBE " + kind + " " + name)
-	if err != nil || len(statements) != 1 {
-		return "", fault.Compilation("GET_DDL takes a kind of object and a name, not '%s', '%s'", writtenKind, name)
-	}
-	o, err := b.Object(statements[0].Stmt.(*ast.Describe).Object, b.Scope)
-	if o == nil || err != nil && kind != "TABLE" && kind != "VIEW" {
-		return "", plan.Within("", err)
+	o, _, err := referenced(b, name, kind)
+	if err != nil {
+		return "", err
 	}
 	return ddlWriter{b, b.Tx, qualify}.object(o)
 }
@@ -96,9 +91,12 @@ func (w ddlWriter) object(o *catalog.Object) (string, error) {
 		if on := catalog.Live(w.tx, o.Source); on != nil {
 			return fmt.Sprintf("%s on %s %s%s;", head, strings.ToLower(string(on.Kind)), catalog.FullName(w.tx, on), spellOptions(spec.Options(w.tx, o), " ")), nil
 		}
+	case catalog.Tag:
+		allowed := strings.Trim(o.Properties["ALLOWED_VALUES"], "()")
+		return head + onlyIf(allowed != "", " allowed_values "+allowed) + spellOptions(o.Properties, " ", "ALLOWED_VALUES") + ";", nil
 	case catalog.FileFormat:
 		return head + spellOptions(o.Properties, "\n\t") + ";", nil
-	case catalog.Task:
+	case catalog.Task, catalog.Alert:
 		return w.task(head, o)
 	}
 	return "", fault.Unsupported("GET_DDL of the %s %s", o.Kind, o.Name)
@@ -185,7 +183,7 @@ func spellOptions(options map[string]string, separator string, except ...string)
 func (w ddlWriter) container(head string, o *catalog.Object) (string, error) {
 	parts := []string{head + onlyIf(o.Properties["MANAGED ACCESS"] != "", " with managed access") + spellOptions(o.Properties, " ") + ";"}
 	for _, inner := range slices.SortedFunc(catalog.Children(w.tx, o.ID, ""), func(a, b *catalog.Object) int { return cmp.Compare(a.ID, b.ID) }) {
-		if inner.Session != 0 || inner.Kind == catalog.Stage || !w.binder.Scope.Sees(w.tx, inner) {
+		if inner.Session != 0 || inner.Kind == catalog.Stage || inner.Kind == catalog.DatabaseRole || !w.binder.Scope.Sees(w.tx, inner) {
 			continue
 		}
 		text, err := w.object(inner)
@@ -203,7 +201,7 @@ func (w ddlWriter) columns(o *catalog.Object) (string, error) {
 	rules := spec.RulesOf(o)
 	var lines []string
 	for _, c := range columns {
-		line := ident.Quote(c.Name) + onlyIf(o.Kind != catalog.View, " "+c.Type.String()+onlyIf(c.Required, " NOT NULL"))
+		line := ident.Quote(c.Name) + onlyIf(!o.Kind.IsView(), " "+c.Type.String()+onlyIf(c.Required, " NOT NULL"))
 		if d, ok := c.Default.(*store.Identity); ok && o.Kind == catalog.Table {
 			line += fmt.Sprintf(" autoincrement start %d increment %d order", d.Start, d.Step)
 		} else if c.Default != nil && o.Kind == catalog.Table {
@@ -219,13 +217,16 @@ func (w ddlWriter) columns(o *catalog.Object) (string, error) {
 	}
 	for _, k := range rules.Constraints {
 		line := strings.ToLower(k.Kind) + " " + spec.SpellNames(k.Columns)
+		if k.Check != nil {
+			line = "check (" + k.Check.Text + ")"
+		}
 		if !strings.HasPrefix(k.Name, "SYS_CONSTRAINT_") {
 			line = "constraint " + ident.Quote(k.Name) + " " + line
 		}
 		if !k.References.IsZero() {
 			line += " references " + ident.Spell(k.References.Parts) + onlyIf(k.RefColumns != nil, spec.SpellNames(k.RefColumns))
 		}
-		lines = append(lines, line)
+		lines = append(lines, line+onlyIf(k.Options.Get("RELY") != nil, " rely"))
 	}
 	tail := spellOptions(o.Properties, " ")
 	if cluster := o.Properties["CLUSTER BY"]; cluster != "" {
@@ -252,6 +253,9 @@ func (w ddlWriter) task(head string, o *catalog.Object) (string, error) {
 	}
 	if len(def.After) > 0 {
 		head += "\n\tafter " + strings.Join(taskNames(w.tx, def.After), ", ")
+	}
+	if t.Condition != nil {
+		return head + "\n\tif (exists (" + t.Condition.Text + "))\n\tthen " + t.Body.Text + ";", nil
 	}
 	if t.When != nil {
 		head += "\n\twhen " + t.When.Text

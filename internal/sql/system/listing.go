@@ -104,6 +104,8 @@ type Account struct {
 	Files *pipe.Service
 	Log   *querylog.Log
 	Meter *billing.Meter
+
+	Transactions *querylog.Transactions
 }
 
 // NeedsSession is the error for what cannot be done where Go code reads a view with no session.

@@ -100,3 +100,11 @@ func each[T any](others func(*Request) ([]object, error), expand func(object) ([
 func described[T any](expand func(object) ([]T, error)) func(*Request) ([]T, error) {
 	return func(r *Request) ([]T, error) { return expand(object{r.described, r}) }
 }
+
+// everything is the Rows of every live object of the account, whoever asks.
+func everything(r *Request) (all []object, _ error) {
+	for _, o := range catalog.Everything(r.Binder.Tx) {
+		all = append(all, object{o, r})
+	}
+	return all, nil
+}
