@@ -64,6 +64,7 @@ func (l *lock) grant(tx *Tx) {
 	}
 	l.holder = tx
 	l.label = tx.Label
+	l.taken = tx.now
 	tx.held = append(tx.held, l)
 	tx.awaiting = nil
 }

@@ -61,11 +61,7 @@ func (st *statement) checkReferences(o *catalog.Object, constraints []ast.Constr
 				return err
 			}
 		}
-		matches := func(key ast.Constraint) bool {
-			return len(key.Columns) == len(k.Columns) &&
-				(k.RefColumns == nil && key.Kind == "PRIMARY KEY" || key.Kind != "FOREIGN KEY" && key.Check == nil && slices.Equal(key.Columns, k.RefColumns))
-		}
-		if !slices.ContainsFunc(spec.RulesOf(target).Constraints, matches) {
+		if _, found := spec.ReferredKey(target, k); !found {
 			return plan.At(k, fault.Compilation("table '%s' has no primary or unique key that matches the foreign key %s", target.Name, spec.SpellNames(k.Columns)))
 		}
 		if err := st.binder.Scope.Require(st.tx, target, "REFERENCES"); err != nil {

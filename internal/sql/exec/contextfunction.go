@@ -41,11 +41,12 @@ func currentAccount(c systemCall) string {
 	return cmp.Or(c.session.guest, catalog.Root(c.binder.Tx).Name)
 }
 
-func currentUser(c systemCall) string {
-	if run := c.session.run; run != nil {
-		return cmp.Or(spec.TaskOf(&run.Definition().Spec).Options[spec.ExecuteAsUser], catalog.SystemUser)
+// user returns whom the session acts for.
+func (s *Session) user() string {
+	if s.run != nil {
+		return cmp.Or(spec.TaskOf(&s.run.Definition().Spec).Options[spec.ExecuteAsUser], catalog.SystemUser)
 	}
-	return c.session.scope.UserName()
+	return s.scope.UserName()
 }
 
 // reportedVersion is CURRENT_VERSION: a release recent enough for the clients that test it.

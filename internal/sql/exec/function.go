@@ -34,7 +34,7 @@ var systemFunctions = map[string]systemFunction{
 	"CURRENT_SECONDARY_ROLES":   contextFunction(currentSecondaryRoles),
 	"CURRENT_SESSION":           contextFunction(func(c systemCall) string { return fmt.Sprint(c.session.scope.Session) }),
 	"CURRENT_TRANSACTION":       contextFunction(currentTransaction),
-	"CURRENT_USER":              contextFunction(currentUser),
+	"CURRENT_USER":              contextFunction(func(c systemCall) string { return c.session.user() }),
 	"CURRENT_VERSION":           contextFunction(func(systemCall) string { return reportedVersion }),
 	"CURRENT_WAREHOUSE":         contextFunction(func(c systemCall) string { return c.session.warehouse }),
 

@@ -69,18 +69,26 @@ virtual columns: create table v (a int, b int as (a + 1))
 materialized views: create materialized view m as select n from t
 Iceberg and hybrid tables: create hybrid table h (n int primary key)
 alerts: create alert a schedule = '1 minute' if (exists (select 1)) then select 1
+CHECK constraints: create table c (n int check (n > 0))
+alerts on new data: create alert a if (exists (select * from t)) then select 1
 database roles: create database role r
 OUT arguments: create procedure p(n out int) returns int as 'begin return 1; end'
 EXPLAIN: explain select 1`
 
 func try(t *testing.T, text string) error {
+	_, err := run(t, text)
+	return err
+}
+
+// run runs a script on a new account that has a table t.
+func run(t *testing.T, text string) ([]*Result, error) {
 	e := New(storage.New(), Config{Name: "A", Role: catalog.AccountAdmin, Warehouse: "W", Database: "D", Schema: catalog.PublicSchema})
 	defer e.Store.Close()
 	statements, err := parse.Script("create table t (n int) change_tracking = true; insert into t values (1); " + text)
-	if err == nil {
-		_, err = e.NewSession().Run(t.Context(), statements, nil)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return e.NewSession().Run(t.Context(), statements, nil)
 }
 
 func names[K ~string, V any](m map[K]V) (list []string) {
@@ -133,6 +141,10 @@ func reference(t *testing.T) string {
 	add("| Context and system | %s |\n| Tables of the account | %s |", spelled(names(systemFunctions)), spelled(listed.Functions))
 	add("\n## Views\n\n`INFORMATION_SCHEMA` has %s.", spelled(listed.Views))
 	add("\n`SNOWFLAKE.ACCOUNT_USAGE` has %s.", spelled(listed.AccountUsage))
+	add("\n## Options that change no result\n\nThese are accepted and shown. Every other option acts, or is refused by name.\n\n| Why | Options |\n|---|---|")
+	for _, group := range option.Inert {
+		add("| %s | %s |", group.Reason, spelled(group.Names))
+	}
 	add("\n## Parameters\n\n| Of | Parameters |\n|---|---|")
 	add("| Sessions | %s |\n| Tables | %s |\n| Tasks | %s |", spelled(names(option.SessionParameters)), spelled(names(option.TableParameters)), spelled(names(option.TaskParameters)))
 	add("\nA parameter that firn can honour only at its default is refused at any other value.")

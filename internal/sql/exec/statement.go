@@ -51,6 +51,7 @@ func (s *Session) beginQuery(stmt *ast.Statement) *querylog.Query {
 		Text:      stmt.Text,
 		Kind:      result.KindOf(stmt.Stmt),
 		Session:   s.scope.Session,
+		User:      s.user(),
 		Role:      s.scope.Role,
 		Warehouse: s.warehouse,
 		Database:  s.scope.Database,

@@ -1,11 +1,6 @@
 package option
 
-import (
-	"strings"
-
-	"github.com/firnlib/firn/internal/catalog"
-	"github.com/firnlib/firn/internal/sql/spec"
-)
+import "github.com/firnlib/firn/internal/catalog"
 
 // An Object says what the statements on one kind of object take.
 type Object struct {
@@ -17,10 +12,19 @@ type Object struct {
 }
 
 // Common are the options of nearly every kind.
-var Common = Recorded("COMMENT", "TAG")
+var Common = Set{
+	"COMMENT": AnyText,
+	"TAG":     AnyText,
+}
 
 // Column is what the definition of a column takes.
-var Column = Merge(Recorded("COMMENT", "TAG", "ORDER", "NOORDER"), Set{"START": integer, "INCREMENT": integer, "COLLATE": AnyText})
+var Column = Merge(Common, Set{
+	"COLLATE":   AnyText,
+	"INCREMENT": integer,
+	"NOORDER":   AnyText,
+	"ORDER":     AnyText,
+	"START":     integer,
+})
 
 // Objects has an entry for each of [catalog.Kinds].
 var Objects = map[catalog.Kind]Object{
@@ -32,103 +36,221 @@ var Objects = map[catalog.Kind]Object{
 		Transient: true,
 	},
 	catalog.Schema: {
-		Options:   Merge(containerOptions, Recorded("MANAGED ACCESS")),
+		Options: Merge(containerOptions, Set{
+			"MANAGED ACCESS": AnyText,
+		}),
 		Transient: true,
 	},
 	catalog.Warehouse: {
-		Options: Merge(Common,
-			Recorded("RESOURCE_MONITOR", "WAIT_FOR_COMPLETION", "ENABLE_QUERY_ACCELERATION",
-				"QUERY_ACCELERATION_MAX_SCALE_FACTOR", "MAX_CONCURRENCY_LEVEL",
-				"STATEMENT_QUEUED_TIMEOUT_IN_SECONDS"),
-			Set{
-				"WAREHOUSE_SIZE": warehouseSize, "AUTO_RESUME": Boolean, "INITIALLY_SUSPENDED": Boolean,
-				"WAREHOUSE_TYPE": OneOf("STANDARD", "SNOWPARK-OPTIMIZED", "ADAPTIVE"), "GENERATION": OneOf("1", "2"),
-				"RESOURCE_CONSTRAINT": OneOf("STANDARD_GEN_1", "STANDARD_GEN_2", "MEMORY_1X", "MEMORY_1X_X86", "MEMORY_16X", "MEMORY_16X_X86", "MEMORY_64X", "MEMORY_64X_X86"),
-				"SCALING_POLICY":      OneOf("STANDARD", "ECONOMY"),
-				"MIN_CLUSTER_COUNT":   Between(1, 300), "MAX_CLUSTER_COUNT": Between(1, 300), "STATEMENT_TIMEOUT_IN_SECONDS": Between(0, 604800),
-				"AUTO_SUSPEND": func(text string) (string, error) { return natural(strings.Replace(text, "NULL", "0", 1)) },
-			}),
+		Options: Merge(Common, Set{
+			"AUTO_RESUME":                         Boolean,
+			"AUTO_SUSPEND":                        naturalOrNull,
+			"ENABLE_QUERY_ACCELERATION":           Boolean,
+			"GENERATION":                          OneOf("1", "2"),
+			"INITIALLY_SUSPENDED":                 Boolean,
+			"MAX_CLUSTER_COUNT":                   Between(1, 300),
+			"MAX_CONCURRENCY_LEVEL":               natural,
+			"MIN_CLUSTER_COUNT":                   Between(1, 300),
+			"QUERY_ACCELERATION_MAX_SCALE_FACTOR": Between(0, 100),
+			"RESOURCE_CONSTRAINT":                 hardware,
+			"RESOURCE_MONITOR":                    AnyText,
+			"SCALING_POLICY":                      OneOf("STANDARD", "ECONOMY"),
+			"STATEMENT_QUEUED_TIMEOUT_IN_SECONDS": natural,
+			"STATEMENT_TIMEOUT_IN_SECONDS":        Between(0, 604800),
+			"WAIT_FOR_COMPLETION":                 Boolean,
+			"WAREHOUSE_SIZE":                      warehouseSize,
+			"WAREHOUSE_TYPE":                      OneOf("STANDARD", "SNOWPARK-OPTIMIZED", "ADAPTIVE"),
+		}),
 		Permanent: []string{"INITIALLY_SUSPENDED"},
 	},
 	catalog.ResourceMonitor: {
-		Options: Merge(Recorded("COMMENT", "START_TIMESTAMP", "END_TIMESTAMP", "NOTIFY_USERS", "TRIGGERS"),
-			Set{"CREDIT_QUOTA": natural, "FREQUENCY": OneOf("MONTHLY", "DAILY", "WEEKLY", "YEARLY", "NEVER")}),
+		Options: Set{
+			"COMMENT":         AnyText,
+			"CREDIT_QUOTA":    natural,
+			"END_TIMESTAMP":   AnyText,
+			"FREQUENCY":       OneOf("MONTHLY", "DAILY", "WEEKLY", "YEARLY", "NEVER"),
+			"NOTIFY_USERS":    AnyText,
+			"START_TIMESTAMP": AnyText,
+			"TRIGGERS":        AnyText,
+		},
 	},
 	catalog.Role: {
 		Options: Common,
 	},
+	catalog.DatabaseRole: {
+		Options: Common,
+	},
 	catalog.User: {
-		Options: Merge(Common, Set{"PASSWORD": secret}, Recorded("LOGIN_NAME", "DISPLAY_NAME", "FIRST_NAME", "LAST_NAME", "EMAIL", "MUST_CHANGE_PASSWORD", "DISABLED",
-			"TYPE", "DEFAULT_ROLE", "DEFAULT_WAREHOUSE", "DEFAULT_NAMESPACE", "DEFAULT_SECONDARY_ROLES",
-			"RSA_PUBLIC_KEY", "DAYS_TO_EXPIRY")),
+		Options: Merge(Common, Set{
+			"DAYS_TO_EXPIRY":          AnyText,
+			"DEFAULT_NAMESPACE":       AnyText,
+			"DEFAULT_ROLE":            AnyText,
+			"DEFAULT_SECONDARY_ROLES": AnyText,
+			"DEFAULT_WAREHOUSE":       AnyText,
+			"DISABLED":                AnyText,
+			"DISPLAY_NAME":            AnyText,
+			"EMAIL":                   AnyText,
+			"FIRST_NAME":              AnyText,
+			"LAST_NAME":               AnyText,
+			"LOGIN_NAME":              AnyText,
+			"MIDDLE_NAME":             AnyText,
+			"MUST_CHANGE_PASSWORD":    AnyText,
+			"PASSWORD":                secret,
+			"RSA_PUBLIC_KEY":          AnyText,
+			"RSA_PUBLIC_KEY_2":        AnyText,
+			"TYPE":                    AnyText,
+		}),
 	},
 	catalog.Share: {
-		Options: Merge(Common, Recorded("ACCOUNTS", "SHARE_RESTRICTIONS")),
+		Options: Merge(Common, Set{
+			"ACCOUNTS":           AnyText,
+			"SHARE_RESTRICTIONS": AnyText,
+		}),
 	},
 	catalog.Integration: {
 		Options: Merge(Common, Set{
-			"TYPE": upperCase, "ENABLED": Boolean, "STORAGE_PROVIDER": OneOf("S3", "S3GOV", "S3CHINA", "GCS", "AZURE"),
-			"STORAGE_ALLOWED_LOCATIONS": stringList, "STORAGE_BLOCKED_LOCATIONS": stringList, "ALLOWED_RECIPIENTS": stringList,
-		}, Recorded("STORAGE_AWS_ROLE_ARN", "STORAGE_AWS_EXTERNAL_ID", "STORAGE_AWS_OBJECT_ACL", "AZURE_TENANT_ID",
-			"USE_PRIVATELINK_ENDPOINT", "NOTIFICATION_PROVIDER", "DIRECTION", "AWS_SNS_TOPIC_ARN",
-			"AWS_SNS_ROLE_ARN", "AZURE_STORAGE_QUEUE_PRIMARY_URI", "AZURE_EVENT_GRID_TOPIC_ENDPOINT",
-			"GCP_PUBSUB_SUBSCRIPTION_NAME", "GCP_PUBSUB_TOPIC_NAME", "DEFAULT_RECIPIENTS", "DEFAULT_SUBJECT",
-			"WEBHOOK_URL", "WEBHOOK_SECRET", "WEBHOOK_BODY_TEMPLATE", "WEBHOOK_HEADERS", "API_PROVIDER",
-			"API_AWS_ROLE_ARN", "API_ALLOWED_PREFIXES", "API_BLOCKED_PREFIXES", "AZURE_AD_APPLICATION_ID",
-			"GOOGLE_AUDIENCE"), Set{"API_KEY": secret}),
+			"ALLOWED_RECIPIENTS":              stringList,
+			"API_ALLOWED_PREFIXES":            AnyText,
+			"API_AWS_ROLE_ARN":                AnyText,
+			"API_BLOCKED_PREFIXES":            AnyText,
+			"API_KEY":                         secret,
+			"API_PROVIDER":                    AnyText,
+			"AWS_SNS_ROLE_ARN":                AnyText,
+			"AWS_SNS_TOPIC_ARN":               AnyText,
+			"AZURE_AD_APPLICATION_ID":         AnyText,
+			"AZURE_EVENT_GRID_TOPIC_ENDPOINT": AnyText,
+			"AZURE_STORAGE_QUEUE_PRIMARY_URI": AnyText,
+			"AZURE_TENANT_ID":                 AnyText,
+			"DEFAULT_RECIPIENTS":              AnyText,
+			"DEFAULT_SUBJECT":                 AnyText,
+			"DIRECTION":                       AnyText,
+			"ENABLED":                         Boolean,
+			"GCP_PUBSUB_SUBSCRIPTION_NAME":    AnyText,
+			"GCP_PUBSUB_TOPIC_NAME":           AnyText,
+			"GOOGLE_AUDIENCE":                 AnyText,
+			"NOTIFICATION_PROVIDER":           AnyText,
+			"STORAGE_ALLOWED_LOCATIONS":       stringList,
+			"STORAGE_AWS_EXTERNAL_ID":         AnyText,
+			"STORAGE_AWS_OBJECT_ACL":          AnyText,
+			"STORAGE_AWS_ROLE_ARN":            AnyText,
+			"STORAGE_BLOCKED_LOCATIONS":       stringList,
+			"STORAGE_PROVIDER":                OneOf("S3", "S3GOV", "S3CHINA", "GCS", "AZURE"),
+			"TYPE":                            upperCase,
+			"USE_PRIVATELINK_ENDPOINT":        AnyText,
+			"WEBHOOK_BODY_TEMPLATE":           AnyText,
+			"WEBHOOK_HEADERS":                 AnyText,
+			"WEBHOOK_SECRET":                  AnyText,
+			"WEBHOOK_URL":                     AnyText,
+		}),
 		Permanent: []string{"TYPE"},
 	},
 	catalog.Table: {
-		Options: Merge(Common, optionsOf(TableParameters), Recorded("CLUSTER BY", "COPY GRANTS"),
-			Set{"STAGE_FILE_FORMAT": AnyText, "STAGE_COPY_OPTIONS": AnyText, "CHANGE_TRACKING": Boolean, "ENABLE_SCHEMA_EVOLUTION": Boolean}),
+		Options: Merge(Common, optionsOf(TableParameters), Set{
+			"CHANGE_TRACKING":         Boolean,
+			"CLUSTER BY":              AnyText,
+			"COPY GRANTS":             AnyText,
+			"COPY TAGS":               AnyText,
+			"ENABLE_SCHEMA_EVOLUTION": Boolean,
+			"STAGE_COPY_OPTIONS":      AnyText,
+			"STAGE_FILE_FORMAT":       AnyText,
+		}),
 		Temporary: true,
 		Transient: true,
 	},
 	catalog.DynamicTable: {
-		Options: Merge(Common, optionsOf(TableParameters), Recorded("WAREHOUSE", "INITIALIZATION_WAREHOUSE", "CLUSTER BY", "COPY GRANTS"), Set{
-			"TARGET_LAG": targetLag, "LAG": targetLag,
-			"SCHEDULER": OneOf("ENABLE", "DISABLE"), spec.FrozenWhere: AnyText, spec.ExecuteAsUser: AnyText, "USE SECONDARY ROLES": AnyText, "REQUIRE USER": AnyText,
-			"REFRESH_MODE": OneOf("AUTO", "FULL", "INCREMENTAL", "ADAPTIVE", "CUSTOM_INCREMENTAL"), "INITIALIZE": OneOf("ON_CREATE", "ON_SCHEDULE"),
+		Options: Merge(Common, optionsOf(TableParameters), Set{
+			"CLUSTER BY":               AnyText,
+			"COPY GRANTS":              AnyText,
+			"COPY TAGS":                AnyText,
+			"EXECUTE AS USER":          AnyText,
+			"IMMUTABLE WHERE":          AnyText,
+			"INITIALIZATION_WAREHOUSE": AnyText,
+			"INITIALIZE":               OneOf("ON_CREATE", "ON_SCHEDULE"),
+			"LAG":                      targetLag,
+			"LOG_LEVEL":                logOptions["LOG_LEVEL"],
+			"REFRESH_MODE":             OneOf("AUTO", "FULL", "INCREMENTAL", "ADAPTIVE", "CUSTOM_INCREMENTAL"),
+			"REQUIRE USER":             AnyText,
+			"SCHEDULER":                OneOf("ENABLE", "DISABLE"),
+			"TARGET_LAG":               targetLag,
+			"USE SECONDARY ROLES":      AnyText,
+			"WAREHOUSE":                AnyText,
 		}),
 		Permanent: []string{"REFRESH_MODE", "INITIALIZE"},
-		Operable:  []string{"TARGET_LAG", "LAG", "WAREHOUSE"},
+		Operable:  []string{"TARGET_LAG", "LAG", "WAREHOUSE", "INITIALIZATION_WAREHOUSE", "SCHEDULER"},
 		Transient: true,
 	},
 	catalog.ExternalTable: {
-		Options: Merge(Common, Recorded("LOCATION", "FILE_FORMAT", "PATTERN", "PARTITION BY", "COPY GRANTS", "AWS_SNS_TOPIC", "INTEGRATION"),
-			Set{"AUTO_REFRESH": Boolean, "REFRESH_ON_CREATE": Boolean, "PARTITION_TYPE": OnlyAs("AUTO"), "TABLE_FORMAT": OnlyAs("UNSPECIFIED")}),
-		Permanent: []string{"LOCATION", "FILE_FORMAT", "PATTERN", "PARTITION BY", "AWS_SNS_TOPIC", "INTEGRATION",
-			"REFRESH_ON_CREATE", "PARTITION_TYPE", "TABLE_FORMAT"},
+		Options: Merge(Common, Set{
+			"AUTO_REFRESH":      Boolean,
+			"AWS_SNS_TOPIC":     AnyText,
+			"COPY GRANTS":       AnyText,
+			"FILE_FORMAT":       AnyText,
+			"INTEGRATION":       AnyText,
+			"LOCATION":          AnyText,
+			"PARTITION BY":      AnyText,
+			"PARTITION_TYPE":    OnlyAs("AUTO"),
+			"PATTERN":           AnyText,
+			"REFRESH_ON_CREATE": Boolean,
+			"TABLE_FORMAT":      OnlyAs("UNSPECIFIED"),
+		}),
+		Permanent: []string{"LOCATION", "FILE_FORMAT", "PATTERN", "PARTITION BY", "AWS_SNS_TOPIC", "INTEGRATION", "REFRESH_ON_CREATE", "PARTITION_TYPE", "TABLE_FORMAT"},
 	},
 	catalog.View: {
-		Options:   Merge(Common, Recorded("COPY GRANTS"), Set{"CHANGE_TRACKING": Boolean}),
+		Options: Merge(Common, Set{
+			"CHANGE_TRACKING": Boolean,
+			"COPY GRANTS":     AnyText,
+			"COPY TAGS":       AnyText,
+		}),
 		Temporary: true,
 		Secure:    true,
 	},
 	catalog.MaterializedView: {
-		Options: Merge(Common, Recorded("COPY GRANTS", "CLUSTER BY")),
-		Secure:  true,
-	},
-	catalog.DatabaseRole: {
-		Options: Common,
-	},
-	catalog.Alert: {
-		Options: Merge(Common, Recorded("WAREHOUSE", "SCHEDULE", "CONFIG", "RUNBOOK"), Set{spec.AlertFailures: natural}),
+		Options: Merge(Common, Set{
+			"CLUSTER BY":  AnyText,
+			"COPY GRANTS": AnyText,
+		}),
+		Secure: true,
 	},
 	catalog.Stream: {
-		Options:   Merge(Common, Recorded("COPY GRANTS"), Set{"APPEND_ONLY": Boolean, "INSERT_ONLY": Boolean, "SHOW_INITIAL_ROWS": Boolean}),
+		Options: Merge(Common, Set{
+			"APPEND_ONLY":       Boolean,
+			"COPY GRANTS":       AnyText,
+			"INSERT_ONLY":       Boolean,
+			"SHOW_INITIAL_ROWS": Boolean,
+		}),
 		Permanent: []string{"APPEND_ONLY", "INSERT_ONLY", "SHOW_INITIAL_ROWS"},
 	},
 	catalog.Task: {
 		Options: taskOptions(),
 	},
+	catalog.Alert: {
+		Options: Merge(Common, Set{
+			"CONFIG":                           AnyText,
+			"RUNBOOK":                          AnyText,
+			"SCHEDULE":                         AnyText,
+			"SUSPEND_ALERT_AFTER_NUM_FAILURES": natural,
+			"WAREHOUSE":                        AnyText,
+		}),
+	},
 	catalog.Sequence: {
-		Options:   Merge(Common, Recorded("ORDER", "NOORDER"), Set{"START": integer, "INCREMENT": integer}),
+		Options: Merge(Common, Set{
+			"INCREMENT": integer,
+			"NOORDER":   AnyText,
+			"ORDER":     AnyText,
+			"START":     integer,
+		}),
 		Permanent: []string{"START"},
 	},
 	catalog.Stage: {
-		Options: Merge(Common, accessOptions, Recorded("URL", "FILE_FORMAT", "COPY_OPTIONS", "DIRECTORY", "ENDPOINT", "AWS_ACCESS_POINT_ARN",
-			"USE_PRIVATELINK_ENDPOINT")),
+		Options: Merge(Common, accessOptions, Set{
+			"AWS_ACCESS_POINT_ARN":     AnyText,
+			"COPY_OPTIONS":             AnyText,
+			"DIRECTORY":                AnyText,
+			"ENDPOINT":                 AnyText,
+			"FILE_FORMAT":              AnyText,
+			"URL":                      AnyText,
+			"USE_PRIVATELINK_ENDPOINT": AnyText,
+		}),
 		Temporary: true,
 	},
 	catalog.FileFormat: {
@@ -136,52 +258,99 @@ var Objects = map[catalog.Kind]Object{
 		Temporary: true,
 	},
 	catalog.Pipe: {
-		Options:   Merge(Common, Recorded("AWS_SNS_TOPIC", "INTEGRATION", "ERROR_INTEGRATION"), Set{"AUTO_INGEST": Boolean, spec.PipePaused: Boolean}),
+		Options: Merge(Common, Set{
+			"AUTO_INGEST":           Boolean,
+			"AWS_SNS_TOPIC":         AnyText,
+			"ERROR_INTEGRATION":     AnyText,
+			"INTEGRATION":           AnyText,
+			"LOG_EVENT_LEVEL":       AnyText,
+			"PIPE_EXECUTION_PAUSED": Boolean,
+		}),
 		Permanent: []string{"AUTO_INGEST", "AWS_SNS_TOPIC", "INTEGRATION"},
 		Operable:  []string{"PIPE_EXECUTION_PAUSED", "ERROR_INTEGRATION"},
 	},
 	catalog.Function: {
-		Options: routineOptions,
-		Permanent: []string{"LANGUAGE", "STRICT", "CALLED ON NULL INPUT", "IMMUTABLE", "VOLATILE", "MEMOIZABLE",
-			"RUNTIME_VERSION", "PACKAGES", "IMPORTS", "HANDLER", "TARGET_PATH"},
+		Options:   routineOptions,
+		Permanent: fixedInRoutines,
 		Temporary: true,
 		Secure:    true,
 	},
 	catalog.Procedure: {
-		Options: Merge(routineOptions, Set{"EXECUTE AS": OneOf("OWNER", "CALLER")}),
-		Permanent: []string{"LANGUAGE", "STRICT", "CALLED ON NULL INPUT", "IMMUTABLE", "VOLATILE", "MEMOIZABLE",
-			"RUNTIME_VERSION", "PACKAGES", "IMPORTS", "HANDLER", "TARGET_PATH"},
+		Options: Merge(routineOptions, Set{
+			"EXECUTE AS": OneOf("OWNER", "CALLER"),
+		}),
+		Permanent: fixedInRoutines,
 		Temporary: true,
 		Secure:    true,
 	},
 	catalog.Tag: {
-		Options: Merge(Common, Recorded("ALLOWED_VALUES")),
+		Options: Merge(Common, Set{
+			"ALLOWED_VALUES": AnyText,
+		}),
 	},
 	catalog.MaskingPolicy: {
-		Options:   Merge(Common, Set{"EXEMPT_OTHER_POLICIES": Boolean}),
+		Options: Merge(Common, Set{
+			"EXEMPT_OTHER_POLICIES": Boolean,
+		}),
 		Permanent: []string{"EXEMPT_OTHER_POLICIES"},
 	},
 	catalog.RowAccessPolicy: {
-		Options:   Merge(Common, Set{"EXEMPT_OTHER_POLICIES": Boolean}),
+		Options: Merge(Common, Set{
+			"EXEMPT_OTHER_POLICIES": Boolean,
+		}),
 		Permanent: []string{"EXEMPT_OTHER_POLICIES"},
 	},
 }
 
-var containerOptions = Merge(Common, optionsOf(TableParameters, TaskParameters), logOptions)
+var containerOptions = Merge(Common, optionsOf(TableParameters, TaskParameters), logOptions, Set{
+	"CATALOG": OnlyAs("SNOWFLAKE"),
+})
 
-var routineOptions = Merge(Common, logOptions, Recorded("COPY GRANTS", "LANGUAGE", "STRICT", "CALLED ON NULL INPUT", "IMMUTABLE", "VOLATILE", "MEMOIZABLE",
-	"RUNTIME_VERSION", "PACKAGES", "IMPORTS", "HANDLER", "TARGET_PATH", "SECRETS",
-	"EXTERNAL_ACCESS_INTEGRATIONS", "ARTIFACT_REPOSITORY", "API_INTEGRATION", "HEADERS",
-	"CONTEXT_HEADERS", "MAX_BATCH_ROWS", "COMPRESSION", "REQUEST_TRANSLATOR", "RESPONSE_TRANSLATOR"))
+var routineOptions = Merge(Common, logOptions, Set{
+	"API_INTEGRATION":              AnyText,
+	"ARTIFACT_REPOSITORY":          AnyText,
+	"CALLED ON NULL INPUT":         AnyText,
+	"COMPRESSION":                  AnyText,
+	"CONTEXT_HEADERS":              AnyText,
+	"COPY GRANTS":                  AnyText,
+	"EXTERNAL_ACCESS_INTEGRATIONS": AnyText,
+	"HANDLER":                      AnyText,
+	"HEADERS":                      AnyText,
+	"IMMUTABLE":                    AnyText,
+	"IMPORTS":                      AnyText,
+	"LANGUAGE":                     AnyText,
+	"MAX_BATCH_ROWS":               AnyText,
+	"MEMOIZABLE":                   AnyText,
+	"PACKAGES":                     AnyText,
+	"REQUEST_TRANSLATOR":           AnyText,
+	"RESPONSE_TRANSLATOR":          AnyText,
+	"RUNTIME_VERSION":              AnyText,
+	"SECRETS":                      AnyText,
+	"STRICT":                       AnyText,
+	"TARGET_PATH":                  AnyText,
+	"VOLATILE":                     AnyText,
+})
+
+var fixedInRoutines = []string{
+	"LANGUAGE", "STRICT", "CALLED ON NULL INPUT", "IMMUTABLE", "VOLATILE", "MEMOIZABLE",
+	"RUNTIME_VERSION", "PACKAGES", "IMPORTS", "HANDLER", "TARGET_PATH",
+}
 
 func taskOptions() Set {
-	allowed := Merge(Common, Session, optionsOf(TaskParameters),
-		Recorded("WAREHOUSE", "SCHEDULE", "CONFIG", "FINALIZE", "TARGET_COMPLETION_INTERVAL", "ERROR_INTEGRATION",
-			"SUCCESS_INTEGRATION", "COPY GRANTS"),
-		Set{
-			"OVERLAP_POLICY": OneOf("NO_OVERLAP", "ALLOW_CHILD_OVERLAP", "ALLOW_ALL_OVERLAP"), "ALLOW_OVERLAPPING_EXECUTION": Boolean,
-			"AUTOCOMMIT": OneOf("TRUE"), spec.ExecuteAsUser: AnyText,
-		})
+	allowed := Merge(Common, Session, optionsOf(TaskParameters), Set{
+		"ALLOW_OVERLAPPING_EXECUTION": Boolean,
+		"AUTOCOMMIT":                  OneOf("TRUE"),
+		"CONFIG":                      AnyText,
+		"COPY GRANTS":                 AnyText,
+		"ERROR_INTEGRATION":           AnyText,
+		"EXECUTE AS USER":             AnyText,
+		"FINALIZE":                    AnyText,
+		"OVERLAP_POLICY":              OneOf("NO_OVERLAP", "ALLOW_CHILD_OVERLAP", "ALLOW_ALL_OVERLAP"),
+		"SCHEDULE":                    AnyText,
+		"SUCCESS_INTEGRATION":         AnyText,
+		"TARGET_COMPLETION_INTERVAL":  AnyText,
+		"WAREHOUSE":                   AnyText,
+	})
 	delete(allowed, "SEARCH_PATH")
 	return allowed
 }

@@ -47,7 +47,10 @@ func (allowed Set) find(o *ast.Option, of catalog.Kind) (Checker, error) {
 	if c, ok := allowed[o.Name]; ok {
 		return c, nil
 	}
-	return nil, plan.At(o, fault.InvalidProperty.Errorf("invalid property '%s' for '%s', or one that firn does not support.%s",
+	if slices.Contains(Lacking(of), o.Name) {
+		return nil, plan.At(o, fault.Unsupported("the option %s of %s", o.Name, of))
+	}
+	return nil, plan.At(o, fault.InvalidProperty.Errorf("invalid property '%s' for '%s'.%s",
 		o.Name, of, fault.Suggest(o.Name, slices.Sorted(maps.Keys(allowed)))))
 }
 

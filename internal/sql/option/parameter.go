@@ -34,10 +34,13 @@ func fixed(at string) Parameter { return Parameter{Default: at, check: OnlyAs(at
 
 var timestampKinds = map[string]value.Kind{"TIMESTAMP_NTZ": value.TimestampNTZ, "TIMESTAMP_LTZ": value.TimestampLTZ, "TIMESTAMP_TZ": value.TimestampTZ}
 
-// logOptions change nothing here, where there is no event table.
 var logOptions = Set{
-	"LOG_LEVEL": OneOf("TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL", "OFF"), "TRACE_LEVEL": OneOf("ALWAYS", "ON_EVENT", "PROPAGATE", "OFF"),
+	"LOG_LEVEL":    OneOf("TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL", "OFF"),
+	"METRIC_LEVEL": OneOf("ALL", "NONE"),
+	"TRACE_LEVEL":  OneOf("ALWAYS", "ON_EVENT", "PROPAGATE", "OFF"),
 }
+
+var geoFormat = OneOf("GEOJSON", "WKT", "WKB", "EWKT", "EWKB")
 
 // SessionParameters are set on the account, a session or a task.
 var SessionParameters = map[string]Parameter{
@@ -71,23 +74,47 @@ var SessionParameters = map[string]Parameter{
 	"TRANSACTION_ABORT_ON_ERROR":       {Default: "FALSE", check: Boolean},
 	"USE_CACHED_RESULT":                {Default: "TRUE", check: Boolean},
 
-	"ABORT_DETACHED_QUERY":                {Default: "FALSE", check: Boolean},
-	"CLIENT_SESSION_KEEP_ALIVE":           {Default: "FALSE", check: Boolean},
-	"GO_QUERY_RESULT_FORMAT":              {Default: "ARROW", check: OneOf("ARROW", "JSON")},
-	"LOG_LEVEL":                           {Default: "OFF", check: logOptions["LOG_LEVEL"]},
-	"MULTI_STATEMENT_COUNT":               {Default: "1", check: natural},
-	"NOORDER_SEQUENCE_AS_DEFAULT":         {Default: "TRUE", check: Boolean},
-	"QUERY_TAG":                           {check: AnyText},
-	"STATEMENT_QUEUED_TIMEOUT_IN_SECONDS": {Default: "0", check: natural},
-	"TRACE_LEVEL":                         {Default: "OFF", check: logOptions["TRACE_LEVEL"]},
+	"ABORT_DETACHED_QUERY":                          {Default: "FALSE", check: Boolean},
+	"CLIENT_SESSION_KEEP_ALIVE":                     {Default: "FALSE", check: Boolean},
+	"CLIENT_ENABLE_LOG_INFO_STATEMENT_PARAMETERS":   {Default: "FALSE", check: Boolean},
+	"CLIENT_MEMORY_LIMIT":                           {Default: "1536", check: natural},
+	"CLIENT_METADATA_REQUEST_USE_CONNECTION_CTX":    {Default: "FALSE", check: Boolean},
+	"CLIENT_METADATA_USE_SESSION_DATABASE":          {Default: "FALSE", check: Boolean},
+	"CLIENT_PREFETCH_THREADS":                       {Default: "4", check: natural},
+	"CLIENT_RESULT_CHUNK_SIZE":                      {Default: "160", check: natural},
+	"CLIENT_RESULT_COLUMN_CASE_INSENSITIVE":         {Default: "FALSE", check: Boolean},
+	"CLIENT_SESSION_KEEP_ALIVE_HEARTBEAT_FREQUENCY": {Default: "3600", check: natural},
+	"CLIENT_STAGE_ARRAY_BINDING_THRESHOLD":          {Default: "65280", check: natural},
+	"CLIENT_TELEMETRY_ENABLED":                      {Default: "TRUE", check: Boolean},
+	"JDBC_ENABLE_PUT_GET":                           {Default: "TRUE", check: Boolean},
+	"JDBC_TREAT_DECIMAL_AS_INT":                     {Default: "TRUE", check: Boolean},
+	"JDBC_TREAT_TIMESTAMP_NTZ_AS_UTC":               {Default: "FALSE", check: Boolean},
+	"JDBC_USE_SESSION_TIMEZONE":                     {Default: "TRUE", check: Boolean},
+	"ODBC_TREAT_DECIMAL_AS_INT":                     {Default: "FALSE", check: Boolean},
+	"CLIENT_TIMESTAMP_TYPE_MAPPING":                 {Default: "TIMESTAMP_LTZ", check: OneOf("TIMESTAMP_LTZ", "TIMESTAMP_NTZ")},
+	"JDBC_QUERY_RESULT_FORMAT":                      {Default: "ARROW", check: OneOf("ARROW", "JSON")},
+	"PYTHON_CONNECTOR_QUERY_RESULT_FORMAT":          {Default: "ARROW", check: OneOf("ARROW", "JSON", "ARROW_FORCE")},
+	"GEOGRAPHY_OUTPUT_FORMAT":                       {Default: "GeoJSON", check: geoFormat},
+	"GEOMETRY_OUTPUT_FORMAT":                        {Default: "GeoJSON", check: geoFormat},
+	"METRIC_LEVEL":                                  {Default: "NONE", check: logOptions["METRIC_LEVEL"]},
+	"S3_STAGE_VPCE_DNS_NAME":                        {check: AnyText},
+	"GO_QUERY_RESULT_FORMAT":                        {Default: "ARROW", check: OneOf("ARROW", "JSON")},
+	"LOG_LEVEL":                                     {Default: "OFF", check: logOptions["LOG_LEVEL"]},
+	"MULTI_STATEMENT_COUNT":                         {Default: "1", check: natural},
+	"NOORDER_SEQUENCE_AS_DEFAULT":                   {Default: "TRUE", check: Boolean},
+	"QUERY_TAG":                                     {check: AnyText},
+	"STATEMENT_QUEUED_TIMEOUT_IN_SECONDS":           {Default: "0", check: natural},
+	"TRACE_LEVEL":                                   {Default: "OFF", check: logOptions["TRACE_LEVEL"]},
 
-	"JSON_INDENT":                         fixed("2"),
-	"QUOTED_IDENTIFIERS_IGNORE_CASE":      fixed("FALSE"),
-	"ROWS_PER_RESULTSET":                  fixed("0"),
-	"SEARCH_PATH":                         fixed("$current, $public"),
-	"STRICT_JSON_OUTPUT":                  fixed("FALSE"),
-	"TIMESTAMP_DAY_IS_ALWAYS_24H":         fixed("FALSE"),
-	"TRANSACTION_DEFAULT_ISOLATION_LEVEL": fixed("READ COMMITTED"),
+	"JSON_INDENT": fixed("2"),
+	"ENABLE_UNLOAD_PHYSICAL_TYPE_OPTIMIZATION": fixed("TRUE"),
+	"JS_TREAT_INTEGER_AS_BIGINT":               fixed("FALSE"),
+	"QUOTED_IDENTIFIERS_IGNORE_CASE":           fixed("FALSE"),
+	"ROWS_PER_RESULTSET":                       fixed("0"),
+	"SEARCH_PATH":                              fixed("$current, $public"),
+	"STRICT_JSON_OUTPUT":                       fixed("FALSE"),
+	"TIMESTAMP_DAY_IS_ALWAYS_24H":              fixed("FALSE"),
+	"TRANSACTION_DEFAULT_ISOLATION_LEVEL":      fixed("READ COMMITTED"),
 }
 
 // TableParameters are set on a table, or on what holds it.

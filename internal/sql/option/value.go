@@ -129,25 +129,21 @@ func TextOf(v value.Value) string {
 	return string(value.AppendText(nil, v, nil))
 }
 
-var sizeSpellings = strings.NewReplacer("-", "", "XXXL", "3XL", "XXL", "2XL", "X2L", "2XL", "X3L", "3XL", "X4L", "4XL", "X5L", "5XL", "X6L", "6XL")
-
 func warehouseSize(text string) (string, error) {
-	i := slices.IndexFunc(spec.WarehouseSizes, func(size string) bool {
-		return sizeSpellings.Replace(strings.ToUpper(size)) == sizeSpellings.Replace(strings.ToUpper(text))
-	})
+	i := spec.SizeIndex(text)
 	if i < 0 {
 		return "", fault.Invalid("it must be one of %s", strings.Join(spec.WarehouseSizes, ", "))
 	}
 	return spec.WarehouseSizes[i], nil
 }
 
-// serverlessSize is warehouseSize up to the largest that a task can have.
+// serverlessSize is warehouseSize up to the largest that a task can have. It keeps the spelling.
 func serverlessSize(text string) (string, error) {
 	size, err := warehouseSize(text)
 	if largest := "2X-Large"; spec.SizeRate(cmp.Or(size, largest)) > spec.SizeRate(largest) {
 		return "", fault.Invalid("it must be at most %s", largest)
 	}
-	return size, err
+	return text, err
 }
 
 func targetLag(text string) (string, error) {
@@ -158,4 +154,10 @@ func targetLag(text string) (string, error) {
 		return "", fault.Invalid("it must be DOWNSTREAM, or at least 60 seconds, as in '5 minutes'")
 	}
 	return text, nil
+}
+
+var hardware = OneOf("STANDARD_GEN_1", "STANDARD_GEN_2", "MEMORY_1X", "MEMORY_1X_X86", "MEMORY_16X", "MEMORY_16X_X86", "MEMORY_64X", "MEMORY_64X_X86")
+
+func naturalOrNull(text string) (string, error) {
+	return natural(strings.Replace(text, "NULL", "0", 1))
 }

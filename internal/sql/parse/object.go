@@ -33,12 +33,22 @@ var (
 	}
 	// listedKinds can be shown, but are not objects.
 	listedKinds = []string{
-		"OBJECT", "COLUMN", "PARAMETER", "VARIABLE", "TRANSACTION", "LOCK", "PRIMARY KEY", "UNIQUE KEY", "IMPORTED KEY",
+		"OBJECT", "COLUMN", "PARAMETER", "VARIABLE", "TRANSACTION", "LOCK", "PRIMARY KEY", "UNIQUE KEY", "IMPORTED KEY", "EXPORTED KEY", "INDEX",
 		"USER FUNCTION", "USER PROCEDURE", "GRANT", "FUTURE GRANT",
 	}
 
+	// unsupportedListings are what else follows SHOW.
+	unsupportedListings = []string{
+		"ACCOUNTS", "AVAILABLE LISTINGS", "BACKUPS", "CALLER GRANTS", "CHANNELS", "CLASSES", "CODE BUNDLES", "COMMITTED TASKS",
+		"COMPUTE POOL INSTANCE FAMILIES", "CONFIGURATIONS", "CORTEX BASE MODELS", "DELEGATED AUTHORIZATIONS", "DEPLOYMENTS", "ENDPOINTS",
+		"ENTITIES", "FILES", "GATEWAYS", "GIT BRANCHES", "GIT TAGS", "GLOBAL ACCOUNTS", "IMAGES", "MFA METHODS", "NODES", "OBJECTS OWNED",
+		"OPENFLOW DATA PLANE INTEGRATIONS", "PACKAGES", "PRIVILEGES", "REFERENCES", "REGIONS", "RELEASE CHANNELS", "RELEASE DIRECTIVES",
+		"REPLICATION ACCOUNTS", "REPLICATION DATABASES", "RESTRICTED SESSION SCOPES", "SEMANTIC DIMENSIONS", "SEMANTIC FACTS",
+		"SEMANTIC METRICS", "SERVICE CONTAINERS", "SERVICE INSTANCES", "SPECIFICATIONS", "TASK GRAPHS",
+		"USER PROGRAMMATIC ACCESS TOKENS", "VERSIONS",
+	}
 	pluralKinds            = plurals(slices.Concat(listedKinds, objectKinds))
-	unsupportedPluralKinds = plurals(slices.Concat(unsupportedKinds, []string{"ACCOUNT", "REGION", "EXPORTED KEY"}))
+	unsupportedPluralKinds = plurals(slices.Clone(unsupportedKinds))
 )
 
 func plurals(kinds []string) []string {
@@ -67,6 +77,8 @@ func (p *parser) kind(verb string) string {
 
 // pluralKind parses TABLES and its like, and returns the singular.
 func (p *parser) pluralKind(verb string) string {
+	p.refuse(verb+" ", unsupportedListings...)
+	p.refuse(verb+" ", "SNOWFLAKE .")
 	kind := p.acceptAny(pluralKinds...)
 	if kind == "" {
 		p.refuse(verb+" ", unsupportedPluralKinds...)
@@ -74,6 +86,9 @@ func (p *parser) pluralKind(verb string) string {
 	}
 	if stem, ok := strings.CutSuffix(kind, "IES"); ok {
 		return stem + "Y"
+	}
+	if stem, ok := strings.CutSuffix(kind, "XES"); ok {
+		return stem + "X"
 	}
 	return strings.TrimSuffix(kind, "S")
 }
@@ -146,6 +161,7 @@ func (p *parser) show(at ast.Pos, verb string) ast.Stmt {
 	if p.accept("STARTS", "WITH") {
 		s.StartsWith = p.str()
 	}
+	p.refuse("SHOW ... ", "WITH PRIVILEGES")
 	s.RootOnly = p.accept("ROOT", "ONLY")
 	if p.accept("LIMIT") {
 		if p.is("-") {

@@ -22,8 +22,8 @@ type Began struct {
 	Kind   result.Kind
 	Start  time.Time
 
-	Session                                store.ID
-	Role, Warehouse, Database, Schema, Tag string
+	Session                                      store.ID
+	User, Role, Warehouse, Database, Schema, Tag string
 }
 
 // A Query is the record of one statement. Its session fills it in as it runs.

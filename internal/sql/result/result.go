@@ -18,6 +18,7 @@ type Result struct {
 	Columns  []storage.Column
 	Batches  []store.Columns
 	Affected int64
+	Lacking  []string // the columns that Snowflake's answer has too
 	IsDML    bool
 	IsLoad   bool // of COPY INTO a table, whose Affected is the rows that it loaded
 

@@ -37,6 +37,13 @@ func (t Table[T]) Without(names ...string) Table[T] {
 	return slices.DeleteFunc(slices.Clone(t), func(c Column[T]) bool { return slices.Contains(names, c.Name) })
 }
 
+// Replace returns t with column in the place of the one of its name.
+func (t Table[T]) Replace(column Column[T]) Table[T] {
+	replaced := slices.Clone(t)
+	replaced[slices.IndexFunc(t, func(c Column[T]) bool { return c.Name == column.Name })] = column
+	return replaced
+}
+
 // With returns t with more columns at its end.
 func (t Table[T]) With(columns ...Column[T]) Table[T] { return slices.Concat(t, columns) }
 
@@ -106,4 +113,13 @@ func (t Table[T]) Relation(name string, rows []T) rel.Relation {
 // holdsNames reports whether a column is one such as TABLE_NAME, TABLE_SCHEMA or TABLE_CATALOG.
 func holdsNames(column string) bool {
 	return strings.HasSuffix(column, "NAME") || strings.HasSuffix(column, "_SCHEMA") || strings.HasSuffix(column, "_CATALOG")
+}
+
+// Lift returns the columns of t for rows that each have a part of its type.
+func Lift[T, Part any](t Table[Part], part func(T) Part) Table[T] {
+	lifted := make(Table[T], len(t))
+	for i, c := range t {
+		lifted[i] = Column[T]{c.Name, c.Type, func(row T) value.Value { return c.Get(part(row)) }}
+	}
+	return lifted
 }

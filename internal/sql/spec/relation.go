@@ -179,3 +179,15 @@ func InvalidReason(tx *storage.Tx, o *catalog.Object) string {
 	}
 	return ""
 }
+
+// ReferredKey returns the primary or unique key of target that a foreign key means.
+func ReferredKey(target *catalog.Object, foreign ast.Constraint) (ast.Constraint, bool) {
+	for _, key := range RulesOf(target).Constraints {
+		isDefault := foreign.RefColumns == nil && key.Kind == "PRIMARY KEY" && len(key.Columns) == len(foreign.Columns)
+		isNamed := (key.Kind == "PRIMARY KEY" || key.Kind == "UNIQUE") && slices.Equal(key.Columns, foreign.RefColumns)
+		if isDefault || isNamed && len(key.Columns) == len(foreign.Columns) {
+			return key, true
+		}
+	}
+	return ast.Constraint{}, false
+}

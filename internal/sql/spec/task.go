@@ -156,7 +156,7 @@ func (t Task) checkSizes() error {
 	var sizes []int
 	for _, name := range []string{"SERVERLESS_TASK_MIN_STATEMENT_SIZE", InitialSize, "SERVERLESS_TASK_MAX_STATEMENT_SIZE"} {
 		if size := t.Options[name]; size != "" {
-			sizes = append(sizes, slices.Index(WarehouseSizes, size))
+			sizes = append(sizes, SizeIndex(size))
 		}
 	}
 	if !slices.IsSorted(sizes) {

@@ -14,8 +14,20 @@ import (
 // WarehouseSizes are the sizes of warehouse, from small to large.
 var WarehouseSizes = []string{"X-Small", "Small", "Medium", "Large", "X-Large", "2X-Large", "3X-Large", "4X-Large", "5X-Large", "6X-Large"}
 
+var sizeSpellings = strings.NewReplacer("-", "", "XXXL", "3XL", "XXL", "2XL", "X2L", "2XL", "X3L", "3XL", "X4L", "4XL", "X5L", "5XL", "X6L", "6XL")
+
+// SizeIndex returns the place in [WarehouseSizes] of a size in any of its spellings, or -1.
+func SizeIndex(text string) int {
+	if i := slices.Index(WarehouseSizes, text); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(WarehouseSizes, func(size string) bool {
+		return sizeSpellings.Replace(strings.ToUpper(size)) == sizeSpellings.Replace(strings.ToUpper(text))
+	})
+}
+
 // SizeRate returns the credits that an hour of a size costs, on the first generation's hardware.
-func SizeRate(size string) float64 { return float64(int(1) << slices.Index(WarehouseSizes, size)) }
+func SizeRate(size string) float64 { return float64(int(1) << SizeIndex(size)) }
 
 // A Warehouse is the options of a warehouse, with the defaults filled in.
 type Warehouse struct {

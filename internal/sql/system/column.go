@@ -52,6 +52,30 @@ func (c column) identityText() string {
 	return c.defaultText()
 }
 
+func (c column) written() ast.ColumnDef { return spec.RulesOf(c.Object).Written[c.Name] }
+
+func (c column) expression() string {
+	if computed := c.written().Computed; computed != nil {
+		return computed.Text
+	}
+	return ""
+}
+
+func (c column) collation() string {
+	if collation := value.CollationOf(c.Type); collation != nil {
+		return collation.String()
+	}
+	return ""
+}
+
+// octetLength allows four bytes to a character, up to the most that a value holds by default.
+func (c column) octetLength() int {
+	if c.Type.Kind != value.Text {
+		return c.Type.Length
+	}
+	return max(c.Type.Length, min(4*c.Type.Length, 16<<20))
+}
+
 func (c column) inKey(kind string) bool {
 	return slices.ContainsFunc(spec.RulesOf(c.Object).Constraints, func(k ast.Constraint) bool {
 		return k.Kind == kind && slices.Contains(k.Columns, c.Name)
@@ -113,7 +137,8 @@ func (r *Request) describeResult(queryID ast.Expr) (*result.Result, error) {
 }
 
 var showColumns = Listing[column]{
-	Rows: each(relationsShown, wantedColumns),
+	Rows:    each(relationsShown, wantedColumns),
+	Lacking: []string{"schema_evolution_record"},
 	Columns: result.Table[column]{
 		result.Text("table_name", column.name),
 		result.Text("schema_name", column.schema),
@@ -145,7 +170,8 @@ func wantedColumns(o object) ([]column, error) {
 }
 
 var columnsView = Listing[column]{
-	Rows: each(objects(relationKinds...), columnsOf),
+	Rows:    each(objects(relationKinds...), columnsOf),
+	Lacking: []string{"SCHEMA_EVOLUTION_RECORD"},
 	Columns: result.Table[column]{
 		result.Text("TABLE_CATALOG", column.database),
 		result.Text("TABLE_SCHEMA", column.schema),
@@ -156,10 +182,42 @@ var columnsView = Listing[column]{
 		result.Choice("IS_NULLABLE", "YES", "NO", column.isNullable),
 		result.Text("DATA_TYPE", column.dataType),
 		result.IntOrNull("CHARACTER_MAXIMUM_LENGTH", func(r column) int { return r.Type.Length }),
+		result.IntOrNull("CHARACTER_OCTET_LENGTH", column.octetLength),
 		result.Int("NUMERIC_PRECISION", func(r column) int { return r.Type.Precision }).If(column.isNumber),
+		result.Int("NUMERIC_PRECISION_RADIX", func(column) int { return 10 }).If(column.isNumber),
 		result.Int("NUMERIC_SCALE", column.scale).If(column.isNumber),
 		result.Int("DATETIME_PRECISION", column.scale).If(column.hasFraction),
+		result.Null[column]("INTERVAL_TYPE", storage.Text),
+		result.Null[column]("INTERVAL_PRECISION", storage.Int),
+		result.Null[column]("CHARACTER_SET_CATALOG", storage.Text),
+		result.Null[column]("CHARACTER_SET_SCHEMA", storage.Text),
+		result.Null[column]("CHARACTER_SET_NAME", storage.Text),
+		result.Null[column]("COLLATION_CATALOG", storage.Text),
+		result.Null[column]("COLLATION_SCHEMA", storage.Text),
+		result.TextOrNull("COLLATION_NAME", column.collation),
+		result.Null[column]("DOMAIN_CATALOG", storage.Text),
+		result.Null[column]("DOMAIN_SCHEMA", storage.Text),
+		result.Null[column]("DOMAIN_NAME", storage.Text),
+		result.Null[column]("UDT_CATALOG", storage.Text),
+		result.Null[column]("UDT_SCHEMA", storage.Text),
+		result.Null[column]("UDT_NAME", storage.Text),
+		result.Null[column]("SCOPE_CATALOG", storage.Text),
+		result.Null[column]("SCOPE_SCHEMA", storage.Text),
+		result.Null[column]("SCOPE_NAME", storage.Text),
+		result.Null[column]("MAXIMUM_CARDINALITY", storage.Int),
+		result.Null[column]("DTD_IDENTIFIER", storage.Text),
+		result.Fixed[column]("IS_SELF_REFERENCING", "NO"),
 		result.Choice("IS_IDENTITY", "YES", "NO", column.isIdentity),
+		result.Fixed[column]("IDENTITY_GENERATION", "BY DEFAULT").If(column.isIdentity),
+		result.Digits("IDENTITY_START", func(r column) int64 { return r.Default.(*store.Identity).Start }).If(column.isIdentity),
+		result.Digits("IDENTITY_INCREMENT", func(r column) int64 { return r.Default.(*store.Identity).Step }).If(column.isIdentity),
+		result.Null[column]("IDENTITY_MAXIMUM", storage.Text),
+		result.Null[column]("IDENTITY_MINIMUM", storage.Text),
+		result.Fixed[column]("IDENTITY_CYCLE", "NO").If(column.isIdentity),
+		result.Choice("IDENTITY_ORDERED", "YES", "NO", func(r column) bool { return r.written().Options.Get("ORDER") != nil }).If(column.isIdentity),
 		result.TextOrNull("COMMENT", column.columnComment),
+		result.TextOrNull("DATA_TYPE_ALIAS", func(r column) string { return r.written().Type.Name }),
+		result.TextOrNull("EXPRESSION", column.expression),
+		result.Choice("KIND", "VIRTUAL_COLUMN", "COLUMN", func(r column) bool { return r.expression() != "" }),
 	},
 }

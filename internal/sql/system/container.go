@@ -19,8 +19,9 @@ var databaseColumns = result.Table[object]{
 	result.Text("comment", object.Comment),
 	result.Text("options", object.containerOptions),
 	result.Digits("retention_time", object.retentionDays),
-	result.Fixed[object]("kind", "STANDARD"),
+	result.Choice("kind", "IMPORTED DATABASE", "STANDARD", func(o object) bool { return o.Imported }),
 	result.Fixed[object]("owner_role_type", "ROLE"),
+	result.Null[object]("object_visibility", storage.Text),
 }
 
 var showDatabases = Listing[object]{
@@ -46,6 +47,7 @@ var showSchemas = Listing[object]{
 		result.Text("options", object.containerOptions),
 		result.Digits("retention_time", object.retentionDays),
 		result.Fixed[object]("owner_role_type", "ROLE"),
+		result.Null[object]("object_visibility", storage.Text),
 	},
 	Terse: result.Table[object]{
 		result.Time("created_on", object.created),
@@ -98,13 +100,16 @@ var databasesView = Listing[object]{
 		result.Choice("IS_TRANSIENT", "YES", "NO", object.isTransient),
 		result.TextOrNull("COMMENT", object.Comment),
 		result.Time("CREATED", object.created),
+		result.Time("LAST_ALTERED", object.altered),
 		result.Int("RETENTION_TIME", object.retentionDays),
 		result.Fixed[object]("TYPE", "STANDARD"),
+		result.Fixed[object]("OWNER_ROLE_TYPE", "ROLE"),
 	},
 }
 
 var schemataView = Listing[object]{
-	Rows: schemata,
+	Rows:    schemata,
+	Lacking: []string{"REPLICABLE_WITH_FAILOVER_GROUPS", "OWNER_ROLE_TYPE"},
 	Columns: result.Table[object]{
 		result.Text("CATALOG_NAME", object.database),
 		result.Text("SCHEMA_NAME", object.name),
@@ -112,13 +117,21 @@ var schemataView = Listing[object]{
 		result.Choice("IS_TRANSIENT", "YES", "NO", object.isTransient),
 		result.Choice("IS_MANAGED_ACCESS", "YES", "NO", object.isManaged),
 		result.Int("RETENTION_TIME", object.retentionDays),
+		result.Null[object]("DEFAULT_CHARACTER_SET_CATALOG", storage.Text),
+		result.Null[object]("DEFAULT_CHARACTER_SET_SCHEMA", storage.Text),
+		result.Null[object]("DEFAULT_CHARACTER_SET_NAME", storage.Text),
+		result.Null[object]("SQL_PATH", storage.Text),
 		result.Time("CREATED", object.created),
+		result.Time("LAST_ALTERED", object.altered),
 		result.TextOrNull("COMMENT", object.Comment),
 	},
 }
 
 // schemata puts INFORMATION_SCHEMA, which is not in the catalog, before the schemas that are.
 func schemata(r *Request) ([]object, error) {
+	if r.usage {
+		return r.inDatabase([]catalog.Kind{catalog.Schema}), nil
+	}
 	own := &catalog.Object{Kind: catalog.Schema, Name: InformationSchema, Parent: r.database.ID}
 	own.Set(catalog.RetentionDays, "1")
 	return append([]object{{own, r}}, r.inDatabase([]catalog.Kind{catalog.Schema})...), nil

@@ -61,21 +61,40 @@ func (r *Request) Call(call *ast.Call, args []rel.Expr) (rel.Relation, error) {
 			return rel.Relation{}, err
 		}
 	}
-	r.args = arguments{values: map[string]value.Value{}, settings: b.Settings}
+	var params []string
+	correlated := false
 	for i, arg := range args {
 		name, err := f.paramOf(call, i)
 		if err != nil {
 			return rel.Relation{}, err
 		}
-		if _, repeated := r.args.values[name]; repeated {
+		if slices.Contains(params, name) {
 			return rel.Relation{}, fault.Compilation("invalid argument for function [%s]: argument [%s] is given twice", call.Name, name)
 		}
-		r.args.values[name], err = rel.Evaluate(b.Exec(), arg)
+		params = append(params, name)
+		rel.Uses(arg, func(*rel.Column) { correlated = true })
+	}
+	if l, ok := f.source.(listing); ok && correlated {
+		return l.lateral(r, call.Name, params, args), nil
+	}
+	values := make([]value.Value, len(args))
+	for i, arg := range args {
+		v, err := rel.Evaluate(b.Exec(), arg)
 		if err != nil {
 			return rel.Relation{}, err
 		}
+		values[i] = v
 	}
+	r.args = argumentsOf(params, values, b.Settings)
 	return f.source.relation(r, call.Name)
+}
+
+func argumentsOf(params []string, values []value.Value, settings *value.Settings) arguments {
+	a := arguments{values: map[string]value.Value{}, settings: settings}
+	for i, name := range params {
+		a.values[name] = values[i]
+	}
+	return a
 }
 
 // paramOf returns the name of the parameter that a call's ith argument is for.
@@ -85,6 +104,9 @@ func (f tableFunction) paramOf(call *ast.Call, i int) (string, error) {
 		name = call.ArgNames[i]
 	} else if i < len(f.params) {
 		name = f.params[i]
+	}
+	if name == "GRAPH_NAME" || name == "GRAPH_ID" {
+		return "", fault.Unsupported("task graph objects, which %s names", name)
 	}
 	if !slices.Contains(f.params, name) {
 		return "", fault.Compilation("invalid argument for function [%s]: unexpected argument [%s] at position %d.%s",

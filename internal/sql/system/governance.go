@@ -17,7 +17,7 @@ func showPolicies(kind catalog.Kind) Listing[object] {
 			result.Text("name", object.name),
 			result.Text("database_name", object.database),
 			result.Text("schema_name", object.schema),
-			result.Text("kind", func(o object) string { return underscored(o.Kind) }),
+			result.Text("kind", func(o object) string { return o.Kind.Word() }),
 			result.Text("owner", object.owner),
 			result.Text("comment", object.Comment),
 			result.Fixed[object]("owner_role_type", "ROLE"),
@@ -25,8 +25,6 @@ func showPolicies(kind catalog.Kind) Listing[object] {
 		},
 	}
 }
-
-func underscored(kind catalog.Kind) string { return strings.ReplaceAll(string(kind), " ", "_") }
 
 func (o object) policy() *spec.Policy { return o.Spec.(*spec.Policy) }
 
@@ -41,7 +39,8 @@ var describePolicy = Listing[object]{
 }
 
 var showTags = Listing[object]{
-	Rows: objects(catalog.Tag),
+	Rows:    objects(catalog.Tag),
+	Lacking: []string{"propagate", "on_conflict", "multi_value"},
 	Columns: result.Table[object]{
 		result.Time("created_on", object.created),
 		result.Text("name", object.name),
@@ -62,7 +61,8 @@ func (o object) allowedValues() string {
 }
 
 var showShares = Listing[object]{
-	Rows: objects(catalog.Share),
+	Rows:    objects(catalog.Share),
+	Lacking: []string{"database_name", "listing_global_name", "secure_objects_only"},
 	Columns: result.Table[object]{
 		result.Time("created_on", object.created),
 		result.Fixed[object]("kind", "OUTBOUND"),

@@ -9,6 +9,7 @@ import (
 	"cmp"
 
 	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/billing"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/query/rel"
@@ -40,7 +41,11 @@ type listing interface {
 	answer(*Request) (*result.Result, error)
 	// relation returns a plan that computes the cells that a query needs.
 	relation(r *Request, name string) (rel.Relation, error)
+	lateral(r *Request, name string, params []string, args []rel.Expr) rel.Relation
+	lacking() []string
 }
+
+func (l Listing[T]) lacking() []string { return l.Lacking }
 
 func (l Listing[T]) answer(r *Request) (*result.Result, error) {
 	show := cmp.Or(r.show, &ast.Show{Limit: -1})
@@ -61,7 +66,9 @@ func (l Listing[T]) answer(r *Request) (*result.Result, error) {
 	if show.Limit >= 0 {
 		rows = rows[:min(show.Limit, len(rows))]
 	}
-	return columns.Of(rows...), nil
+	answer := columns.Of(rows...)
+	answer.Lacking = l.Lacking
+	return answer, nil
 }
 
 func (l Listing[T]) relation(r *Request, name string) (rel.Relation, error) {
@@ -71,6 +78,29 @@ func (l Listing[T]) relation(r *Request, name string) (rel.Relation, error) {
 	}
 	r.Binder.Lacks(name, l.Lacking)
 	return l.Columns.Relation(name, rows), nil
+}
+
+// lateral is relation for a table function whose arguments are known only as the plan runs.
+func (l Listing[T]) lateral(r *Request, name string, params []string, args []rel.Expr) rel.Relation {
+	r.Binder.Lacks(name, l.Lacking)
+	out := l.Columns.Of().Relation(name)
+	rowsFor := func(_ *rel.Exec, _ int, values []value.Value, yield func(...value.Value) error) error {
+		call := *r
+		call.args = argumentsOf(params, values, r.Binder.Settings)
+		rows, err := l.Rows(&call)
+		if err != nil {
+			return err
+		}
+		cells := l.Columns.Of(rows...).Batches[0]
+		for i := range cells.Len {
+			if err := yield(result.ValuesAt(cells.Vectors, i)...); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	out.Node = &rel.Expand{Input: rel.Fixed(&rel.Batch{Len: 1}), Name: name, Args: args, Out: out.Columns, Rows: rowsFor}
+	return out
 }
 
 // A Request is one reading of a listing: who asks, and for what.

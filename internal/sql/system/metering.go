@@ -29,7 +29,8 @@ func (h meteredHour) used() float64  { return math.Round(h.credits*1e9) / 1e9 }
 var creditType = storage.Number(38, 9)
 
 var warehouseUsage = Listing[meteredHour]{
-	Rows: func(r *Request) ([]meteredHour, error) { return meterFilter{}.warehouseHours(r) },
+	Rows:    func(r *Request) ([]meteredHour, error) { return meterFilter{}.warehouseHours(r) },
+	Lacking: []string{"CREDITS_ATTRIBUTED_COMPUTE_QUERIES"},
 	Columns: result.Table[meteredHour]{
 		result.Time("START_TIME", func(r meteredHour) time.Time { return r.start }),
 		result.Time("END_TIME", meteredHour.end),
@@ -42,7 +43,8 @@ var warehouseUsage = Listing[meteredHour]{
 }
 
 var serverlessUsage = Listing[meteredHour]{
-	Rows: func(r *Request) ([]meteredHour, error) { return meterFilter{}.serverlessHours(r), nil },
+	Rows:    func(r *Request) ([]meteredHour, error) { return meterFilter{}.serverlessHours(r), nil },
+	Lacking: []string{"TASK_ID", "SCHEMA_ID", "DATABASE_ID", "INSTANCE_ID"},
 	Columns: result.Table[meteredHour]{
 		result.Time("START_TIME", func(r meteredHour) time.Time { return r.start }),
 		result.Time("END_TIME", meteredHour.end),

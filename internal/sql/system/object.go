@@ -1,8 +1,10 @@
 package system
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/result"
 	"github.com/firnlib/firn/internal/store"
@@ -108,3 +110,16 @@ func everything(r *Request) (all []object, _ error) {
 	}
 	return all, nil
 }
+
+func (o object) lastDDL() time.Time { return cmp.Or(o.Altered, o.Created) }
+
+// altered counts DML too.
+func (o object) altered() time.Time {
+	if written := private.Of(o.tx()).LastWriteTime(o.Table()); written.After(o.lastDDL()) {
+		return written
+	}
+	return o.lastDDL()
+}
+
+// self lets code that is generic over rows reach the object that one embeds.
+func (o object) self() object { return o }

@@ -1,10 +1,9 @@
 package system
 
 import (
-	"cmp"
+	"slices"
 	"time"
 
-	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/ast"
 	"github.com/firnlib/firn/internal/sql/result"
@@ -60,85 +59,53 @@ func PipeStatus(tx *storage.Tx, files *pipe.Service, o *catalog.Object) (string,
 	return result.JSON(report), err
 }
 
-// A loadedFile is a row of COPY_HISTORY. Its object is the table.
-type loadedFile struct {
+var pipesView = Listing[object]{
+	Rows: objects(catalog.Pipe),
+	Columns: slices.Concat(result.Table[object]{
+		result.Text("PIPE_CATALOG", object.database),
+		result.Text("PIPE_SCHEMA", object.schema),
+		result.Text("PIPE_NAME", object.name),
+		result.Text("PIPE_OWNER", object.owner),
+		showPipes.Columns.Column("definition").As("DEFINITION"),
+		result.Choice("IS_AUTOINGEST_ENABLED", "YES", "NO", func(o object) bool { return o.Properties["AUTO_INGEST"] == "TRUE" }),
+		showPipes.Columns.Column("notification_channel").As("NOTIFICATION_CHANNEL_NAME"),
+	}, tablesView.Columns.Pick("CREATED", "LAST_ALTERED", "COMMENT").With(showPipes.Columns.Column("pattern").As("PATTERN"))),
+}
+
+// A pipeHour is a row about what one pipe loaded in an hour.
+type pipeHour struct {
 	object
-	load pipe.Load
-	pipe []string // the path of the pipe that loaded it, if there is one
+	start        time.Time
+	files, bytes int64
 }
 
-func (l loadedFile) byPipe() bool   { return l.pipe != nil }
-func (l loadedFile) hasError() bool { return l.load.FirstError != nil }
-
-func (l loadedFile) fileName() string {
-	_, name := l.load.Place()
-	return name
-}
-
-func (l loadedFile) location() string {
-	location, _ := l.load.Place()
-	return location
-}
-
-var historyStatuses = map[pipe.FileStatus]string{
-	pipe.Loaded:          "Loaded",
-	pipe.PartiallyLoaded: "Partially loaded",
-	pipe.LoadFailed:      "Load failed",
-	pipe.LoadSkipped:     "Load skipped",
-}
-
-var copyHistory = tableFunction{
-	params: []string{"TABLE_NAME", "START_TIME", "END_TIME", "PIPE_NAME"},
-	source: Listing[loadedFile]{
-		Rows: loadedFiles,
-		Columns: result.Table[loadedFile]{
-			result.Text("FILE_NAME", loadedFile.fileName),
-			result.Text("STAGE_LOCATION", loadedFile.location),
-			result.Time("LAST_LOAD_TIME", func(r loadedFile) time.Time { return r.load.Time }),
-			result.Int("ROW_COUNT", func(r loadedFile) int { return r.load.Loaded }),
-			result.Int("ROW_PARSED", func(r loadedFile) int { return r.load.Parsed }),
-			result.Int("FILE_SIZE", func(r loadedFile) int64 { return r.load.File.Size }),
-			result.Text("FIRST_ERROR_MESSAGE", func(r loadedFile) string { return r.load.FirstError.Cause.Message }).If(loadedFile.hasError),
-			result.IntOrNull("FIRST_ERROR_LINE_NUMBER", func(r loadedFile) int { return r.load.FirstError.Line }).If(loadedFile.hasError),
-			result.IntOrNull("FIRST_ERROR_CHARACTER_POS", func(r loadedFile) int { return r.load.FirstError.Character }).If(loadedFile.hasError),
-			result.TextOrNull("FIRST_ERROR_COLUMN_NAME", func(r loadedFile) string { return r.load.FirstError.Column }).If(loadedFile.hasError),
-			result.Int("ERROR_COUNT", func(r loadedFile) int { return r.load.Errors }),
-			result.Int("ERROR_LIMIT", func(r loadedFile) int { return r.load.ErrorLimit }),
-			result.Text("STATUS", func(r loadedFile) string { return historyStatuses[r.load.Status] }),
-			result.Text("TABLE_CATALOG_NAME", loadedFile.database),
-			result.Text("TABLE_SCHEMA_NAME", loadedFile.schema),
-			result.Text("TABLE_NAME", loadedFile.name),
-			result.Text("PIPE_CATALOG_NAME", func(r loadedFile) string { return r.pipe[0] }).If(loadedFile.byPipe),
-			result.Text("PIPE_SCHEMA_NAME", func(r loadedFile) string { return r.pipe[1] }).If(loadedFile.byPipe),
-			result.Text("PIPE_NAME", func(r loadedFile) string { return r.pipe[2] }).If(loadedFile.byPipe),
-			result.Time("PIPE_RECEIVED_TIME", func(r loadedFile) time.Time { return r.load.Time.Add(-pipe.Latency) }).If(loadedFile.byPipe),
-		},
+var pipeUsage = Listing[pipeHour]{
+	Rows: pipeHours,
+	Columns: result.Table[pipeHour]{
+		result.Int("PIPE_ID", pipeHour.id),
+		result.Text("PIPE_NAME", pipeHour.name),
+		result.Time("START_TIME", func(r pipeHour) time.Time { return r.start }),
+		result.Time("END_TIME", func(r pipeHour) time.Time { return r.start.Add(time.Hour) }),
+		result.Int("BYTES_INSERTED", func(r pipeHour) int64 { return r.bytes }),
+		result.Int("FILES_INSERTED", func(r pipeHour) int64 { return r.files }),
 	},
+	Lacking: []string{"CREDITS_USED", "BYTES_BILLED"},
 }
 
-func loadedFiles(r *Request) (rows []loadedFile, err error) {
-	tx := r.Binder.Tx
-	if r.args.text("TABLE_NAME") == "" || r.args.values["START_TIME"].IsNull() {
-		return nil, fault.Compilation("COPY_HISTORY needs TABLE_NAME and START_TIME")
-	}
-	table, err := r.named(catalog.Table, "TABLE_NAME")
-	start := r.args.time("START_TIME")
-	end := r.args.time("END_TIME")
-	if err := cmp.Or(err, r.args.err); err != nil {
-		return nil, err
-	}
-	var only *catalog.Object
-	if r.args.text("PIPE_NAME") != "" {
-		only, err = r.named(catalog.Pipe, "PIPE_NAME")
-		if err != nil {
-			return nil, err
+func pipeHours(r *Request) (rows []pipeHour, err error) {
+	loads, err := copyUsage.Rows(r)
+	for _, l := range loads {
+		if !l.byPipe() || l.load.Loaded == 0 {
+			continue
 		}
-	}
-	for _, l := range pipe.History(tx, table.Table()) {
-		inRange := !l.Time.Before(start) && (end.IsZero() || !l.Time.After(end))
-		if inRange && (only == nil || only.ID == store.ID(l.Pipe)) {
-			rows = append(rows, loadedFile{object{table, r}, l, catalog.Path(tx, catalog.Get(tx, store.ID(l.Pipe)))})
+		hour := pipeHour{object: object{catalog.Get(l.tx(), store.ID(l.load.Pipe)), r}, start: l.load.Time.Truncate(time.Hour)}
+		i := slices.IndexFunc(rows, func(row pipeHour) bool { return row.ID == hour.ID && row.start.Equal(hour.start) })
+		if i < 0 {
+			i = len(rows)
+			rows = append(rows, hour)
 		}
+		rows[i].files++
+		rows[i].bytes += l.load.File.Size
 	}
-	return rows, nil
+	return rows, err
 }

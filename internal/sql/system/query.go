@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/firnlib/firn/internal/base/fault"
@@ -39,9 +40,11 @@ func queryColumns(failed string) result.Table[query] {
 		result.TextOrNull("SCHEMA_NAME", func(r query) string { return r.Schema }),
 		result.Text("QUERY_TYPE", func(r query) result.Kind { return r.Kind }),
 		result.Int("SESSION_ID", func(r query) store.ID { return r.Session }),
+		result.Text("USER_NAME", func(r query) string { return r.User }),
 		result.Text("ROLE_NAME", func(r query) string { return r.Role }),
 		result.TextOrNull("WAREHOUSE_NAME", func(r query) string { return r.Warehouse }),
 		result.Text("WAREHOUSE_SIZE", func(r query) string { return spec.WarehouseOf(r.RanOn).Size }).If(func(r query) bool { return r.RanOn != nil }),
+		result.Text("WAREHOUSE_TYPE", func(r query) string { return spec.WarehouseOf(r.RanOn).Type }).If(func(r query) bool { return r.RanOn != nil }),
 		result.Text("QUERY_TAG", func(r query) string { return r.Tag }),
 		result.Choice("EXECUTION_STATUS", "SUCCESS", failed, query.succeeded),
 		result.IntOrNull("ERROR_CODE", query.errorCode),
@@ -50,10 +53,32 @@ func queryColumns(failed string) result.Table[query] {
 		result.Time("END_TIME", func(r query) time.Time { return r.End }),
 		result.Int("TOTAL_ELAPSED_TIME", func(r query) int64 { return r.End.Sub(r.Start).Milliseconds() }),
 		result.Int("ROWS_PRODUCED", func(r query) int64 { return r.Rows }),
+		result.Int("COMPILATION_TIME", func(query) int { return 0 }),
+		result.Int("EXECUTION_TIME", func(r query) int64 { return r.End.Sub(r.Start).Milliseconds() }),
+		result.Int("QUEUED_PROVISIONING_TIME", func(query) int { return 0 }),
+		result.Int("QUEUED_REPAIR_TIME", func(query) int { return 0 }),
+		result.Int("QUEUED_OVERLOAD_TIME", func(query) int { return 0 }),
+		result.Converted("CREDITS_USED_CLOUD_SERVICES", creditType, func(query) int { return 0 }),
+		result.Bool("IS_CLIENT_GENERATED_STATEMENT", func(query) bool { return false }),
 	}
 }
 
+var lackingQueryColumns = strings.Fields(`
+	AUTHN_EVENT_ID BIND_VALUES BYTES_DELETED BYTES_READ_FROM_RESULT BYTES_SCANNED BYTES_SENT_OVER_THE_NETWORK
+	BYTES_SPILLED_TO_LOCAL_STORAGE BYTES_SPILLED_TO_REMOTE_STORAGE BYTES_WRITTEN BYTES_WRITTEN_TO_RESULT
+	CHILD_QUERIES_WAIT_TIME CLUSTER_NUMBER DATABASE_ID EXTERNAL_FUNCTION_TOTAL_INVOCATIONS
+	EXTERNAL_FUNCTION_TOTAL_RECEIVED_BYTES EXTERNAL_FUNCTION_TOTAL_RECEIVED_ROWS EXTERNAL_FUNCTION_TOTAL_SENT_BYTES
+	EXTERNAL_FUNCTION_TOTAL_SENT_ROWS FAULT_HANDLING_TIME INBOUND_DATA_TRANSFER_BYTES INBOUND_DATA_TRANSFER_CLOUD
+	INBOUND_DATA_TRANSFER_REGION LIST_EXTERNAL_FILES_TIME LIST_EXTERNAL_FILE_TIME OUTBOUND_DATA_TRANSFER_BYTES
+	OUTBOUND_DATA_TRANSFER_CLOUD OUTBOUND_DATA_TRANSFER_REGION PERCENTAGE_SCANNED_FROM_CACHE
+	QUERY_ACCELERATION_BYTES_SCANNED QUERY_ACCELERATION_PARTITIONS_SCANNED QUERY_ACCELERATION_UPPER_LIMIT_SCALE_FACTOR
+	QUERY_HASH QUERY_HASH_VERSION QUERY_LOAD_PERCENT QUERY_PARAMETERIZED_HASH QUERY_PARAMETERIZED_HASH_VERSION
+	QUERY_RETRY_CAUSE QUERY_RETRY_TIME RELEASE_VERSION ROLE_TYPE ROWS_DELETED ROWS_INSERTED ROWS_UNLOADED ROWS_UPDATED
+	ROWS_WRITTEN_TO_RESULT SCHEMA_ID SECONDARY_ROLE_STATS TRANSACTION_BLOCKED_TIME TRANSACTION_ID USER_DATABASE_NAME
+	USER_SCHEMA_NAME USER_TYPE WAREHOUSE_ID`)
+
 var queryUsage = Listing[query]{
+	Lacking: lackingQueryColumns,
 	Columns: slices.Concat(queryColumns("FAIL"), result.Table[query]{
 		result.Int("PARTITIONS_SCANNED", func(r query) int { return r.Scanned }),
 		result.Int("PARTITIONS_TOTAL", func(r query) int { return r.Scanned + r.Pruned }),
@@ -84,10 +109,18 @@ var queryHistoryByWarehouse = queryFunction([]string{"WAREHOUSE_NAME"}, func(r *
 	return recentQueries(r, func(q query) bool { return q.Warehouse == o.Name })
 })
 
+var queryHistoryByUser = queryFunction([]string{"USER_NAME"}, func(r *Request) ([]query, error) {
+	user, err := catalog.Scope{}.FindText(r.Binder.Tx, catalog.User, cmp.Or(r.args.text("USER_NAME"), ident.Quote(r.Binder.Scope.UserName())))
+	if err != nil {
+		return nil, err
+	}
+	return recentQueries(r, func(q query) bool { return q.User == user.Name })
+})
+
 func queryFunction(firstParams []string, rows func(*Request) ([]query, error)) tableFunction {
 	return tableFunction{
-		params: append(firstParams, "END_TIME_RANGE_START", "END_TIME_RANGE_END", "RESULT_LIMIT"),
-		source: Listing[query]{Columns: queryColumns("FAILED_WITH_ERROR"), Rows: rows},
+		params: append(firstParams, "END_TIME_RANGE_START", "END_TIME_RANGE_END", "RESULT_LIMIT", "INCLUDE_CLIENT_GENERATED_STATEMENT"),
+		source: Listing[query]{Columns: queryColumns("FAILED_WITH_ERROR"), Rows: rows, Lacking: lackingQueryColumns},
 	}
 }
 
@@ -95,13 +128,11 @@ func queryFunction(firstParams []string, rows func(*Request) ([]query, error)) t
 func recentQueries(r *Request, test func(query) bool) (rows []query, err error) {
 	from := r.args.time("END_TIME_RANGE_START")
 	to := r.args.time("END_TIME_RANGE_END")
-	limit := r.args.int("RESULT_LIMIT", 100)
+	limit := r.args.limit(100, 10_000)
 	oldest := r.Binder.Tx.Now().AddDate(0, 0, -7)
 	switch {
 	case r.args.err != nil:
 		return nil, r.args.err
-	case limit < 1 || limit > 10_000:
-		return nil, fault.Invalid("RESULT_LIMIT must be from 1 to 10000, not %d", limit)
 	case !from.IsZero() && from.Before(oldest):
 		return nil, fault.Invalid("Cannot retrieve data from more than 7 days ago.")
 	}
@@ -130,6 +161,7 @@ func (loggedResult) relation(r *Request, name string) (rel.Relation, error) {
 	if err != nil {
 		return rel.Relation{}, err
 	}
+	r.Binder.Lacks("the result of statement "+id, logged.Lacking)
 	// Columns of one name are told apart by a number.
 	unique := &result.Result{Batches: logged.Batches}
 	seen := map[string]int{}

@@ -65,7 +65,12 @@ func showRoutines(kind catalog.Kind) Listing[object] {
 			result.Choice("is_table_function", "Y", "N", func(o object) bool { return o.routine().IsTable }),
 			result.Fixed[object]("valid_for_clustering", "N"),
 			result.Choice("is_secure", "Y", "N", object.isSecure),
+			result.Choice("is_external_function", "Y", "N", func(o object) bool { return o.language() == "EXTERNAL" }),
 			result.Text("language", object.language),
+			result.Choice("is_memoizable", "Y", "N", func(o object) bool { return o.Properties["MEMOIZABLE"] != "" }),
+			result.Fixed[object]("is_data_metric", "N"),
+			result.TextOrNull("secrets", property("SECRETS")),
+			result.TextOrNull("external_access_integrations", property("EXTERNAL_ACCESS_INTEGRATIONS")),
 		},
 	}
 }
@@ -74,6 +79,11 @@ func routinesView(kind catalog.Kind) Listing[object] {
 	prefix := string(kind) + "_"
 	return Listing[object]{
 		Rows: objects(kind),
+		Lacking: strings.Fields(`
+		API_INTEGRATION CHARACTER_MAXIMUM_LENGTH CHARACTER_OCTET_LENGTH COMPRESSION CONTEXT_HEADERS
+		EXTERNAL_ACCESS_INTEGRATIONS INSTALLED_PACKAGES IS_AGGREGATE IS_DATA_METRIC IS_EXTERNAL IS_MEMOIZABLE IS_NULL_CALL
+		IS_SECURE MAX_BATCH_ROWS NUMERIC_PRECISION NUMERIC_PRECISION_RADIX NUMERIC_SCALE REQUEST_TRANSLATOR
+		RESPONSE_TRANSLATOR SECRETS VOLATILITY`),
 		Columns: result.Table[object]{
 			result.Text(prefix+"CATALOG", object.database),
 			result.Text(prefix+"SCHEMA", object.schema),
@@ -84,7 +94,13 @@ func routinesView(kind catalog.Kind) Listing[object] {
 			result.Text(prefix+"LANGUAGE", object.language),
 			{Name: prefix + "DEFINITION", Type: storage.Text, Get: object.routineBody},
 			result.Time("CREATED", object.created),
+			result.Time("LAST_ALTERED", object.altered),
 			result.TextOrNull("COMMENT", object.Comment),
+			result.TextOrNull("HANDLER", property("HANDLER")),
+			result.TextOrNull("IMPORTS", property("IMPORTS")),
+			result.TextOrNull("PACKAGES", property("PACKAGES")),
+			result.TextOrNull("RUNTIME_VERSION", property("RUNTIME_VERSION")),
+			result.TextOrNull("TARGET_PATH", property("TARGET_PATH")),
 		},
 	}
 }

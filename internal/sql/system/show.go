@@ -2,6 +2,7 @@ package system
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ func (r *Request) Show(show *ast.Show) (*result.Result, error) {
 	switch {
 	case show.RootOnly && show.Kind != string(catalog.Task):
 		return nil, fault.Compilation("ROOT ONLY is for SHOW TASKS")
+	case show.Limit > 10_000:
+		return nil, fault.Compilation("page size \"%d\" must be at most 10000", show.Limit)
 	case l == nil:
 		return nil, fault.Unsupported("SHOW %sS", show.Kind)
 	case show.Kind == "GRANT" && listsRoles(show):
@@ -54,9 +57,9 @@ func (r *Request) searched(in ast.Object, kind catalog.Kind) (*catalog.Object, e
 	switch {
 	case kind.Container() == catalog.Account || in.Name.IsZero() && scope.Database == "":
 		in = ast.Object{Kind: "ACCOUNT"}
-	case in.Kind == "" && !in.Name.IsZero() && kind == catalog.Schema:
+	case in.Kind == "" && !in.Name.IsZero() && kind.Container() == catalog.Database:
 		in.Kind = "DATABASE"
-	case in.Kind == "" && in.Name.IsZero() && (!kind.HasRows() && kind != catalog.View || scope.Schema == ""):
+	case in.Kind == "" && in.Name.IsZero() && (!kind.HasRows() && !kind.IsView() || scope.Schema == ""):
 		in.Kind = "DATABASE"
 	}
 	return r.container(in)
@@ -66,6 +69,9 @@ func (r *Request) searched(in ast.Object, kind catalog.Kind) (*catalog.Object, e
 func (r *Request) shown(show *ast.Show, kinds []catalog.Kind, wanted func(name string) bool) ([]object, error) {
 	tx := r.Binder.Tx
 	in, err := r.searched(show.Scope, kinds[0])
+	if errors.Is(err, fault.ErrNotFound) && !slices.Contains(relationKinds, catalog.Kind(show.Scope.Kind)) {
+		return nil, fault.ShowScopeMissing.Errorf("Object does not exist, or operation cannot be performed. %s", fault.Reason(err))
+	}
 	if err != nil {
 		return nil, err
 	}

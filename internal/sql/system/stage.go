@@ -48,6 +48,7 @@ var stagesView = Listing[object]{
 		result.Text("STAGE_OWNER", object.owner),
 		result.TextOrNull("COMMENT", object.Comment),
 		result.Time("CREATED", object.created),
+		result.Time("LAST_ALTERED", object.altered),
 	},
 }
 
@@ -161,4 +162,35 @@ func (o object) formatJSON() string {
 var describeFileFormat = Listing[setting]{
 	Rows:    described(func(o object) ([]setting, error) { return formatSettings(o.Properties), nil }),
 	Columns: settingColumns,
+}
+
+var fileFormatsView = Listing[object]{
+	Rows: objects(catalog.FileFormat),
+	Columns: slices.Concat(
+		result.Table[object]{
+			result.Text("FILE_FORMAT_CATALOG", object.database),
+			result.Text("FILE_FORMAT_SCHEMA", object.schema),
+			result.Text("FILE_FORMAT_NAME", object.name),
+			result.Text("FILE_FORMAT_OWNER", object.owner),
+			showFileFormats.Columns.Column("type").As("FILE_FORMAT_TYPE"),
+		},
+		formatColumns("RECORD_DELIMITER", "FIELD_DELIMITER", "SKIP_HEADER", "DATE_FORMAT", "TIME_FORMAT", "TIMESTAMP_FORMAT", "BINARY_FORMAT", "ESCAPE",
+			"ESCAPE_UNENCLOSED_FIELD", "TRIM_SPACE", "FIELD_OPTIONALLY_ENCLOSED_BY", "NULL_IF", "COMPRESSION", "ERROR_ON_COLUMN_COUNT_MISMATCH"),
+		tablesView.Columns.Pick("CREATED", "LAST_ALTERED", "COMMENT"),
+	),
+}
+
+// formatColumns returns a column for each of some options of a file format, which is NULL if its type has no such option.
+func formatColumns(names ...string) (columns result.Table[object]) {
+	for _, name := range names {
+		columns = append(columns, result.TextOrNull(name, func(o object) string {
+			for _, p := range option.DescribeFormat(o.Properties) {
+				if p.Name == name {
+					return p.Value
+				}
+			}
+			return ""
+		}))
+	}
+	return columns
 }

@@ -2,6 +2,7 @@ package system
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/result"
@@ -11,7 +12,7 @@ import (
 )
 
 // relationKinds are the kinds that have columns of their own.
-var relationKinds = []catalog.Kind{catalog.Table, catalog.DynamicTable, catalog.ExternalTable, catalog.View}
+var relationKinds = []catalog.Kind{catalog.Table, catalog.DynamicTable, catalog.ExternalTable, catalog.View, catalog.MaterializedView}
 
 var objectColumns = result.Table[object]{
 	result.Time("created_on", object.created),
@@ -22,20 +23,36 @@ var objectColumns = result.Table[object]{
 	result.Text("comment", object.Comment),
 	result.Text("cluster_by", object.clusteringKey),
 	result.Int("rows", object.rowCount).If(object.hasRows),
-	result.Null[object]("bytes", storage.Int),
+	result.Int("bytes", object.byteCount).If(object.hasRows),
 	result.Text("owner", object.owner),
 	result.Digits("retention_time", object.retentionDays),
 }
 
 var terseObjectColumns = objectColumns.Pick("created_on", "name", "kind", "database_name", "schema_name")
 
-var showObjects = Listing[object]{Rows: objects(relationKinds...), Columns: objectColumns, Terse: terseObjectColumns}
+// objectKind is the kind in SHOW OBJECTS, which does not tell tables apart.
+var objectKind = result.Choice("kind", "VIEW", "TABLE", func(o object) bool { return o.Kind.IsView() })
+
+var showObjects = Listing[object]{
+	Rows: objects(relationKinds...),
+	Columns: objectColumns.Replace(objectKind).With(
+		result.Fixed[object]("owner_role_type", "ROLE"),
+		result.Fixed[object]("is_hybrid", "N"),
+		result.Choice("is_dynamic", "Y", "N", object.isDynamic),
+		result.Fixed[object]("is_iceberg", "N"),
+		result.Fixed[object]("is_interactive", "N"),
+	),
+	Terse: terseObjectColumns.Replace(objectKind),
+}
 
 var showTables = Listing[object]{
 	Rows: objects(catalog.Table, catalog.DynamicTable, catalog.ExternalTable),
 	Columns: slices.Concat(objectColumns, result.Table[object]{
-		result.Choice("automatic_clustering", "ON", "OFF", func(o object) bool { return o.clusteringKey() != "" }),
+		result.Choice("automatic_clustering", "ON", "OFF", object.isClustered),
 		result.Choice("change_tracking", "ON", "OFF", object.isTracked),
+		result.Fixed[object]("search_optimization", "OFF"),
+		result.Null[object]("search_optimization_progress", storage.Int),
+		result.Null[object]("search_optimization_bytes", storage.Int),
 		result.Choice("is_external", "Y", "N", func(o object) bool { return o.Kind == catalog.ExternalTable }),
 		result.Choice("enable_schema_evolution", "Y", "N", func(o object) bool { return o.Properties["ENABLE_SCHEMA_EVOLUTION"] == "TRUE" }),
 		result.Fixed[object]("owner_role_type", "ROLE"),
@@ -43,6 +60,8 @@ var showTables = Listing[object]{
 		result.Fixed[object]("is_hybrid", "N"),
 		result.Fixed[object]("is_iceberg", "N"),
 		result.Choice("is_dynamic", "Y", "N", object.isDynamic),
+		result.Fixed[object]("is_immutable", "N"),
+		result.Fixed[object]("is_interactive", "N"),
 	}),
 	Terse:   terseObjectColumns,
 	Dropped: droppedOn,
@@ -59,11 +78,27 @@ var tablesView = Listing[object]{
 		result.Choice("IS_TRANSIENT", "YES", "NO", object.isTransient),
 		result.TextOrNull("CLUSTERING_KEY", object.clusteringKey),
 		result.Int("ROW_COUNT", object.rowCount).If(object.hasRows),
+		result.Int("BYTES", object.byteCount).If(object.hasRows),
 		result.Int("RETENTION_TIME", object.retentionDays),
+		result.Null[object]("SELF_REFERENCING_COLUMN_NAME", storage.Text),
+		result.Null[object]("REFERENCE_GENERATION", storage.Text),
+		result.Null[object]("USER_DEFINED_TYPE_CATALOG", storage.Text),
+		result.Null[object]("USER_DEFINED_TYPE_SCHEMA", storage.Text),
+		result.Null[object]("USER_DEFINED_TYPE_NAME", storage.Text),
+		result.Fixed[object]("IS_INSERTABLE_INTO", "YES"),
+		result.Fixed[object]("IS_TYPED", "YES"),
+		result.Null[object]("COMMIT_ACTION", storage.Text),
 		result.Time("CREATED", object.created),
+		result.Time("LAST_ALTERED", object.altered),
+		result.Time("LAST_DDL", object.lastDDL),
+		result.Fixed[object]("LAST_DDL_BY", catalog.DefaultUser),
+		result.Choice("AUTO_CLUSTERING_ON", "YES", "NO", object.isClustered),
 		result.TextOrNull("COMMENT", object.Comment),
 		result.Choice("IS_TEMPORARY", "YES", "NO", object.isTemporary),
+		result.Fixed[object]("IS_ICEBERG", "NO"),
 		result.Choice("IS_DYNAMIC", "YES", "NO", object.isDynamic),
+		result.Fixed[object]("IS_IMMUTABLE", "NO"),
+		result.Fixed[object]("IS_HYBRID", "NO"),
 	},
 }
 
@@ -72,8 +107,8 @@ func (o object) isDynamic() bool { return o.Kind == catalog.DynamicTable }
 // tableKind is how SHOW tells tables apart, and tableType how INFORMATION_SCHEMA does.
 func (o object) tableKind() string {
 	switch {
-	case o.Kind == catalog.View:
-		return "VIEW"
+	case o.Kind.IsView():
+		return o.Kind.Word()
 	case o.isTemporary():
 		return "TEMPORARY"
 	case o.Transient:
@@ -84,7 +119,7 @@ func (o object) tableKind() string {
 
 func (o object) tableType() string {
 	switch {
-	case o.Kind == catalog.View || o.Kind == catalog.ExternalTable:
+	case o.Kind.IsView() || o.Kind == catalog.ExternalTable:
 		return string(o.Kind)
 	case o.isTemporary():
 		return "TEMPORARY TABLE"
@@ -99,10 +134,10 @@ func (o object) clusteringKey() string {
 	return ""
 }
 
-// hasRows is false for a view or a dropped table, which rowCount cannot count.
+// hasRows is false for a view, an external table or a dropped table, which rowCount cannot count.
 func (o object) hasRows() bool {
 	_, err := o.tx().Read(o.Table())
-	return err == nil
+	return err == nil && o.Kind != catalog.ExternalTable
 }
 
 func (o object) rowCount() int {
@@ -116,7 +151,7 @@ func (o object) isTracked() bool {
 }
 
 var showViews = Listing[object]{
-	Rows: objects(catalog.View),
+	Rows: objects(catalog.View, catalog.MaterializedView),
 	Columns: result.Table[object]{
 		result.Time("created_on", object.created),
 		result.Text("name", object.name),
@@ -127,7 +162,7 @@ var showViews = Listing[object]{
 		result.Text("comment", object.Comment),
 		result.Text("text", object.viewText),
 		result.Choice("is_secure", "true", "false", object.isSecure),
-		result.Fixed[object]("is_materialized", "false"),
+		result.Choice("is_materialized", "true", "false", func(o object) bool { return o.Kind == catalog.MaterializedView }),
 		result.Fixed[object]("owner_role_type", "ROLE"),
 		result.Choice("change_tracking", "ON", "OFF", func(o object) bool { return o.Properties["CHANGE_TRACKING"] == "TRUE" }),
 	},
@@ -142,8 +177,14 @@ var viewsView = Listing[object]{
 		result.Text("TABLE_NAME", object.name),
 		result.Text("TABLE_OWNER", object.owner),
 		result.TextOrNull("VIEW_DEFINITION", object.viewText),
+		result.Fixed[object]("CHECK_OPTION", "NONE"),
+		result.Fixed[object]("IS_UPDATABLE", "NO"),
+		result.Fixed[object]("INSERTABLE_INTO", "NO"),
 		result.Choice("IS_SECURE", "YES", "NO", object.isSecure),
 		result.Time("CREATED", object.created),
+		result.Time("LAST_ALTERED", object.altered),
+		result.Time("LAST_DDL", object.lastDDL),
+		result.Fixed[object]("LAST_DDL_BY", catalog.DefaultUser),
 		result.TextOrNull("COMMENT", object.Comment),
 	},
 }
@@ -157,6 +198,8 @@ func (o object) viewText() string {
 
 var showExternalTables = Listing[object]{
 	Rows: objects(catalog.ExternalTable),
+	Lacking: strings.Fields(`
+		cloud file_format_name last_refresh_details last_refreshed_on notification_channel region stage table_format`),
 	Columns: result.Table[object]{
 		result.Time("created_on", object.created),
 		result.Text("name", object.name),
@@ -179,4 +222,36 @@ func (o object) byteCount() int {
 	const cell, unit = 8, 512
 	rows, _ := o.tx().Read(o.Table())
 	return (rows.Len()*len(rows.Columns())*cell + unit - 1) / unit * unit
+}
+
+var showMaterializedViews = Listing[object]{
+	Rows: objects(catalog.MaterializedView),
+	Columns: showViews.Columns.Pick("created_on", "name", "reserved", "database_name", "schema_name").With(
+		result.Text("cluster_by", object.clusteringKey),
+		result.Text("source_database_name", func(o object) string { return o.base().database() }),
+		result.Text("source_schema_name", func(o object) string { return o.base().schema() }),
+		result.Text("source_table_name", func(o object) string { return o.base().ancestor(catalog.Table) }),
+		result.Text("owner", object.owner),
+		result.Choice("invalid", "true", "false", func(o object) bool { return o.invalidReason() != "" }),
+		result.TextOrNull("invalid_reason", object.invalidReason),
+		result.Fixed[object]("behind_by", "0s"),
+		result.Text("comment", object.Comment),
+		result.Text("text", object.viewText),
+		result.Choice("is_secure", "true", "false", object.isSecure),
+		result.Choice("automatic_clustering", "ON", "OFF", object.isClustered),
+		result.Fixed[object]("owner_role_type", "ROLE"),
+	),
+	Lacking: []string{"rows", "bytes", "refreshed_on", "compacted_on"},
+}
+
+func (o object) base() object          { return object{catalog.Get(o.tx(), o.Source), o.request} }
+func (o object) invalidReason() string { return spec.InvalidReason(o.tx(), o.Object) }
+
+var externalTablesView = Listing[object]{
+	Rows: objects(catalog.ExternalTable),
+	Columns: tablesView.Columns.Pick("TABLE_CATALOG", "TABLE_SCHEMA", "TABLE_NAME", "TABLE_OWNER", "CREATED", "LAST_ALTERED", "LAST_DDL", "LAST_DDL_BY", "COMMENT").With(
+		showExternalTables.Columns.Column("location").As("LOCATION"),
+		showExternalTables.Columns.Column("file_format_type").As("FILE_FORMAT_TYPE"),
+	),
+	Lacking: []string{"FILE_FORMAT_NAME"},
 }

@@ -3,6 +3,7 @@ package system
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/firnlib/firn/internal/catalog"
@@ -33,6 +34,14 @@ func taskOf(o object) ([]taskRow, error) {
 func (t taskRow) record() spec.Task      { return spec.TaskOf(&t.def.Spec) }
 func (t taskRow) isRoot() bool           { return t.def.IsRoot() }
 func (t taskRow) predecessors() []string { return taskNames(t.tx(), t.def.After) }
+
+// allowsOverlap is, for a child, the text null.
+func (t taskRow) allowsOverlap() string {
+	if !t.isRoot() {
+		return "null"
+	}
+	return strconv.FormatBool(t.def.Overlap > task.NoOverlap)
+}
 
 func (t taskRow) relations() string {
 	related := struct {
@@ -83,7 +92,7 @@ var taskColumns = result.Table[taskRow]{
 	result.Choice("state", "started", "suspended", func(r taskRow) bool { return r.def.Started }),
 	result.TextOrNull("definition", func(r taskRow) string { return bodyText(r.def) }),
 	result.TextOrNull("condition", func(r taskRow) string { return conditionText(r.def) }),
-	result.Choice("allow_overlapping_execution", "true", "false", func(r taskRow) bool { return r.def.Overlap > task.NoOverlap }).If(taskRow.isRoot),
+	result.Text("allow_overlapping_execution", taskRow.allowsOverlap),
 	result.TextOrNull("error_integration", func(r taskRow) string { return r.record().Options["ERROR_INTEGRATION"] }),
 	result.Time("last_committed_on", func(r taskRow) time.Time { return r.def.Committed }),
 	result.Time("last_suspended_on", func(r taskRow) time.Time { return r.def.Suspended }),
@@ -94,7 +103,7 @@ var taskColumns = result.Table[taskRow]{
 	result.TextOrNull("success_integration", func(r taskRow) string { return r.record().Options["SUCCESS_INTEGRATION"] }),
 	result.Choice("scheduling_mode", "FLEXIBLE", "FIXED", func(r taskRow) bool { return r.def.TargetCompletion > 0 }).If(func(r taskRow) bool { return r.def.Serverless }),
 	result.TextOrNull("target_completion_interval", func(r taskRow) string { return spec.TargetCompletion(&r.def.Spec) }),
-	result.Null[taskRow]("execute_as_user", storage.Text),
+	result.TextOrNull("execute_as_user", func(r taskRow) string { return r.record().Options[spec.ExecuteAsUser] }),
 	result.Text("overlap_policy", func(r taskRow) string { return r.def.Overlap.String() }).If(taskRow.isRoot),
 }
 
@@ -124,6 +133,14 @@ var taskDependents = tableFunction{
 			taskColumns.Column("state").As("STATE"),
 			taskColumns.Column("definition").As("DEFINITION"),
 			taskColumns.Column("condition").As("CONDITION"),
+			taskColumns.Column("allow_overlapping_execution").As("ALLOW_OVERLAPPING_EXECUTION"),
+			taskColumns.Column("error_integration").As("ERROR_INTEGRATION"),
+			taskColumns.Column("last_committed_on").As("LAST_COMMITTED_ON"),
+			taskColumns.Column("last_suspended_on").As("LAST_SUSPENDED_ON"),
+			taskColumns.Column("owner_role_type").As("OWNER_ROLE_TYPE"),
+			taskColumns.Column("config").As("CONFIG"),
+			taskColumns.Column("task_relations").As("TASK_RELATIONS"),
+			taskColumns.Column("last_suspended_reason").As("LAST_SUSPENDED_REASON"),
 		},
 	},
 }

@@ -1,9 +1,10 @@
 package system
 
 import (
+	"slices"
+	"strconv"
 	"time"
 
-	"github.com/firnlib/firn/internal/base/fault"
 	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/sql/parse"
 	"github.com/firnlib/firn/internal/sql/result"
@@ -33,71 +34,110 @@ func (r taskRun) errorMessage() string {
 	return message
 }
 
+var runColumns = result.Table[taskRun]{
+	result.TextOrNull("QUERY_ID", func(r taskRun) string { return r.QueryID }),
+	result.Text("NAME", func(r taskRun) string { return r.path()[2] }),
+	result.Text("DATABASE_NAME", func(r taskRun) string { return r.path()[0] }),
+	result.Text("SCHEMA_NAME", func(r taskRun) string { return r.path()[1] }),
+	result.TextOrNull("QUERY_TEXT", func(r taskRun) string { return bodyText(r.Definition) }),
+	result.TextOrNull("CONDITION_TEXT", func(r taskRun) string { return conditionText(r.Definition) }),
+	result.Text("STATE", func(r taskRun) string { return r.State.String() }),
+	result.TextOrNull("ERROR_CODE", taskRun.errorCode),
+	result.TextOrNull("ERROR_MESSAGE", taskRun.errorMessage),
+	result.Time("SCHEDULED_TIME", func(r taskRun) time.Time { return r.Scheduled }),
+	result.Time("QUERY_START_TIME", func(r taskRun) time.Time { return r.Started }),
+	result.Time("NEXT_SCHEDULED_TIME", func(r taskRun) time.Time { return r.NextScheduled }),
+	result.Time("COMPLETED_TIME", func(r taskRun) time.Time { return r.Completed }),
+	result.Text("ROOT_TASK_ID", func(r taskRun) string { return r.Group.Root.UUID() }),
+	result.Int("GRAPH_VERSION", func(r taskRun) int { return r.GraphVersion }),
+	result.Int("RUN_ID", func(r taskRun) int64 { return r.GroupScheduled.UnixMilli() }),
+	result.Text("RETURN_VALUE", func(r taskRun) string { return r.ReturnValue }).If(func(r taskRun) bool { return r.HasReturnValue }),
+	result.Text("SCHEDULED_FROM", func(r taskRun) string { return r.Origin.String() }),
+	result.Int("ATTEMPT_NUMBER", func(r taskRun) int { return r.Attempt }),
+	result.TextOrNull("CONFIG", func(r taskRun) string { return r.Config }),
+	result.Null[taskRun]("QUERY_HASH", storage.Text),
+	result.Null[taskRun]("QUERY_HASH_VERSION", storage.Int),
+	result.Null[taskRun]("QUERY_PARAMETERIZED_HASH", storage.Text),
+	result.Null[taskRun]("QUERY_PARAMETERIZED_HASH_VERSION", storage.Int),
+	result.Text("GRAPH_RUN_GROUP_ID", func(r taskRun) string { return r.Group.String() }),
+	result.Null[taskRun]("BACKFILL_INFO", storage.Variant),
+	result.Null[taskRun]("SPCS_JOB_ID", storage.Int),
+	result.Null[taskRun]("SCHEDULED_BY_USER", storage.Text),
+	result.Null[taskRun]("GRAPH_ID", storage.Text),
+}
+
 var taskHistory = tableFunction{
 	params: []string{"SCHEDULED_TIME_RANGE_START", "SCHEDULED_TIME_RANGE_END", "RESULT_LIMIT", "TASK_NAME", "ERROR_ONLY", "ROOT_TASK_ID", "GRAPH_RUN_GROUP_ID"},
 	source: Listing[taskRun]{
-		Rows: taskRuns,
-		Columns: result.Table[taskRun]{
-			result.TextOrNull("QUERY_ID", func(r taskRun) string { return r.QueryID }),
-			result.Text("NAME", func(r taskRun) string { return r.path()[2] }),
-			result.Text("DATABASE_NAME", func(r taskRun) string { return r.path()[0] }),
-			result.Text("SCHEMA_NAME", func(r taskRun) string { return r.path()[1] }),
-			result.TextOrNull("QUERY_TEXT", func(r taskRun) string { return bodyText(r.Definition) }),
-			result.TextOrNull("CONDITION_TEXT", func(r taskRun) string { return conditionText(r.Definition) }),
-			result.Text("STATE", func(r taskRun) string { return r.State.String() }),
-			result.TextOrNull("ERROR_CODE", taskRun.errorCode),
-			result.TextOrNull("ERROR_MESSAGE", taskRun.errorMessage),
-			result.Time("SCHEDULED_TIME", func(r taskRun) time.Time { return r.Scheduled }),
-			result.Time("QUERY_START_TIME", func(r taskRun) time.Time { return r.Started }),
-			result.Time("NEXT_SCHEDULED_TIME", func(r taskRun) time.Time { return r.NextScheduled }),
-			result.Time("COMPLETED_TIME", func(r taskRun) time.Time { return r.Completed }),
-			result.Text("ROOT_TASK_ID", func(r taskRun) string { return r.Group.Root.UUID() }),
-			result.Int("GRAPH_VERSION", func(r taskRun) int { return r.GraphVersion }),
-			result.Int("RUN_ID", func(r taskRun) int64 { return r.GroupScheduled.UnixMilli() }),
-			result.Text("RETURN_VALUE", func(r taskRun) string { return r.ReturnValue }).If(func(r taskRun) bool { return r.HasReturnValue }),
-			result.Text("SCHEDULED_FROM", func(r taskRun) string { return r.Origin.String() }),
-			result.Int("ATTEMPT_NUMBER", func(r taskRun) int { return r.Attempt }),
-			result.TextOrNull("CONFIG", func(r taskRun) string { return r.Config }),
-			result.Null[taskRun]("QUERY_HASH", storage.Text),
-			result.Null[taskRun]("QUERY_HASH_VERSION", storage.Int),
-			result.Null[taskRun]("QUERY_PARAMETERIZED_HASH", storage.Text),
-			result.Null[taskRun]("QUERY_PARAMETERIZED_HASH_VERSION", storage.Int),
-			result.Text("GRAPH_RUN_GROUP_ID", func(r taskRun) string { return r.Group.String() }),
-			result.Null[taskRun]("BACKFILL_INFO", storage.Variant),
-			result.Null[taskRun]("SPCS_JOB_ID", storage.Int),
-			result.Null[taskRun]("SCHEDULED_BY_USER", storage.Text),
-		},
+		Rows:    taskRuns,
+		Columns: runColumns,
 	},
 }
 
-func taskRuns(r *Request) (rows []taskRun, err error) {
-	b := r.Binder
-	filter := task.Filter{
+func taskRuns(r *Request) ([]taskRun, error) {
+	return r.runs(catalog.Task, task.Filter{
 		From:      r.args.time("SCHEDULED_TIME_RANGE_START"),
 		To:        r.args.time("SCHEDULED_TIME_RANGE_END"),
-		Limit:     r.args.int("RESULT_LIMIT", 100),
+		Limit:     r.args.limit(100, 10_000),
 		Name:      r.args.text("TASK_NAME"),
 		ErrorOnly: r.args.bool("ERROR_ONLY", false),
 		RootID:    r.args.text("ROOT_TASK_ID"),
 		GroupID:   r.args.text("GRAPH_RUN_GROUP_ID"),
-	}
+	})
+}
+
+// runs returns the runs of tasks, or of alerts, that filter picks and the reader may see.
+func (r *Request) runs(kind catalog.Kind, filter task.Filter) (rows []taskRun, err error) {
 	if r.args.err != nil {
 		return nil, r.args.err
 	}
-	if filter.Limit < 1 {
-		return nil, fault.Compilation("RESULT_LIMIT must be from 1 to 10000")
-	}
-	if !b.Scope.Can(b.Tx, catalog.Root(b.Tx), "MONITOR EXECUTION") {
-		filter.Visible = func(def *task.Definition) bool {
-			if o := catalog.Get(b.Tx, store.ID(def.Task)); o != nil {
-				return b.Scope.Sees(b.Tx, o)
-			}
-			return b.Scope.Has(b.Tx, spec.TaskOf(&def.Spec).Owner)
+	b := r.Binder
+	seesAll := r.usage || b.Scope.Can(b.Tx, catalog.Root(b.Tx), "MONITOR EXECUTION")
+	sees := func(def *task.Definition) bool {
+		if o := catalog.Get(b.Tx, store.ID(def.Task)); o != nil {
+			return b.Scope.Sees(b.Tx, o)
 		}
+		return b.Scope.Has(b.Tx, spec.TaskOf(&def.Spec).Owner)
+	}
+	filter.Visible = func(def *task.Definition) bool {
+		return spec.IsAlert(def) == (kind == catalog.Alert) && (seesAll || sees(def))
 	}
 	records, err := r.Account.Tasks.History(filter)
 	for _, record := range records {
 		rows = append(rows, taskRun{record})
 	}
 	return rows, err
+}
+
+// endedRuns returns the Rows of a view of ACCOUNT_USAGE, which has no run in flight or to come.
+func endedRuns(kind catalog.Kind) func(*Request) ([]taskRun, error) {
+	return func(r *Request) ([]taskRun, error) {
+		runs, err := r.runs(kind, task.Filter{NoLimit: true})
+		return slices.DeleteFunc(runs, taskRun.isOpen), err
+	}
+}
+
+func (r taskRun) isOpen() bool { return r.State == task.Scheduled || r.State == task.Executing }
+
+func (r taskRun) errorNumber() int {
+	number, _ := strconv.Atoi(r.errorCode()) // zero if it has none
+	return number
+}
+
+func (r taskRun) endState() string {
+	if r.State == task.FailedAndAutoSuspended {
+		return task.Failed.String()
+	}
+	return r.State.String()
+}
+
+var taskUsage = Listing[taskRun]{
+	Rows: endedRuns(catalog.Task),
+	Columns: runColumns.Replace(result.Text("STATE", taskRun.endState)).Pick(
+		"NAME", "QUERY_TEXT", "CONDITION_TEXT", "SCHEMA_NAME", "DATABASE_NAME", "SCHEDULED_TIME", "COMPLETED_TIME", "STATE", "RETURN_VALUE",
+		"QUERY_ID", "QUERY_START_TIME", "ERROR_CODE", "ERROR_MESSAGE", "GRAPH_VERSION", "RUN_ID", "ROOT_TASK_ID", "SCHEDULED_FROM",
+		"ATTEMPT_NUMBER", "CONFIG", "QUERY_HASH", "QUERY_HASH_VERSION", "QUERY_PARAMETERIZED_HASH", "QUERY_PARAMETERIZED_HASH_VERSION",
+		"GRAPH_RUN_GROUP_ID", "BACKFILL_INFO", "SPCS_JOB_ID", "GRAPH_ID",
+	),
+	Lacking: []string{"TASK_SCHEMA_ID", "TASK_DATABASE_ID", "INSTANCE_ID"},
 }
