@@ -101,9 +101,9 @@ func TestErrorsHaveNumbersAndPlaces(t *testing.T) {
 
 	_, err = db.Exec("select from")
 	assert.ErrorIs(t, err, firn.ErrSyntax)
-	_, err = db.Exec("create materialized view m as select id from orders")
+	_, err = db.Exec("create hybrid table h (id int primary key)")
 	assert.ErrorIs(t, err, firn.ErrUnsupported)
-	assert.ErrorContains(t, err, "MATERIALIZED VIEW")
+	assert.ErrorContains(t, err, "HYBRID TABLE")
 }
 
 func TestAContextEndsARunningStatement(t *testing.T) {

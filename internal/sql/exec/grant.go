@@ -59,7 +59,7 @@ func (st *statement) grant(g *ast.Grant) (*Result, error) {
 	if to.Kind == catalog.User {
 		return nil, fault.Unsupported("privileges that are granted straight to a user")
 	}
-	if g.On.Kind == "DATABASE" && g.On.Name.Last() == catalog.SnowflakeDatabase {
+	if g.On.Kind == "DATABASE" && st.meansSnowflake(g.On.Name.Last()) {
 		if !slices.Equal(g.Privileges, []string{catalog.Imported}) || to.Kind != catalog.Role {
 			return nil, fault.Compilation("Granting individual privileges on imported database is not allowed. Use 'GRANT IMPORTED PRIVILEGES' instead.")
 		}
@@ -255,4 +255,9 @@ func (st *statement) transfer(g *ast.Grant, objects []*catalog.Object, to *catal
 		return nil
 	}
 	return private.Of(st.engine.Tasks).Halt(st.tx, task.GrantOwnership, tasks...)
+}
+
+// meansSnowflake reports whether a database's name is that of Snowflake's own, for which the account has no stand-in.
+func (st *statement) meansSnowflake(database string) bool {
+	return database == catalog.SnowflakeDatabase && catalog.Child(st.tx, catalog.Root(st.tx).ID, catalog.Database, database) == nil
 }

@@ -23,6 +23,9 @@ func (st *statement) use(u *ast.Use) (*Result, error) {
 	} else if kind == "" {
 		kind = catalog.Schema
 	}
+	if (kind == catalog.Database || len(name) > 1) && st.meansSnowflake(name[0]) {
+		return nil, fault.Unsupported("USE of the SNOWFLAKE database: name its views in full")
+	}
 	if kind == catalog.Schema && last == system.InformationSchema {
 		db, err := st.binder.Scope.Parent(st.tx, kind, name)
 		if err == nil {

@@ -263,7 +263,7 @@ var Objects = map[catalog.Kind]Object{
 			"AWS_SNS_TOPIC":         AnyText,
 			"ERROR_INTEGRATION":     AnyText,
 			"INTEGRATION":           AnyText,
-			"LOG_EVENT_LEVEL":       AnyText,
+			"LOG_EVENT_LEVEL":       logOptions["LOG_LEVEL"],
 			"PIPE_EXECUTION_PAUSED": Boolean,
 		}),
 		Permanent: []string{"AUTO_INGEST", "AWS_SNS_TOPIC", "INTEGRATION"},

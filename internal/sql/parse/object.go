@@ -48,7 +48,9 @@ var (
 		"USER PROGRAMMATIC ACCESS TOKENS", "VERSIONS",
 	}
 	pluralKinds            = plurals(slices.Concat(listedKinds, objectKinds))
-	unsupportedPluralKinds = plurals(slices.Clone(unsupportedKinds))
+	unsupportedPluralKinds = slices.DeleteFunc(plurals(slices.Clone(unsupportedKinds)), func(kind string) bool {
+		return slices.Contains(pluralKinds, kind)
+	})
 )
 
 func plurals(kinds []string) []string {
@@ -77,11 +79,11 @@ func (p *parser) kind(verb string) string {
 
 // pluralKind parses TABLES and its like, and returns the singular.
 func (p *parser) pluralKind(verb string) string {
+	p.refuse(verb+" ", unsupportedPluralKinds...)
 	p.refuse(verb+" ", unsupportedListings...)
 	p.refuse(verb+" ", "SNOWFLAKE .")
 	kind := p.acceptAny(pluralKinds...)
 	if kind == "" {
-		p.refuse(verb+" ", unsupportedPluralKinds...)
 		p.expected("a kind of object, such as TABLES")
 	}
 	if stem, ok := strings.CutSuffix(kind, "IES"); ok {
