@@ -1,4 +1,4 @@
-// Package bench measures a pipeline under a seeded, synthetic feed of changes.
+// Package bench measures a pipeline under a feed of changes, synthetic or from a file.
 //
 // [Run] lands one batch after another in an account's source tables, and after
 // each lets the clock advance so that the tasks load it. The [Report] is in real
@@ -8,15 +8,13 @@ package bench
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/firnlib/firn"
 	"github.com/firnlib/firn/internal/base/fault"
-	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/storage"
-	"github.com/firnlib/firn/task"
 )
 
 // A Workload is a feed and where it lands.
@@ -27,61 +25,81 @@ type Workload struct {
 	Targets []Target
 	// Interval is the virtual time between batches: a minute by default.
 	Interval time.Duration
+	// Progress, if set, is called after each batch, outside the measured time.
+	Progress func(landed, total int)
+}
+
+// A source makes the changes of one target.
+type source interface {
+	// size returns how many changes it makes in all.
+	size() int
+	// next makes n more changes, and returns the function that lands them.
+	next(n int) (land func(*storage.Tx) error, err error)
 }
 
 // Run drives a fork of account, which itself stays as it is. It stops at the first task that fails.
+//
+// After the last batch it moves the clock on until the pipeline has taken up all that was landed,
+// and counts that work too. If that cannot happen, its error says what waits, and why.
 func Run(ctx context.Context, account *firn.Account, w Workload) (*Report, error) {
 	account = account.Fork()
 	defer account.Close()
-	generators, err := w.generators(ctx, account)
+	tables, sources, err := w.sources(ctx, account)
 	if err != nil {
 		return nil, err
 	}
 	report := &Report{Name: cmp.Or(w.Name, "Pipeline")}
-	var failure error
-	scheduler := private.Of(account.Scheduler())
-	scheduler.Ended = func(r task.Record) { // unlike Wrap, it sees a run that fails before its body
-		if r.Err != nil && failure == nil {
-			failure = fmt.Errorf("task %s failed: %w", r.Definition.Name, r.Err)
-		}
+	m := attachMeter(account, tables, report)
+	total, longest := 0, 0
+	for _, s := range sources {
+		total += s.size()
+		longest = max(longest, s.size())
 	}
-	scheduler.Wrap(func(r *task.Run, body func(*task.Run) error) error {
-		start := time.Now()
-		err := body(r)
-		report.addRun(r.Definition().Name, time.Since(start))
-		return err
-	})
+
 	before := memory()
 	var latencies []time.Duration
-	for left, size := w.Rows, cmp.Or(w.Batch, 1000); left > 0; left -= size {
-		batches := make([]batch, len(generators))
-		for i, g := range generators {
-			if batches[i], err = g.next(min(left, size)); err != nil {
+	size := cmp.Or(w.Batch, 1000)
+	landed := 0
+	for from := 0; from < longest; from += size {
+		var batch []func(*storage.Tx) error
+		for i, s := range sources {
+			n := min(size, s.size()-from)
+			if n <= 0 {
+				continue
+			}
+			land, err := s.next(n)
+			if err != nil {
 				return nil, fault.In(err, w.Targets[i].Table, "", 0)
 			}
+			batch = append(batch, land)
+			landed += n
 		}
 		start := time.Now()
-		err := account.Update(ctx, func(tx *storage.Tx) (err error) {
-			for i := 0; i < len(generators) && err == nil; i++ {
-				err = generators[i].land(tx, batches[i])
-			}
-			return err
-		})
-		if err == nil {
-			err = account.Advance(ctx, cmp.Or(w.Interval, time.Minute))
-		}
-		latencies = append(latencies, time.Since(start))
-		if err = cmp.Or(err, failure); err != nil {
+		if err := m.land(ctx, batch); err != nil {
 			return nil, err
 		}
+		if err := m.advance(ctx, cmp.Or(w.Interval, time.Minute)); err != nil {
+			return nil, err
+		}
+		latencies = append(latencies, time.Since(start))
+		if w.Progress != nil {
+			w.Progress(landed, total)
+		}
 	}
-	report.finish(w.Rows*len(generators), latencies, before, memory())
+	draining, err := m.drain(ctx)
+	if err != nil {
+		return nil, err
+	}
+	latencies[len(latencies)-1] += draining
+	report.finish(total, latencies, before, memory())
+	m.count()
 	return report, nil
 }
 
-func (w Workload) generators(ctx context.Context, account *firn.Account) (generators []*generator, err error) {
-	if len(w.Targets) == 0 {
-		return nil, fault.Invalid("a workload needs a target")
+// sources returns the table and the source of each target.
+func (w Workload) sources(ctx context.Context, account *firn.Account) (tables []storage.Table, sources []source, err error) {
+	if err := w.check(); err != nil {
+		return nil, nil, err
 	}
 	err = account.Define(ctx, func(d *firn.DDL) error {
 		for _, target := range w.Targets {
@@ -89,15 +107,36 @@ func (w Workload) generators(ctx context.Context, account *firn.Account) (genera
 			if err != nil {
 				return err
 			}
-			g, err := newGenerator(d.Tx(), table, target, w.Feed)
+			var s source
+			if target.File != "" {
+				s, err = newReplay(d.Tx(), table, target, w.Rows)
+			} else {
+				s, err = newGenerator(d.Tx(), table, target, w.Feed)
+			}
 			if err != nil {
 				return err
 			}
-			generators = append(generators, g)
+			tables = append(tables, table)
+			sources = append(sources, s)
 		}
-		return w.check()
+		return nil
 	})
-	return generators, err
+	return tables, sources, err
+}
+
+func (w Workload) check() error {
+	isSynthetic := func(t Target) bool { return t.File == "" }
+	switch {
+	case len(w.Targets) == 0:
+		return fault.Invalid("a workload needs a target")
+	case w.Interval < 0:
+		return fault.Invalid("the Interval of a workload cannot be negative, as %v is", w.Interval)
+	case slices.ContainsFunc(w.Targets, isSynthetic):
+		return w.Feed.check()
+	case w.Rows < 0 || w.Batch < 0 || w.Updates != 0 || w.Deletes != 0 || w.States > 1 || w.Skew != 0:
+		return fault.Invalid("files are replayed as they are, so their feed takes only Rows and Batch, of 0 or more, unlike %+v", w.Feed)
+	}
+	return nil
 }
 
 func memory() (stats runtime.MemStats) {

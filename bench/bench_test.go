@@ -91,7 +91,7 @@ func TestAFailureStopsTheRun(t *testing.T) {
 		"Division by zero": {Feed: bench.Feed{Rows: 1}, Targets: orders},
 		"needs Rows":       {Targets: orders},
 		"needs a target":   {Feed: bench.Feed{Rows: 1}},
-		"needs a Key":      {Feed: bench.Feed{Rows: 1}, Targets: []bench.Target{{Table: "orders"}}},
+		"needs a Key":      {Feed: bench.Feed{Rows: 1, Updates: 0.1}, Targets: []bench.Target{{Table: "orders"}}},
 		"Did you mean ID":  {Feed: bench.Feed{Rows: 1}, Targets: []bench.Target{{Table: "orders", Key: []string{"idd"}}}},
 	} {
 		_, err := bench.Run(t.Context(), pipeline("select 1 / 0"), w)

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -12,12 +13,14 @@ import (
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/store"
+	"github.com/firnlib/firn/pipe/fixture"
 	"github.com/firnlib/firn/storage"
 )
 
 // A Feed describes synthetic changes. The same Feed always makes the same ones.
 type Feed struct {
 	// Rows is how many changes to make in all, and Batch how many land together. Batch defaults to 1,000.
+	// Of a [Target.File], Rows is the most to land, or 0 for all.
 	Rows, Batch int
 	// Updates and Deletes are the shares of the changes, from 0 to 1, that alter or
 	// remove the rows of a key in place. The rest are inserts.
@@ -40,18 +43,29 @@ func (f Feed) check() error {
 type Target struct {
 	Table string
 	// Key names the columns that identify a thing. The first numbers the keys, and each further one is a parent with about eight of them.
+	// Only a feed with updates or deletes needs one.
 	Key []string
 	// Sequence names columns that count up from change to change: numbers, or timestamps.
 	Sequence []string
+	// Columns give the values of columns, by name. That of the first Key column must depend on [Change.Key] alone.
+	Columns map[string]Generator
+	// File is the path of real rows to insert, in their order, in place of synthetic changes.
+	// It is read as package fixture reads it, with FileOptions.
+	File        string
+	FileOptions fixture.Options
+
+	keyIsDerived bool // from other columns, where random values would hold no key
 }
 
 // A generator makes the changes of one target.
 type generator struct {
 	Feed
 	random        *rand.Rand
+	settings      *value.Settings
 	table         storage.Table
 	columns       []storage.Column
 	key, sequence []int
+	given         map[int]Generator // by column
 	keys, changes int64
 }
 
@@ -60,10 +74,14 @@ func newGenerator(tx *storage.Tx, table storage.Table, target Target, feed Feed)
 	if err != nil {
 		return nil, err
 	}
-	if len(target.Key) == 0 {
-		return nil, fault.Invalid("the target '%s' needs a Key", target.Table)
+	if len(target.Key) == 0 && feed.Updates+feed.Deletes > 0 {
+		return nil, fault.Invalid("the target '%s' needs a Key, to find the rows to update or delete", target.Table)
+	}
+	if target.keyIsDerived && len(target.Key)+len(target.Columns) == 0 {
+		return nil, fault.Invalid("no column of '%s' is a business key, so it needs a Key, Columns or a File", target.Table)
 	}
 	g := &generator{Feed: feed, random: rand.New(rand.NewPCG(feed.Seed, 0)), table: table, columns: info.Columns}
+	g.settings = private.Of(tx).Store().Settings()
 	for i, name := range slices.Concat(target.Key, target.Sequence) {
 		at, err := store.ColumnIndex(info.Columns, name)
 		if err != nil {
@@ -75,7 +93,25 @@ func newGenerator(tx *storage.Tx, table storage.Table, target Target, feed Feed)
 			g.sequence = append(g.sequence, at)
 		}
 	}
+	g.given = map[int]Generator{}
+	for _, name := range slices.Sorted(maps.Keys(target.Columns)) {
+		at, err := store.ColumnIndex(info.Columns, name)
+		if err != nil {
+			return nil, fault.In(err, target.Table, "", 0)
+		}
+		if target.Columns[name] == nil || g.given[at] != nil {
+			return nil, fault.Invalid("the column '%s' of '%s' needs exactly one generator", name, target.Table)
+		}
+		g.given[at] = target.Columns[name]
+	}
 	return g, nil
+}
+
+func (g *generator) size() int { return g.Rows }
+
+func (g *generator) next(n int) (func(*storage.Tx) error, error) {
+	b, err := g.batch(n)
+	return func(tx *storage.Tx) error { return g.land(tx, b) }, err
 }
 
 func (g *generator) oldKey() int64 {
@@ -85,7 +121,7 @@ func (g *generator) oldKey() int64 {
 // A batch is the rows of each kind of change. An update or delete acts on every row of its key.
 type batch struct{ inserts, updates, deletes store.Columns }
 
-func (g *generator) next(n int) (b batch, err error) {
+func (g *generator) batch(n int) (b batch, err error) {
 	var inserts, updates, deletes []int64
 	for range n {
 		switch kind := g.random.Float64(); {
@@ -111,15 +147,9 @@ func (g *generator) next(n int) (b batch, err error) {
 func (g *generator) rows(keys []int64) (store.Columns, error) {
 	rows := store.Columns{Len: len(keys)}
 	for c, column := range g.columns {
-		v, part := value.NewVector(column.Type, len(keys)), slices.Index(g.key, c)
+		v := value.NewVector(column.Type, len(keys))
 		for i, key := range keys {
-			n := key >> (3 * min(max(part, 0), 1))
-			if slices.Contains(g.sequence, c) {
-				n = g.changes + int64(i)
-			} else if part < 0 {
-				n = g.random.Int64N(spread(column.Type))
-			}
-			cell, err := value.FromGo(nth(column.Type, n), column.Type, nil)
+			cell, err := g.cell(c, key, g.changes+int64(i))
 			if err != nil {
 				return rows, fault.In(err, "", column.Name, 0)
 			}
@@ -129,6 +159,24 @@ func (g *generator) rows(keys []int64) (store.Columns, error) {
 	}
 	g.changes += int64(len(keys))
 	return rows, nil
+}
+
+// cell returns the value of column c in the nth change.
+func (g *generator) cell(c int, key, n int64) (value.Value, error) {
+	t := g.columns[c].Type
+	if generate := g.given[c]; generate != nil {
+		return convert(generate(Change{Key: key, N: n, Time: epoch.Add(time.Duration(n) * time.Second), Random: g.random}), t, g.settings)
+	}
+	switch part := slices.Index(g.key, c); {
+	case slices.Contains(g.sequence, c):
+	case part == 0:
+		n = key
+	case part > 0:
+		n = key / 8
+	default:
+		n = g.random.Int64N(spread(t))
+	}
+	return value.FromGo(nth(t, n), t, nil)
 }
 
 // spread returns how many different random values a column gets.

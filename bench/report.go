@@ -10,6 +10,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/firnlib/firn/internal/kit/grid"
 )
 
 // A Report is what one run measured. Making the feed is not timed.
@@ -20,13 +22,18 @@ type Report struct {
 	Elapsed       time.Duration `json:"elapsed_ns"`
 	RowsPerSecond float64       `json:"rows_per_second"`
 	Latency       Latency       `json:"latency"`
-	Tasks         []TaskTime    `json:"tasks"` // the slowest first
+	Tasks         []TaskTime    `json:"tasks"`   // the slowest first
+	Tables        []TableWrites `json:"tables"`  // those that were written, the targets too, by name
+	Streams       []Backlog     `json:"streams"` // those that had changes, by name
+	// Drain is the virtual time that the pipeline needed, after the last batch's interval, to take up all that was landed.
+	Drain time.Duration `json:"drain_ns"`
 	// Retained is how much the process's live heap grew, and Allocated all that it allocated, the feed included.
 	Retained  int64  `json:"retained_bytes"`
 	Allocated uint64 `json:"allocated_bytes"`
 }
 
 // Latency is the time from landing a batch to the end of the tasks that it set off.
+// That of the last batch includes draining the pipeline.
 type Latency struct {
 	P50 time.Duration `json:"p50_ns"`
 	P90 time.Duration `json:"p90_ns"`
@@ -39,6 +46,24 @@ type TaskTime struct {
 	Name    string        `json:"name"`
 	Runs    int           `json:"runs"`
 	Elapsed time.Duration `json:"elapsed_ns"`
+}
+
+// TableWrites counts the rows that were committed to a table.
+type TableWrites struct {
+	Name     string `json:"name"`
+	Inserted int    `json:"inserted"`
+	Updated  int    `json:"updated"`
+	Deleted  int    `json:"deleted"`
+}
+
+// A Backlog counts the changes that waited in a stream.
+type Backlog struct {
+	Name string `json:"name"`
+	// Peak is the most that waited at once. It is counted as the stream's tables are written,
+	// so it includes changes that cancel out, or that a view hides.
+	Peak int `json:"peak"`
+	// Left is what it held at the end. Only a stream that no task consumes, and that is on no target, can hold any.
+	Left int `json:"left"`
 }
 
 func (r *Report) addRun(name string, d time.Duration) {
@@ -69,8 +94,17 @@ func (r *Report) WriteTable(w io.Writer) error {
 	fmt.Fprintf(table, "throughput\t%.0f rows/s\n", r.RowsPerSecond)
 	fmt.Fprintf(table, "batch latency\tp50 %v, p90 %v, p99 %v, max %v\n", brief(r.Latency.P50), brief(r.Latency.P90), brief(r.Latency.P99), brief(r.Latency.Max))
 	fmt.Fprintf(table, "memory\t%.1f MB retained, %.1f MB allocated\n", float64(r.Retained)/1e6, float64(r.Allocated)/1e6)
+	if r.Drain >= time.Second {
+		fmt.Fprintf(table, "drained\tafter %v more of virtual time\n", r.Drain.Round(time.Second))
+	}
 	for _, t := range r.Tasks {
-		fmt.Fprintf(table, "%s\t%v in %d runs\n", t.Name, brief(t.Elapsed), t.Runs)
+		fmt.Fprintf(table, "task %s\t%v in %s\n", grid.Printable(t.Name), brief(t.Elapsed), grid.Count(t.Runs, "run"))
+	}
+	for _, t := range r.Tables {
+		fmt.Fprintf(table, "table %s\t%d inserted, %d updated, %d deleted\n", grid.Printable(t.Name), t.Inserted, t.Updated, t.Deleted)
+	}
+	for _, s := range r.Streams {
+		fmt.Fprintf(table, "stream %s\tbacklog %d at most, %d left\n", grid.Printable(s.Name), s.Peak, s.Left)
 	}
 	return table.Flush()
 }

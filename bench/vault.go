@@ -10,14 +10,19 @@ import (
 	"github.com/firnlib/firn/vault"
 )
 
-// RunVault deploys a model on a new account, and feeds every source for which the
-// model makes a table. The business keys of its hubs are a source's key.
+// RunVault deploys a model on a new account, and runs its [VaultWorkload].
 func RunVault(ctx context.Context, model vault.Model, feed Feed) (*Report, error) {
 	account := firn.New()
 	defer account.Close()
 	if _, err := vault.Deploy(ctx, account, model); err != nil {
 		return nil, err
 	}
+	return Run(ctx, account, VaultWorkload(account, model, feed))
+}
+
+// VaultWorkload returns the workload that feeds every source for which a model, deployed
+// on account, makes a table. The business keys of its hubs are a source's key.
+func VaultWorkload(account *firn.Account, model vault.Model, feed Feed) Workload {
 	w := Workload{Name: model.Name, Feed: feed}
 	if !model.Schedule.IsZero() {
 		first := model.Schedule.Next(account.Now())
@@ -28,7 +33,7 @@ func RunVault(ctx context.Context, model vault.Model, feed Feed) (*Report, error
 			w.Targets = append(w.Targets, targetOf(model, source))
 		}
 	}
-	return Run(ctx, account, w)
+	return w
 }
 
 func targetOf(model vault.Model, source vault.Source) Target {
@@ -44,5 +49,6 @@ func targetOf(model vault.Model, source vault.Source) Target {
 		t.Key = append(t.Key, slices.DeleteFunc(slices.Clone(key), func(name string) bool { return !lands(name) })...)
 	}
 	t.Sequence = slices.DeleteFunc([]string{source.Sequence, source.LoadTime, source.AppliedTime}, func(name string) bool { return !lands(name) })
+	t.keyIsDerived = len(t.Key) == 0
 	return t
 }

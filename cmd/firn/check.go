@@ -67,7 +67,7 @@ func (p *project) check(ctx context.Context) error {
 	if problems != nil {
 		return errors.Join(append(problems, errors.New(grid.Count(len(problems), "problem")))...)
 	}
-	fmt.Printf("no problems in %s\n", grid.Count(len(p.files), "file"))
+	fmt.Fprintf(stdout, "no problems in %s\n", grid.Count(len(p.files), "file"))
 	return nil
 }
 

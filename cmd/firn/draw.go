@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,7 +35,9 @@ func graphCommand() *cobra.Command {
 				return usagef("--format is mermaid or dot, not %q", format)
 			}
 			return flags.deployed(ctx, paths, probe.Options{}, func(p *project) error {
-				p.probe.Inspect(func(pl *lineage.Pipeline, _ probe.Seen) { fmt.Print(diagrams[format](report.GraphOf(pl, tasksOnly))) })
+				p.probe.Inspect(func(pl *lineage.Pipeline, _ probe.Seen) {
+					fmt.Fprint(stdout, diagrams[format](report.GraphOf(pl, tasksOnly)))
+				})
 				return p.probe.Failures()
 			})
 		}),
@@ -82,7 +83,7 @@ func reportCommand() *cobra.Command {
 					err = emit(output, text.Bytes())
 				}
 				if err == nil && output != "-" {
-					fmt.Fprintln(os.Stderr, "wrote", output)
+					fmt.Fprintln(stderr, "wrote", output)
 				}
 				return err
 			})

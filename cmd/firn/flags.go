@@ -172,7 +172,7 @@ func (f *projectFlags) silences() (all []hazard.Silence, err error) {
 
 func (f *projectFlags) registerOutput(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&f.queries, "execute", "e", nil, "`SQL` to run last")
-	flags.StringVarP(&f.format, "format", "f", "table", "how to print rows: table, csv or json")
+	flags.StringVarP(&f.format, "format", "f", "table", "how to print rows: table, csv (for spreadsheets), raw-csv (exact) or json")
 }
 
 // present refuses a path of the command line at which there is nothing.

@@ -45,19 +45,19 @@ func execute() int {
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
-	root.AddCommand(runCommand(), shellCommand(), testCommand(), checkCommand(), graphCommand(), reportCommand(), vaultCommand())
+	root.AddCommand(runCommand(), shellCommand(), testCommand(), checkCommand(), graphCommand(), reportCommand(), benchCommand(), vaultCommand())
 	cmd, err := root.ExecuteC()
 	switch {
 	case err == nil:
 		return 0
 	case !started || errors.As(err, new(usageError)):
-		fmt.Fprintf(os.Stderr, "firn: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		fmt.Fprintf(stderr, "firn: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
 		return exitUsage
 	case errors.Is(err, context.Canceled):
-		fmt.Fprintln(os.Stderr, "firn: interrupted")
+		fmt.Fprintln(stderr, "firn: interrupted")
 		return exitInterrupted
 	}
-	fmt.Fprintln(os.Stderr, err)
+	fmt.Fprintln(stderr, err)
 	return exitFailed
 }
 
@@ -83,7 +83,7 @@ func version() string {
 // emit writes text to a file or, if path is empty or a dash, to standard output.
 func emit(path string, text []byte) error {
 	if path == "" || path == "-" {
-		_, err := os.Stdout.Write(text)
+		_, err := stdout.Write(text)
 		return err
 	}
 	return os.WriteFile(path, text, 0o644)

@@ -74,3 +74,23 @@ func spin(what string) (stop func()) {
 		<-stopped
 	}
 }
+
+// rowProgress returns a function that shows a bar of rows on a terminal, and one that clears it.
+func rowProgress(what string) (show func(done, total int), stop func()) {
+	var bar *progressbar.ProgressBar
+	show = func(done, total int) {
+		if bar == nil && isTerminal(os.Stderr) {
+			bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(what),
+				progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))
+		}
+		if bar != nil {
+			_ = bar.Set(done)
+		}
+	}
+	stop = func() {
+		if bar != nil {
+			_ = bar.Finish()
+		}
+	}
+	return show, stop
+}

@@ -36,7 +36,7 @@ type project struct {
 func (f *projectFlags) open(ctx context.Context, paths []string, watch probe.Options) (p *project, err error) {
 	p = &project{projectFlags: f, print: grid.Formats[f.format]}
 	if f.format != "" && p.print == nil {
-		return nil, usagef("--format is table, csv or json, not %q", f.format)
+		return nil, usagef("--format is table, csv, raw-csv or json, not %q", f.format)
 	}
 	if f.advance != "" && f.advance != "idle" {
 		if _, err = probe.ParseDuration(f.advance); err != nil {
@@ -113,7 +113,7 @@ func (p *project) run(ctx context.Context, files ...deploy.File) error {
 		if err != nil || p.print == nil || !asks(stmt, result) {
 			return err
 		}
-		return p.print(os.Stdout, result)
+		return p.print(stdout, result)
 	})
 }
 

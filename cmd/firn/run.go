@@ -45,7 +45,7 @@ func runCommand() *cobra.Command {
 func (p *project) explain(name string) error {
 	t, err := p.Task(name)
 	if err == nil {
-		fmt.Println(p.probe.Explain(t))
+		fmt.Fprintln(stdout, p.probe.Explain(t))
 	}
 	return err
 }

@@ -74,7 +74,7 @@ func (p *project) interactive(ctx context.Context) error {
 		_, _ = editor.ReadHistory(f) // the shell works without it
 		f.Close()
 	}
-	fmt.Println("firn " + version() + ". Type .help for help.")
+	fmt.Fprintln(stdout, "firn "+version()+". Type .help for help.")
 	if err := p.readLoop(ctx, editor.Prompt, editor.AppendHistory); err != nil && !errors.Is(err, errStatements) {
 		return err
 	}
@@ -84,7 +84,7 @@ func (p *project) interactive(ctx context.Context) error {
 		err = errors.Join(err, f.Close())
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "firn: the history was not saved:", err)
+		fmt.Fprintln(stderr, "firn: the history was not saved:", err)
 	}
 	return nil
 }
@@ -122,7 +122,7 @@ func (p *project) readLoop(ctx context.Context, read func(prompt string) (string
 		if len(tokens) > 0 {
 			remember(oneLine(text, tokens))
 			if problem := errors.Join(p.runEntry(ctx, text, first), p.probe.Failures()); problem != nil {
-				fmt.Fprintln(os.Stderr, problem)
+				fmt.Fprintln(stderr, problem)
 				outcome = errStatements
 			}
 		}
@@ -170,28 +170,28 @@ func (p *project) runEntry(ctx context.Context, text string, line int) error {
 		if err != nil {
 			return err
 		}
-		return p.print(os.Stdout, result)
+		return p.print(stdout, result)
 	})
 }
 
 func (p *project) command(ctx context.Context, name string, args []string) error {
 	switch n := len(args); {
 	case name == ".help":
-		fmt.Println(shellHelp)
+		fmt.Fprintln(stdout, shellHelp)
 	case name == ".advance" && n == 1:
 		if err := p.move(ctx, args[0]); err != nil {
 			return err
 		}
-		fmt.Println("it is " + probe.Stamp(p.Now()))
+		fmt.Fprintln(stdout, "it is "+probe.Stamp(p.Now()))
 	case name == ".explain" && n == 1:
 		return p.explain(args[0])
 	case name == ".hazards" && n == 0:
 		hazards, err := p.hazards()
 		for _, h := range hazards {
-			fmt.Println(h)
+			fmt.Fprintln(stdout, h)
 		}
 		if len(hazards) == 0 {
-			fmt.Println("no hazards")
+			fmt.Fprintln(stdout, "no hazards")
 		}
 		return err
 	case name == ".fixture" && n >= 2:

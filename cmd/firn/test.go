@@ -118,15 +118,15 @@ func (t *tester) run(ctx context.Context, paths []string) (err error) {
 		switch {
 		case c.Failure != nil:
 			failed++
-			fmt.Fprintln(os.Stderr, *c.Failure)
-			fmt.Println("FAIL", files[i])
+			fmt.Fprintln(stderr, *c.Failure)
+			fmt.Fprintln(stdout, "FAIL", files[i])
 		case c.updated > 0:
-			fmt.Printf("updated %s in %s\n", grid.Count(c.updated, "result"), files[i])
+			fmt.Fprintf(stdout, "updated %s in %s\n", grid.Count(c.updated, "result"), files[i])
 		case t.verbose:
-			fmt.Println("ok", files[i])
+			fmt.Fprintln(stdout, "ok", files[i])
 		}
 	}
-	fmt.Printf("%d of %s passed\n", len(cases)-failed, grid.Count(len(cases), "file"))
+	fmt.Fprintf(stdout, "%d of %s passed\n", len(cases)-failed, grid.Count(len(cases), "file"))
 	if t.junit != "" {
 		err = writeJUnit(t.junit, cases, failed)
 	}

@@ -175,7 +175,7 @@ func noteLosses(ctx context.Context, v *vault.Vault, db vault.DB) error {
 	for _, c := range counts {
 		switch c.Check {
 		case vault.NullKeys, vault.ErasedRows, vault.IgnoredUpdates, vault.IgnoredDeletes:
-			fmt.Fprintf(os.Stderr, "note: %s: %s: %d\n", c.Table, c.Check, c.Rows)
+			fmt.Fprintf(stderr, "note: %s: %s: %d\n", c.Table, c.Check, c.Rows)
 		}
 	}
 	return err

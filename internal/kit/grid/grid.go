@@ -50,7 +50,7 @@ func Cell(v value.Value, s *value.Settings) string {
 	case value.Text:
 		return Text(v.Text())
 	}
-	return plain(v, s)
+	return Printable(plain(v, s))
 }
 
 // Text spells a string, in quotes if it could be taken for something else.

@@ -18,9 +18,10 @@ import (
 
 // Formats are the ways to print a result, by name.
 var Formats = map[string]func(io.Writer, *exec.Result) error{
-	"table": func(w io.Writer, r *exec.Result) error { return Of(r).WriteTable(w) },
-	"csv":   writeCSV,
-	"json":  writeJSON,
+	"table":   func(w io.Writer, r *exec.Result) error { return Of(r).WriteTable(w) },
+	"csv":     func(w io.Writer, r *exec.Result) error { return writeCSV(w, r, spreadsheetField) },
+	"raw-csv": func(w io.Writer, r *exec.Result) error { return writeCSV(w, r, csvField) },
+	"json":    writeJSON,
 }
 
 // terminal measures text in the cells of a terminal. It does not ask the locale, so that output is the same everywhere.
@@ -61,29 +62,33 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// csvField quotes text by hand, since encoding/csv writes the empty string as it must write NULL.
-// An apostrophe keeps a spreadsheet from taking the text for a formula.
-func csvField(text string) string {
+// spreadsheetField is [csvField], with an apostrophe before text that a spreadsheet would take for a formula.
+func spreadsheetField(text string) string {
 	if text != "" && strings.ContainsRune("=+-@\t\r", rune(text[0])) {
 		if _, err := strconv.ParseFloat(text, 64); err != nil {
 			text = "'" + text
 		}
 	}
+	return csvField(text)
+}
+
+// csvField quotes text by hand, since encoding/csv writes the empty string as it must write NULL.
+func csvField(text string) string {
 	if text == "" || strings.ContainsAny(text, ",\"\r\n") {
 		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 	}
 	return text
 }
 
-func writeCSV(w io.Writer, r *exec.Result) error {
+func writeCSV(w io.Writer, r *exec.Result, field func(string) string) error {
 	g := spell(r, func(v value.Value, s *value.Settings) string {
 		if v.Kind() == value.Null {
 			return ""
 		}
-		return csvField(plain(v, s))
+		return field(plain(v, s))
 	})
 	for c, name := range g.Columns {
-		g.Columns[c] = csvField(name)
+		g.Columns[c] = field(name)
 	}
 	var out strings.Builder
 	for _, row := range append([][]string{g.Columns}, g.Rows...) {
@@ -124,6 +129,6 @@ func writeJSON(w io.Writer, r *exec.Result) error {
 		}
 		objects[i] = "{" + strings.Join(row, ",") + "}"
 	}
-	_, err := fmt.Fprintf(w, "[%s]\n", strings.Join(objects, ",\n "))
+	_, err := fmt.Fprintf(w, "[%s]\n", Printable(strings.Join(objects, ",\n ")))
 	return err
 }
