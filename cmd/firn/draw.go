@@ -55,7 +55,7 @@ func reportCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:     "report PATH...",
-		Short:   "Write one HTML page: the graph, runs, backlogs and credits",
+		Short:   "Write one HTML page: failures, the graph, rows, runs, backlogs and credits",
 		Long:    "Run the files, move the clock, and write a page that needs no other file. Tasks that fail are shown, and do not fail the command.",
 		Example: "  firn report deploy/ --fixture orders=orders.csv --advance 1d -o report.html",
 		Args:    cobra.MinimumNArgs(1),

@@ -130,8 +130,8 @@ func TestReportInBrowser(t *testing.T) {
 	out, err = exec.CommandContext(ctx, browser, append(args, "--user-data-dir="+t.TempDir(), "file://"+page)...).Output()
 	require.NoError(t, err)
 	dom := string(out)
-	assert.Equal(t, 50, strings.Count(dom, "<summary>"))
-	assert.Equal(t, 50, strings.Count(dom, `<rect class="task`))
+	assert.Equal(t, 50, strings.Count(dom, `<summary class="lane">`))
+	assert.Equal(t, 2*50, strings.Count(dom, `<rect class="task`), "in the overview, and in the full graph")
 	for _, text := range []string{"Division by zero", "&lt;img src=x onerror=alert(1)&gt;", "Stream backlog", "<td>COMPUTE_WH</td>"} {
 		assert.True(t, strings.Contains(dom, text), text)
 	}

@@ -23,6 +23,8 @@ type node struct {
 	id         store.ID
 	name, kind string
 	suspended  bool
+	failed     bool
+	dynamic    bool // a dynamic table, which is drawn as a view
 }
 
 type edge struct {
@@ -46,7 +48,7 @@ func GraphOf(p *lineage.Pipeline, tasksOnly bool) Graph {
 		t := p.Task(o.Task())
 		index[o.ID] = len(g.nodes)
 		prefixes[p.Name(o.Parent)] = true
-		g.nodes = append(g.nodes, node{o.ID, p.Name(o.ID), kindNames[o.Kind], t != nil && !t.Started})
+		g.nodes = append(g.nodes, node{id: o.ID, name: p.Name(o.ID), kind: kindNames[o.Kind], suspended: t != nil && !t.Started, dynamic: o.Kind == catalog.DynamicTable})
 	}
 	known := map[edge]bool{}
 	link := func(from, to store.ID, order bool) {

@@ -13,7 +13,7 @@ const (
 	boxHeight, rowHeight = 24, 32
 	columnGap, margin    = 48, 10
 	letterWidth          = 6.7
-	longestLabel         = 32
+	longestLabel         = 56
 )
 
 // A drawing is a graph laid out from left to right.
@@ -85,7 +85,7 @@ func (g Graph) layout() (d drawing) {
 	d.Boxes = make([]box, len(g.nodes))
 	for i, n := range g.nodes {
 		columns[depth[i]] = append(columns[depth[i]], i)
-		d.Boxes[i] = box{Label: shorten(n.name), Name: n.label(), Kind: n.kind, Suspended: n.suspended}
+		d.Boxes[i] = box{Label: shorten(n.name), Name: n.label(), Kind: n.kind, Suspended: n.suspended, Failed: n.failed}
 	}
 	d.Width = margin
 	wish := make([]int, len(g.nodes))

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mattn/go-runewidth"
+
+	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/kit/grid"
 	"github.com/firnlib/firn/internal/kit/lineage"
 	"github.com/firnlib/firn/internal/kit/probe"
@@ -37,19 +40,25 @@ type Table struct {
 
 type page struct {
 	Page
-	From, To          string
-	Graph             drawing
-	Axis              []string
-	Tasks             []taskRow
-	Streams           []streamRow
-	Succeeded, Failed int
-	Skipped           int
+	From, To               string
+	Graph                  drawing
+	Overview               *drawing // of a large graph
+	FailedTasks            []taskRow
+	Tables                 []sample
+	Waiting                []sample // the streams that hold changes, or cannot be read
+	TaskWidth, StreamWidth int      // of the longest name, in letters
+	Axis                   []string
+	Tasks                  []taskRow
+	Streams                []streamRow
+	Succeeded, Failed      int
+	Skipped                int
 
 	end time.Time
 }
 
 type taskRow struct {
 	Name, Explanation          string
+	LastFailure                string
 	Marks                      []mark
 	Succeeded, Failed, Skipped int
 }
@@ -92,7 +101,6 @@ func HTML(w io.Writer, p *probe.Probe, given Page) error {
 	}
 	p.Inspect(func(pl *lineage.Pipeline, _ probe.Seen) {
 		g := GraphOf(pl, false)
-		pg.Graph = g.layout()
 		at := func(id store.ID) int { return slices.IndexFunc(g.nodes, func(n node) bool { return n.id == id }) }
 		for _, t := range pl.Tasks {
 			row := pg.taskRow(runs[t.Task])
@@ -100,7 +108,11 @@ func HTML(w io.Writer, p *probe.Probe, given Page) error {
 			row.Name = g.nodes[i].label()
 			row.Explanation = p.ExplainIn(pl, t)
 			pg.Tasks = append(pg.Tasks, row)
-			pg.Graph.Boxes[i].Failed = row.Failed > 0
+			pg.TaskWidth = max(pg.TaskWidth, runewidth.StringWidth(row.Name))
+			if row.Failed > 0 {
+				g.nodes[i].failed = true
+				pg.FailedTasks = append(pg.FailedTasks, row)
+			}
 			pg.Succeeded += row.Succeeded
 			pg.Failed += row.Failed
 			pg.Skipped += row.Skipped
@@ -109,14 +121,29 @@ func HTML(w io.Writer, p *probe.Probe, given Page) error {
 			row := pg.streamRow(p.Backlog(s.ID))
 			row.Name = g.nodes[at(s.ID)].name
 			row.Now = "stale"
-			if n, err := pl.Pending(s); err == nil {
-				row.Now = fmt.Sprint(n)
-				row.Peak = max(row.Peak, n)
+			waiting := changesOf(pl, s, row.Name)
+			if waiting.Problem == "" {
+				row.Now = fmt.Sprint(waiting.Count)
+				row.Peak = max(row.Peak, waiting.Count)
+			}
+			if waiting.Count > 0 || waiting.Problem != "" {
+				pg.Waiting = append(pg.Waiting, waiting)
 			}
 			pg.Streams = append(pg.Streams, row)
+			pg.StreamWidth = max(pg.StreamWidth, runewidth.StringWidth(row.Name))
+		}
+		for _, n := range g.nodes {
+			if o := catalog.Get(pl.Tx, n.id); o.Kind == catalog.Table || o.Kind == catalog.DynamicTable {
+				pg.Tables = append(pg.Tables, rowsOf(pl, o, n.name))
+			}
+		}
+		pg.Graph = g.layout()
+		if overview := g.overview(); len(g.nodes) > largeGraph && len(overview.nodes) < len(g.nodes) {
+			drawn := overview.layout()
+			pg.Overview = &drawn
 		}
 	})
-	return template.Must(template.New("").Parse(pageText)).Execute(w, pg)
+	return template.Must(template.New("").Funcs(template.FuncMap{"count": grid.Count}).Parse(pageText)).Execute(w, pg)
 }
 
 func (pg *page) x(t time.Time) float64 {
@@ -151,6 +178,7 @@ func (pg *page) taskRow(runs []task.Record) (row taskRow) {
 		m := mark{pg.x(from), max(pg.x(to)-pg.x(from), 4), state, probe.Stamp(from) + " " + r.State.String()}
 		if state == "failed" {
 			m.Title += fmt.Sprint(": ", r.Err)
+			row.LastFailure = m.Title
 		}
 		if i, ok := last[state]; ok && m.X < row.Marks[i].X+row.Marks[i].Width {
 			row.Marks[i].Width = max(row.Marks[i].Width, m.X+m.Width-row.Marks[i].X)
