@@ -112,6 +112,9 @@ func (m *meter) waits(pl *lineage.Pipeline) (waits []wait) {
 		if t == t.Root && m.probe.Engine.Tasks.Status(t.Task).Running > 0 && m.carriesRows(pl, t) {
 			waits = append(waits, wait{what: "the graph of " + t.Name + " is still running", underWay: true})
 		}
+		if t != t.Root && !t.Started && t.Root.Started && m.readsWritten(t) && m.carriesRows(pl, t.Root) {
+			waits = append(waits, wait{what: "task " + t.Name + " is left out of its graph's runs", tasks: []*lineage.Task{t}})
+		}
 	}
 	for o := range pl.All(catalog.DynamicTable) {
 		if _, behind := exec.DynamicQuery(pl.Tx, o); behind {
@@ -141,6 +144,13 @@ func (m *meter) carriesRows(pl *lineage.Pipeline, root *lineage.Task) bool {
 	}
 	return slices.ContainsFunc(m.targets, func(target storage.Table) bool {
 		return slices.ContainsFunc(readers(pl, store.ID(target)), func(t *lineage.Task) bool { return t.Root == root })
+	})
+}
+
+// readsWritten reports whether t's SQL reads a table that has been written.
+func (m *meter) readsWritten(t *lineage.Task) bool {
+	return slices.ContainsFunc(t.Steps, func(s *lineage.Step) bool {
+		return slices.ContainsFunc(s.Reads, func(id store.ID) bool { return m.tables[storage.Table(id)] != nil })
 	})
 }
 

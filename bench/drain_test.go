@@ -68,13 +68,15 @@ func TestARunThatCannotDrainFails(t *testing.T) {
 	const load = " as insert into dst select id from s"
 	const waiting = "stream TEST.PUBLIC.S holds 30 changes"
 	for name, c := range map[string]struct{ script, what, why string }{
-		"never resumed":      {onSource + "create task t schedule = '1 minute'" + load, waiting, "never resumed"},
-		"no consumer":        {onSource, waiting, "no task consumes it"},
-		"no schedule":        {onSource + "create task t" + load, waiting, "only EXECUTE TASK"},
-		"yearly":             {onSource + "create task t schedule = 'using cron 0 0 1 12 * UTC'" + load + resume, waiting, "due at 2024-12-01"},
-		"a false condition":  {onSource + "create task t schedule = '1 minute' when 1 = 0" + load + resume, waiting, "false condition"},
-		"only looks":         {onSource + "create task t schedule = '1 minute' when system$stream_has_data('s') as select * from s" + resume, waiting, "succeeded"},
-		"a suspended hop":    {firstHop + "create task u schedule = '1 minute' as insert into dst select id from s2", "S2 holds 30 changes", "U RESUME"},
+		"never resumed":     {onSource + "create task t schedule = '1 minute'" + load, waiting, "never resumed"},
+		"no consumer":       {onSource, waiting, "no task consumes it"},
+		"no schedule":       {onSource + "create task t" + load, waiting, "only EXECUTE TASK"},
+		"yearly":            {onSource + "create task t schedule = 'using cron 0 0 1 12 * UTC'" + load + resume, waiting, "due at 2024-12-01"},
+		"a false condition": {onSource + "create task t schedule = '1 minute' when 1 = 0" + load + resume, waiting, "false condition"},
+		"only looks":        {onSource + "create task t schedule = '1 minute' when system$stream_has_data('s') as select * from s" + resume, waiting, "succeeded"},
+		"a suspended hop":   {firstHop + "create task u schedule = '1 minute' as insert into dst select id from s2", "S2 holds 30 changes", "U RESUME"},
+		"a suspended child": {onSource + `create task t schedule = '1 minute' as insert into mid select id from s;
+			create task u after t as insert into dst select id from mid` + resume, "U is left out", "U RESUME"},
 		"no reader":          {"", "nothing has read table TEST.PUBLIC.SRC", ""},
 		"a suspended reader": {"create task t schedule = '1 minute' as insert into dst select id from src", "nothing has read", "never resumed"},
 		"a suspended dynamic table": {`create dynamic table d target_lag = '1 hour' warehouse = compute_wh as select id from src;
