@@ -85,3 +85,19 @@ func (h *host) params(tx *storage.Tx, d *Definition) Params {
 	}
 	return p.or(defaultParams)
 }
+
+// Versions calls visit with each task of each kept version of every graph whose root still exists.
+// visit must not call the scheduler.
+func (h *host) Versions(visit func(root Task, version int, frozen time.Time, member *Definition)) {
+	s := h.scheduler
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.readJournal()
+	for root, p := range s.roots.All() {
+		for version, g := range p.versions.All() {
+			for _, n := range g.nodes {
+				visit(root, version, g.frozen, n.Definition)
+			}
+		}
+	}
+}

@@ -54,8 +54,9 @@ type rootState struct {
 
 	signature   uint64 // of the graph's last version
 	version     int
-	runs        uint64 // how many graph runs it has begun
-	failures    int    // in a row
+	versions    immutable.Map[int, *graph] // the last [keptVersions]
+	runs        uint64                     // how many graph runs it has begun
+	failures    int                        // in a row
 	lastSuccess *attemptInfo
 	retriable   immutable.Map[uint64, *outcome] // the graph runs that did not succeed
 }
@@ -193,11 +194,14 @@ func (s *Scheduler) forget(root Task) {
 	}
 }
 
+const keptVersions = 100
+
 // setVersion makes g the root's current version.
 func (p *rootState) setVersion(g *graph) {
 	if p.signature != g.signature {
 		p.signature = g.signature
 		p.version++
+		p.versions = p.versions.Set(p.version, g).Delete(p.version - keptVersions)
 	}
 }
 

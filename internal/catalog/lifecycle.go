@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"encoding/binary"
+	"time"
 	"unicode/utf8"
 
 	"github.com/firnlib/firn/internal/base/fault"
@@ -114,7 +115,7 @@ func place(tx *storage.Tx, o *Object) error {
 
 // canUndrop reports whether Snowflake keeps dropped objects of kind k.
 func (k Kind) canUndrop() bool {
-	return k == Database || k == Schema || k == Table || k == DynamicTable
+	return k == Database || k == Schema || k == Table || k == DynamicTable || k == Tag
 }
 
 // Drop removes o and what it holds. A table, schema or database can be undropped within its retention.
@@ -152,6 +153,9 @@ func Drop(tx *storage.Tx, o *Object) error {
 	Edit(tx, o.ID, func(o *Object) {
 		o.Dropped = tx.Now()
 		o.purged = tx.Now().Add(Retention(tx, o).Keep)
+		if o.Kind == Tag {
+			o.purged = tx.Now().Add(24 * time.Hour)
+		}
 	})
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 const (
 	RetentionDays = "DATA_RETENTION_TIME_IN_DAYS"
 	ExtensionDays = "MAX_DATA_EXTENSION_TIME_IN_DAYS"
+	MinimumDays   = "MIN_DATA_RETENTION_TIME_IN_DAYS" // the account's alone, and only for permanent tables
 )
 
 // Parameter returns a property of o or else of the nearest container that sets it, and that object.
@@ -41,6 +42,8 @@ func Retention(tx *storage.Tx, o *Object) storage.Retention {
 	r.Extend = days(ExtensionDays, r.Extend)
 	if o.Transient || o.Session != 0 {
 		r.Keep = min(r.Keep, day)
+	} else {
+		r.Keep = max(r.Keep, days(MinimumDays, 0))
 	}
 	return r
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -58,10 +59,14 @@ func (tx *Tx) Lock(id ID, kind, name string) error {
 	return nil
 }
 
-func (l *lock) grant(tx *Tx) {
+func (tx *Tx) takeNumber() {
 	if tx.number == 0 {
 		tx.number = tx.store.counters.transactions.Add(1)
 	}
+}
+
+func (l *lock) grant(tx *Tx) {
+	tx.takeNumber()
 	l.holder = tx
 	l.label = tx.Label
 	l.taken = tx.now
@@ -81,6 +86,7 @@ func (tx *Tx) await(l *lock, object string) error {
 	}
 	s := tx.store
 	from := l.holder.process
+	s.logWait(tx, l)
 	granted := clock.NewSignal()
 	l.waiters = append(l.waiters, waiter{tx, tx.Label, tx.now, granted})
 	tx.awaiting = l
@@ -147,4 +153,42 @@ func (s *Store) Claims() (claims []Claim) {
 		}
 	}
 	return claims
+}
+
+// A Wait is a transaction's wait for a lock.
+type Wait struct {
+	On             ID
+	Waiter, Holder Party
+}
+
+// A Party is one side of a [Wait].
+type Party struct {
+	Transaction int64
+	Label       string
+	Since       time.Time // when it asked for the lock
+}
+
+// SetAlias gives tx the id that a [Wait] has in place of its number. It must come before the first lock.
+func (tx *Tx) SetAlias(id int64) { tx.alias = id }
+
+const keptWaits = 1000
+
+func (s *Store) logWait(tx *Tx, l *lock) {
+	tx.takeNumber()
+	s.waited++
+	s.waits = s.waits.Delete(s.waited-keptWaits).Set(s.waited, Wait{
+		On:     l.id,
+		Waiter: Party{cmp.Or(tx.alias, int64(tx.number)), tx.Label, tx.now},
+		Holder: Party{cmp.Or(l.holder.alias, int64(l.holder.number)), l.label, l.taken},
+	})
+}
+
+// Waits returns the latest waits, in the order that they began.
+func (s *Store) Waits() (waits []Wait) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, w := range s.waits.All() {
+		waits = append(waits, w)
+	}
+	return waits
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/firnlib/firn/internal/base/clock"
 	"github.com/firnlib/firn/internal/base/fault"
+	"github.com/firnlib/firn/internal/base/immutable"
 	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/base/value"
 )
@@ -44,6 +45,8 @@ type Store struct {
 
 	mu       sync.Mutex // orders commits, and guards the rest
 	locks    map[ID]*lock
+	waits    immutable.Map[int, Wait] // the last [keptWaits], by their place among all
+	waited   int
 	watchers []func([]Table)
 	swept    time.Time
 }
@@ -83,6 +86,7 @@ func (s *Store) Fork() *Store {
 	defer s.mu.Unlock()
 	fork := open(s.config, s.settings, s.clock.Fork(), s.root.Load())
 	fork.counters.copyFrom(&s.counters)
+	fork.waits, fork.waited = s.waits, s.waited
 	return fork
 }
 

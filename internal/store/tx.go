@@ -22,6 +22,7 @@ type Tx struct {
 	store   *Store
 	ctx     context.Context
 	outer   *Tx
+	alias   int64
 	start   Version
 	now     time.Time
 	depth   int // of nested statements

@@ -67,6 +67,7 @@ MANAGED ACCESS: create role r; grant role r to sysadmin; create schema m <<with 
 MAX_CLUSTER_COUNT: create warehouse v min_cluster_count = 2 <<max_cluster_count = 2>>
 MAX_DATA_EXTENSION_TIME_IN_DAYS: <<alter table t set max_data_extension_time_in_days = 0;>> create stream s on table t; delete from t; call system$wait(3, 'DAYS'); select count(*) from s
 MIN_CLUSTER_COUNT: create warehouse v max_cluster_count = 2 <<min_cluster_count = 2>>; CREDITS
+MIN_DATA_RETENTION_TIME_IN_DAYS: <<alter account set min_data_retention_time_in_days = 3;>> drop table t; call system$wait(2, 'DAYS'); undrop table t
 OVERLAP_POLICY: create task k schedule = '1 minute' <<overlap_policy = allow_all_overlap>> as call system$wait(90); alter task k resume; RUNS
 PATTERN: create stage s url = 'file://DIR'; copy into @s from t; create external table e location = @s file_format = (type = csv) <<pattern = 'x'>>; select count(*) from e
 PIPE_EXECUTION_PAUSED: create stage s; create pipe p auto_ingest = true as copy into t from @s; <<alter pipe p set pipe_execution_paused = true;>> copy into @s from t; call system$wait(600); select count(*) from t

@@ -146,6 +146,7 @@ func reference(t *testing.T) string {
 		add("| %s | %s |", group.Reason, spelled(group.Names))
 	}
 	add("\n## Parameters\n\n| Of | Parameters |\n|---|---|")
+	add("| The account | %s |", spelled(names(option.AccountParameters)))
 	add("| Sessions | %s |\n| Tables | %s |\n| Tasks | %s |", spelled(names(option.SessionParameters)), spelled(names(option.TableParameters)), spelled(names(option.TaskParameters)))
 	add("\nA parameter that firn can honour only at its default is refused at any other value.")
 	return page.String()

@@ -29,7 +29,7 @@ var Column = Merge(Common, Set{
 // Objects has an entry for each of [catalog.Kinds].
 var Objects = map[catalog.Kind]Object{
 	catalog.Account: {
-		Options: Merge(containerOptions, Session),
+		Options: Merge(containerOptions, Session, optionsOf(AccountParameters)),
 	},
 	catalog.Database: {
 		Options:   containerOptions,

@@ -117,6 +117,11 @@ var SessionParameters = map[string]Parameter{
 	"TRANSACTION_DEFAULT_ISOLATION_LEVEL":      fixed("READ COMMITTED"),
 }
 
+// AccountParameters are set on the account alone.
+var AccountParameters = map[string]Parameter{
+	catalog.MinimumDays: {Default: "0", check: Between(0, 90)},
+}
+
 // TableParameters are set on a table, or on what holds it.
 var TableParameters = map[string]Parameter{
 	catalog.RetentionDays:   {Default: "1", check: Between(0, 90)},

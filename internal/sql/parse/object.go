@@ -68,6 +68,9 @@ func plurals(kinds []string) []string {
 }
 
 func (p *parser) kind(verb string) string {
+	if verb == "CREATE" && p.is("TASK") && p.peek(1).key == "GRAPH" && p.peek(2).isIdent() && p.peek(3).key != "=" && p.peek(4).key == "=" {
+		p.refuse("CREATE ", "TASK GRAPH") // and not a task that is named GRAPH
+	}
 	kind := p.acceptAny(objectKinds...)
 	if kind == "" {
 		p.refuse(verb+" ", unsupportedKinds...)

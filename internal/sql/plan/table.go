@@ -39,6 +39,9 @@ func (b *Binder) table(t *ast.Table, s *scope) (input, error) {
 	if err != nil && slices.Equal(name, []string{"DUAL"}) {
 		return inputOf(Source{Relation: project(oneRow, []string{"COLUMN1"}, []rel.Expr{null})}, name), nil
 	}
+	if err != nil && s.cte(name) != nil {
+		return input{}, fault.Compilation("AT, BEFORE and CHANGES cannot read a CTE: put the clause inside %s", name[0])
+	}
 	if err != nil {
 		return input{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/firnlib/firn/internal/base/private"
 	"github.com/firnlib/firn/internal/store"
 	"github.com/firnlib/firn/storage"
 )
@@ -33,6 +34,7 @@ func (t *Transactions) Begin(tx *storage.Tx, described Transaction) {
 	defer t.mu.Unlock()
 	t.last = max(t.last+1, described.Started.UnixNano())
 	described.ID = t.last
+	private.Of(tx).SetAlias(t.last)
 	if t.open == nil {
 		t.open = map[*storage.Tx]Transaction{}
 	}

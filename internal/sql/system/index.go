@@ -107,6 +107,7 @@ var accountUsage = map[string]usageView{
 	"FILE_FORMATS":                  acrossAccount(fileFormatsView, "FILE_FORMAT", "OWNER_ROLE_TYPE"),
 	"FUNCTIONS":                     acrossAccount(routinesView(catalog.Function), "FUNCTION", "OWNER_ROLE_TYPE"),
 	"LOAD_HISTORY":                  {loadUsage, usageViewer},
+	"LOCK_WAIT_HISTORY":             {lockWaitUsage, usageViewer},
 	"PIPES":                         acrossAccount(pipesView, "PIPE", "OWNER_ROLE_TYPE"),
 	"PIPE_USAGE_HISTORY":            {pipeUsage, usageViewer},
 	"POLICY_REFERENCES":             {policyUsage, governanceViewer},
@@ -119,6 +120,7 @@ var accountUsage = map[string]usageView{
 	"TABLES":                        acrossAccount(tablesView, "TABLE", "OWNER_ROLE_TYPE", "INSTANCE_ID"),
 	"TAG_REFERENCES":                {tagUsage, governanceViewer},
 	"TASK_HISTORY":                  {taskUsage, usageViewer},
+	"TASK_VERSIONS":                 {versionUsage, objectViewer},
 	"VIEWS":                         acrossAccount(viewsView, "TABLE", "OWNER_ROLE_TYPE", "INSTANCE_ID"),
 	"WAREHOUSE_METERING_HISTORY":    {warehouseUsage, usageViewer},
 }
@@ -133,6 +135,7 @@ var functions = map[string]tableFunction{
 	"DYNAMIC_TABLE_GRAPH_HISTORY":   graphHistory,
 	"DYNAMIC_TABLE_REFRESH_HISTORY": refreshHistory,
 	"INFER_SCHEMA":                  inferSchema,
+	"PIPE_USAGE_HISTORY":            pipeHistory,
 	"POLICY_REFERENCES":             policyReferences,
 	"QUERY_HISTORY":                 queryHistory,
 	"QUERY_HISTORY_BY_SESSION":      queryHistoryBySession,

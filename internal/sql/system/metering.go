@@ -78,10 +78,7 @@ var serverlessHistory = tableFunction{
 		Columns: serverlessUsage.Columns.Pick("START_TIME", "END_TIME", "TASK_NAME", "CREDITS_USED"),
 		Rows: func(r *Request) ([]meteredHour, error) {
 			f, err := meterFilterOf(r, "TASK_NAME")
-			if f.from.IsZero() {
-				f.from = cmp.Or(f.to, r.Binder.Tx.Now()).Add(-10 * time.Minute)
-			}
-			return f.serverlessHours(r), err
+			return f.orLastTenMinutes(r).serverlessHours(r), err
 		},
 	},
 }
@@ -106,15 +103,29 @@ func meterFilterOf(r *Request, nameParam string) (f meterFilter, err error) {
 	return f, cmp.Or(r.requireMonitorUsage(), r.args.err, err)
 }
 
+func (f meterFilter) orLastTenMinutes(r *Request) meterFilter {
+	if f.from.IsZero() {
+		f.from = cmp.Or(f.to, r.Binder.Tx.Now()).Add(-10 * time.Minute)
+	}
+	return f
+}
+
+func (f meterFilter) names(path []string) bool {
+	return len(f.name) <= len(path) && slices.Equal(f.name, path[len(path)-len(f.name):])
+}
+
+func (f meterFilter) overlaps(hour time.Time) bool {
+	return hour.Add(time.Hour).After(f.from) && (f.to.IsZero() || hour.Before(f.to))
+}
+
 // pick returns the rows that f lets through of one warehouse or task.
 func (f meterFilter) pick(id uint64, path []string, hours billing.Hours) (rows []meteredHour) {
-	if len(f.name) > len(path) || !slices.Equal(f.name, path[len(path)-len(f.name):]) {
+	if !f.names(path) {
 		return nil
 	}
 	for start, credits := range hours.All() {
-		h := meteredHour{id, path, start, credits}
-		if h.end().After(f.from) && (f.to.IsZero() || start.Before(f.to)) {
-			rows = append(rows, h)
+		if f.overlaps(start) {
+			rows = append(rows, meteredHour{id, path, start, credits})
 		}
 	}
 	return rows

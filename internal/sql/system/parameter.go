@@ -87,6 +87,7 @@ func parameters(r *Request) (rows []parameter, err error) {
 // parametersOf returns the parameters that can be set on a kind of object.
 func parametersOf(kind catalog.Kind) map[string]option.Parameter {
 	known := maps.Clone(option.SessionParameters)
+	maps.Copy(known, option.AccountParameters)
 	maps.Copy(known, option.TableParameters)
 	maps.Copy(known, option.TaskParameters)
 	maps.DeleteFunc(known, func(name string, _ option.Parameter) bool { return option.Objects[kind].Options[name] == nil })

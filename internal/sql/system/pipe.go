@@ -109,3 +109,23 @@ func pipeHours(r *Request) (rows []pipeHour, err error) {
 	}
 	return rows, err
 }
+
+var pipeHistory = tableFunction{
+	params: []string{"DATE_RANGE_START", "DATE_RANGE_END", "PIPE_NAME"},
+	source: Listing[pipeHour]{
+		Columns: pipeUsage.Columns.Pick("START_TIME", "END_TIME", "PIPE_NAME", "BYTES_INSERTED", "FILES_INSERTED"),
+		Lacking: pipeUsage.Lacking,
+		Rows: func(r *Request) ([]pipeHour, error) {
+			f, err := meterFilterOf(r, "PIPE_NAME")
+			if err != nil {
+				return nil, err
+			}
+			f = f.orLastTenMinutes(r)
+			r.usage = true // whoever may monitor usage sees every pipe
+			hours, err := pipeHours(r)
+			return slices.DeleteFunc(hours, func(h pipeHour) bool {
+				return !f.names([]string{h.database(), h.schema(), h.Name}) || !f.overlaps(h.start)
+			}), err
+		},
+	},
+}

@@ -66,3 +66,37 @@ func locks(r *Request) (rows []lock, _ error) {
 	}
 	return rows, nil
 }
+
+// A lockWait is a row about one wait for a table or stream.
+type lockWait struct {
+	object
+	wait store.Wait
+}
+
+func (w lockWait) blockers() []any {
+	return []any{map[string]any{"is_snowflake": false, "query_id": w.wait.Holder.Label, "transaction_id": w.wait.Holder.Transaction}}
+}
+
+var lockWaitUsage = Listing[lockWait]{
+	Rows: func(r *Request) (rows []lockWait, _ error) {
+		for _, w := range private.Of(r.Binder.Tx).Store().Waits() {
+			if o := catalog.Get(r.Binder.Tx, w.On); o != nil && (o.Kind.HasRows() || o.Kind == catalog.Stream) {
+				rows = append(rows, lockWait{object{o, r}, w})
+			}
+		}
+		return rows, nil
+	},
+	Columns: result.Table[lockWait]{
+		result.Int("OBJECT_ID", lockWait.id),
+		result.Choice("LOCK_TYPE", "STREAM", "PARTITION", func(w lockWait) bool { return w.Kind == catalog.Stream }),
+		result.Text("OBJECT_NAME", lockWait.name),
+		result.Text("SCHEMA_NAME", lockWait.schema),
+		result.Text("DATABASE_NAME", lockWait.database),
+		result.TextOrNull("QUERY_ID", func(w lockWait) string { return w.wait.Waiter.Label }),
+		result.Int("TRANSACTION_ID", func(w lockWait) int64 { return w.wait.Waiter.Transaction }),
+		result.Time("REQUESTED_AT", func(w lockWait) time.Time { return w.wait.Waiter.Since }),
+		result.Time("ACQUIRED_AT", func(w lockWait) time.Time { return w.wait.Holder.Since }),
+		result.Converted("BLOCKER_QUERIES", storage.Variant, lockWait.blockers),
+	},
+	Lacking: []string{"DATABASE_ID", "SCHEMA_ID"},
+}
