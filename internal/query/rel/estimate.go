@@ -38,7 +38,7 @@ func estimate(x *Exec, n Node) (rows int) {
 		switch {
 		case n.Kind == LeftJoin:
 			return left
-		case n.Kind == InnerJoin && len(n.leftKeys) > 0:
+		case n.Kind == InnerJoin && len(n.keys.left) > 0:
 			return min(left, right)
 		}
 		return max(left, right)

@@ -78,8 +78,8 @@ type Kernel func(x *Exec, args []*value.Vector, n int) (*value.Vector, error)
 // A Call applies a function. It has a Kernel or Lazy, and neither may capture
 // Args, since rewriting a plan replaces them.
 //
-// The planner understands calls named AND, = < <= > >= (two arguments of alike
-// types), BETWEEN (three) and IN (a value, then its alike candidates).
+// The planner understands calls named AND, OR, NOT, IS NULL, EQUAL_NULL and = < <= > >= (two
+// arguments of alike types), BETWEEN (three) and IN (a value, then its alike candidates).
 type Call struct {
 	Name       string
 	Detail     any // comparable; what else tells two calls of one name and arguments apart

@@ -8,7 +8,7 @@ import (
 
 // A Hint tells a node which rows its consumer will drop anyway. The zero Hint rules out none.
 type Hint struct {
-	// Only the rows whose columns equal a row of keys are wanted.
+	// Only the rows whose columns equal a row of keys are wanted. Here NULL equals NULL.
 	columns  []*Column
 	keys     []*value.Vector
 	computed computedKeys
@@ -98,10 +98,11 @@ func widens(from, to value.Type) bool {
 	return from.Alike(to) && from.Scale <= to.Scale && from.Precision <= to.Precision && from.Length <= to.Length
 }
 
-// keyHint returns a hint for the rows where exprs equal a row of keys. Keys with a NULL match nothing.
-func keyHint(exprs []Expr, keys []*value.Vector) (h Hint) {
-	if slices.ContainsFunc(keys, (*value.Vector).MayHaveNulls) {
-		rows := slices.DeleteFunc(Sequence(keys[0].Len()), func(i int32) bool { return value.AnyNull(keys, int(i)) })
+// keyHint returns a hint for the rows where exprs equal a row of keys. A NULL matches nothing, unless its key is null-safe.
+func keyHint(exprs []Expr, keys []*value.Vector, nullSafe nullSafety) (h Hint) {
+	strict := nullSafe.strict(keys)
+	if slices.ContainsFunc(strict, (*value.Vector).MayHaveNulls) {
+		rows := slices.DeleteFunc(Sequence(keys[0].Len()), func(i int32) bool { return value.AnyNull(strict, int(i)) })
 		keys = gatherAll(keys, rows)
 	}
 	for i, e := range exprs {

@@ -26,8 +26,9 @@ type Join struct {
 	Closest *SortKey
 
 	// Set by Optimize.
-	leftKeys, rightKeys, residual []Expr
-	keep                          []*Column
+	keys     joinKeys
+	residual []Expr
+	keep     []*Column
 }
 
 // Columns implements Node.
@@ -41,13 +42,13 @@ func (j *Join) Columns() []*Column {
 // Run implements Node.
 func (j *Join) Run(x *Exec, hint Hint, emit Emit) error {
 	driver := j.Left
-	m := &matching{j.Right, j.leftKeys, j.rightKeys, j.residual}
+	m := &matching{j.Right, j.keys.left, j.keys.right, j.keys.nullSafe, j.residual}
 	switch {
 	case j.Kind == FullJoin:
 		hint = Hint{}
 	case j.Kind == InnerJoin && j.rightDrives(x, hint):
 		driver = j.Right
-		m = &matching{j.Left, j.rightKeys, j.leftKeys, j.residual}
+		m = &matching{j.Left, j.keys.right, j.keys.left, j.keys.nullSafe, j.residual}
 	}
 	run := joinRun{Join: j, matcher: m.start(x), columns: j.Columns(), emit: emit}
 	if j.Kind == FullJoin {
@@ -81,9 +82,9 @@ func (j *Join) rightDrives(x *Exec, hint Hint) bool {
 	case left == 0 || right == 0:
 		return right == 0
 	case left*probeRatio <= right:
-		return right > BatchRows && !indexed(j.Right, j.rightKeys)
+		return right > BatchRows && !indexed(j.Right, j.keys.right)
 	case right*probeRatio <= left:
-		return indexed(j.Left, j.leftKeys)
+		return indexed(j.Left, j.keys.left)
 	}
 	return false
 }

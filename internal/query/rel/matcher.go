@@ -7,10 +7,11 @@ import (
 )
 
 // A matching pairs the rows of some batches with those of build, where the keys
-// are equal and not NULL and every residual condition is TRUE.
+// are equal and every residual condition is TRUE. NULL matches only in a null-safe key.
 type matching struct {
 	build                Node
 	probeKeys, buildKeys []Expr
+	nullSafe             nullSafety
 	residual             []Expr
 }
 
@@ -72,7 +73,7 @@ func GroupRows(numbers []int32, groups int) (starts, order []int32) {
 func (m *matcher) table(x *Exec, keys []*value.Vector, n int) (_ *hashTable, err error) {
 	m.budget -= n
 	if m.budget >= 0 && m.whole == nil {
-		return m.load(x, keyHint(m.buildKeys, keys))
+		return m.load(x, keyHint(m.buildKeys, keys, m.nullSafe))
 	}
 	if m.whole == nil {
 		m.whole, err = m.load(x, Hint{})
@@ -101,8 +102,9 @@ func (m *matcher) match(x *Exec, b *Batch, once bool, found func(left, right []i
 		}
 		return found(l, r, t.rows)
 	}
+	strict := m.nullSafe.strict(keys)
 	for i, k := range t.keys.Find(keys, b.Len, nil) {
-		if k < 0 || value.AnyNull(keys, i) {
+		if k < 0 || value.AnyNull(strict, i) {
 			continue
 		}
 		candidates := t.order[t.starts[k]:t.starts[k+1]]
@@ -142,27 +144,4 @@ func paired(a, b *Batch, left, right []int32, columns []*Column) *Batch {
 	out.Columns = append(out.Columns, other.Columns...)
 	out.Vectors = append(out.Vectors, other.Vectors...)
 	return out
-}
-
-// equijoin splits conditions into pairs of keys, one over left's columns and
-// one over right's, and the rest.
-func equijoin(conditions []Expr, left, right []*Column) (leftKeys, rightKeys, residual []Expr) {
-	over := func(e Expr, own, other []*Column) bool {
-		return usesAny(e, own) && !usesAny(e, other) && !HasEffects(e)
-	}
-	for _, condition := range conditions {
-		if call, ok := condition.(*Call); ok && call.Name == "=" && call.Args[0].Type().Alike(call.Args[1].Type()) {
-			a, b := call.Args[0], call.Args[1]
-			if over(a, right, left) {
-				a, b = b, a
-			}
-			if over(a, left, right) && over(b, right, left) {
-				leftKeys = append(leftKeys, a)
-				rightKeys = append(rightKeys, b)
-				continue
-			}
-		}
-		residual = append(residual, condition)
-	}
-	return leftKeys, rightKeys, residual
 }

@@ -75,7 +75,7 @@ func pushIntoJoin(j *Join, conditions []Expr) Node {
 
 func newJoin(kind JoinKind, left, right Node, on []Expr, closest *SortKey) *Join {
 	j := &Join{Kind: kind, Left: left, Right: right, On: on, Closest: closest}
-	j.leftKeys, j.rightKeys, j.residual = equijoin(on, left.Columns(), right.Columns())
+	j.keys, j.residual = equijoin(on, left.Columns(), right.Columns())
 	return j
 }
 
@@ -112,8 +112,8 @@ func planInnerJoins(j *Join, conditions []Expr) Node {
 	for len(inputs) > 0 {
 		next := max(0, slices.IndexFunc(inputs, func(input Node) bool {
 			ready, _ := movable(conditions, columnsBut(slices.Index(inputs, input)))
-			keys, _, _ := equijoin(ready, joined.Columns(), input.Columns())
-			return len(keys) > 0
+			keys, _ := equijoin(ready, joined.Columns(), input.Columns())
+			return len(keys.left) > 0
 		}))
 		var on []Expr
 		on, conditions = movable(conditions, columnsBut(next))

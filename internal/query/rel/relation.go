@@ -51,7 +51,7 @@ func (r Prepared) Rows(x *Exec) ([]store.Columns, error) { return r.run(x, Hint{
 
 // Candidates runs r for the rows whose first columns equal a row of keys. It may give others too.
 func (r Prepared) Candidates(x *Exec, keys []*value.Vector) ([]store.Columns, error) {
-	return r.run(x, keyHint(Exprs(r.Columns[:len(keys)]), keys))
+	return r.run(x, keyHint(Exprs(r.Columns[:len(keys)]), keys, nil))
 }
 
 func (r Prepared) run(x *Exec, hint Hint) ([]store.Columns, error) {

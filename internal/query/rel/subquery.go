@@ -60,7 +60,10 @@ func decorrelate(plan Node, free []*Column) *matching {
 	}
 	correlated, local := split(f.Conditions, func(e Expr) bool { return usesAny(e, free) })
 	m := &matching{build: Optimize(Where(f.Input, local...), uses(correlated...))}
-	m.probeKeys, m.buildKeys, m.residual = equijoin(correlated, free, f.Input.Columns())
+	keys, residual := equijoin(correlated, free, f.Input.Columns())
+	m.probeKeys, m.buildKeys = keys.left, keys.right
+	m.nullSafe = keys.nullSafe
+	m.residual = residual
 	if len(m.probeKeys) == 0 {
 		return nil
 	}
@@ -285,5 +288,5 @@ func (s *Subquery) outerHint(x *Exec, outer Node) Hint {
 			return Hint{}
 		}
 	}
-	return keyHint(keys, m.whole.keys.Keys())
+	return keyHint(keys, m.whole.keys.Keys(), m.nullSafe)
 }
