@@ -34,24 +34,36 @@ type TB interface {
 // the Go API, and the forms of Exec, Query and Advance that return an error.
 type Account struct {
 	*firn.Account
-	t     TB
-	probe *probe.Probe
+	t        TB
+	probe    *probe.Probe
+	start    time.Time
+	failures *failureLog // t, with what has been reported through it
 
 	mu       sync.Mutex
 	silenced []hazard.Silence
+	watch    watch
 }
 
-// New returns an empty account, which is closed when the test ends.
+// New returns an empty account, which is closed when the test ends. If the test has failed, it
+// leaves a report then, in the folder that -firn.reports or FIRN_REPORTS names, and logs the path.
 func New(t TB, options ...firn.Option) *Account {
 	account := firn.New(options...)
 	return adopt(t, account, probe.Attach(account, probe.Options{}))
 }
 
 func adopt(t TB, account *firn.Account, p *probe.Probe) *Account {
-	a := &Account{Account: account, t: t, probe: p}
+	failures := &failureLog{TB: t}
+	a := &Account{Account: account, t: failures, failures: failures, probe: p, start: account.Now()}
 	t.Cleanup(func() {
 		t.Helper()
-		if err := errors.Join(a.probe.Failures(), a.probe.Unmet(), account.Close()); err != nil {
+		ctx := context.WithoutCancel(t.Context()) // a test's context ends before its cleanups run
+		if err := errors.Join(a.probe.Failures(), a.probe.Unmet(), a.checkInvariants(ctx)); err != nil {
+			a.t.Errorf("%v", err)
+		}
+		if test, isNamed := t.(namedTest); isNamed && test.Failed() {
+			a.keepReport(test)
+		}
+		if err := account.Close(); err != nil {
 			t.Errorf("%v", err)
 		}
 	})
@@ -59,7 +71,8 @@ func adopt(t TB, account *firn.Account, p *probe.Probe) *Account {
 }
 
 // Fork returns an independent copy of a for another test, which may be parallel. Silenced
-// hazards and expected failures carry over, though the fork need not meet them; faults do not.
+// hazards, [Account.Always] and expected failures carry over, though the fork need not meet
+// those failures. Faults do not carry over.
 func (a *Account) Fork(t TB) *Account { return a.fork(t, probe.Options{}) }
 
 func (a *Account) fork(t TB, options probe.Options) *Account {
@@ -68,6 +81,8 @@ func (a *Account) fork(t TB, options probe.Options) *Account {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	fork.silenced = slices.Clone(a.silenced)
+	fork.start = a.start
+	fork.watch = watch{invariants: slices.Clone(a.watch.invariants), checkedAt: a.watch.checkedAt}
 	return fork
 }
 
@@ -85,10 +100,12 @@ func (a *Account) session(fn func(context.Context, *exec.Session) error) error {
 }
 
 // Exec runs one or more statements, and returns how many rows they changed. See [firn.Account.Exec].
-func (a *Account) Exec(text string, args ...any) int64 {
+func (a *Account) Exec(text string, args ...any) (n int64) {
 	a.t.Helper()
-	n, err := a.Account.Exec(a.t.Context(), text, args...)
-	a.must(err)
+	a.land(text, func() (err error) {
+		n, err = a.Account.Exec(a.t.Context(), text, args...)
+		return err
+	})
 	return n
 }
 
@@ -131,8 +148,10 @@ func (a *Account) Load(table string, fsys fs.FS, path string) {
 	}
 	data, err := read(path)
 	a.must(err)
-	_, err = a.LoadFixture(a.t.Context(), table, path, data, fixture.Options{})
-	a.must(err)
+	a.land("load "+path, func() error {
+		_, err := a.LoadFixture(a.t.Context(), table, path, data, fixture.Options{})
+		return err
+	})
 }
 
 // PutFile lands a file at a URL such as s3://bucket/raw/a.csv, and notifies the pipes that listen there.
@@ -144,8 +163,13 @@ func (a *Account) PutFile(url string, data []byte) {
 // PutFileLate is [Account.PutFile] with the notification held up by delay.
 func (a *Account) PutFileLate(url string, data []byte, delay time.Duration) {
 	a.t.Helper()
-	a.must(a.Files().PutLate(url, data, delay))
-	a.probe.Expect(delay)
+	a.land("file "+url, func() error {
+		err := a.Files().PutLate(url, data, delay)
+		if err == nil {
+			a.probe.Expect(delay)
+		}
+		return err
+	})
 	a.probe.Note("%s lands, to be announced after %v", url, delay)
 }
 
@@ -161,6 +185,7 @@ func (a *Account) Redeliver(url string) {
 func (a *Account) Advance(d time.Duration) {
 	a.t.Helper()
 	a.must(a.Account.Advance(a.t.Context(), d))
+	a.checkIfIdle()
 }
 
 // RunUntilIdle moves the clock until no run is in flight, no file waits for a pipe, no
@@ -168,7 +193,8 @@ func (a *Account) Advance(d time.Duration) {
 // It fails the test if the pipeline keeps itself busy.
 func (a *Account) RunUntilIdle() {
 	a.t.Helper()
-	a.must(a.probe.RunUntilIdle(a.t.Context(), a.probe.Failures))
+	a.must(a.settle(a.t.Context()))
+	a.must(a.checkInvariants(a.t.Context()))
 }
 
 // RunTask runs the graph of a root now, even if the root is suspended, and waits for its end.

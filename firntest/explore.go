@@ -30,14 +30,22 @@ const (
 	RowOrder
 	// Faults fails up to three runs, statements or commits of tasks.
 	Faults
+	// Late holds some of the input of [Trial.Feed] and [Split] back, until a batch after its successors.
+	Late
+	// Twice delivers some of that input again, in the same batch or a later one.
+	Twice
 
-	everything = Batches | Interleaving | RowOrder | Faults
+	// Everything is all the variations.
+	Everything = usual | Late | Twice
+
+	// usual are those that every pipeline must bear, whatever its sources promise.
+	usual = Batches | Interleaving | RowOrder | Faults
 )
 
 // String names the variations in v.
 func (v Variation) String() string {
 	var names []string
-	for i, name := range []string{"batches", "interleaving", "row order", "faults"} {
+	for i, name := range []string{"batches", "interleaving", "row order", "faults", "late rows", "repeated rows"} {
 		if v&(1<<i) != 0 {
 			names = append(names, name)
 		}
@@ -45,7 +53,7 @@ func (v Variation) String() string {
 	return cmp.Or(strings.Join(names, ", "), "nothing")
 }
 
-// An Exploration says how to explore. The zero Exploration varies everything, under 50 seeds.
+// An Exploration says how to explore. The zero Exploration varies all but [Late] and [Twice], under 50 seeds.
 type Exploration struct {
 	Seeds int
 	Vary  Variation
@@ -56,14 +64,14 @@ type Exploration struct {
 
 // Explore runs scenario on a fork of a with nothing varied, and then once for each
 // seed. A trial fails if an assertion on it fails, a task fails of its own accord, or it ends in
-// other rows than the first did. The first such trial is shrunk to fewer variations, cuts, faults and
-// input rows, and reported with its seed and its story. Explore reports whether all passed.
+// other rows than the first did. The first such trial is shrunk to fewer variations, cuts, faults, and
+// late, repeated and other input rows, and reported with its seed and its story. Explore reports whether all passed.
 //
 // scenario must do the same thing each time, and report through the Trial, not through the test.
 func (a *Account) Explore(e Exploration, scenario func(*Trial)) bool {
 	a.t.Helper()
 	first, last := uint64(1), uint64(cmp.Or(e.Seeds, 50))
-	if e.Seeds < 0 || e.Vary&^everything != 0 || scenario == nil {
+	if e.Seeds < 0 || e.Vary&^Everything != 0 || scenario == nil {
 		a.t.Fatalf("an exploration needs a scenario, known variations and no negative Seeds: %#v", e)
 	}
 	if text := cmp.Or(*onlySeed, os.Getenv("FIRN_SEED")); text != "" {
@@ -77,13 +85,16 @@ func (a *Account) Explore(e Exploration, scenario func(*Trial)) bool {
 	plain := x.run(recipe{}, nil)
 	if plain.problems != nil {
 		a.t.Errorf("the scenario fails with nothing varied:\n%s", strings.Join(plain.problems, "\n"))
+		x.keepReport(plain, nil)
 		return false
 	}
 	for seed := first; seed <= last; seed++ {
 		a.must(a.t.Context().Err())
-		r := recipe{seed: seed, vary: cmp.Or(e.Vary, everything)}
+		r := recipe{seed: seed, vary: cmp.Or(e.Vary, usual)}
 		if t := x.run(r, plain); t.problems != nil {
-			a.t.Errorf("%s", x.shrink(t, plain).story())
+			t, plain = x.shrink(t, plain)
+			a.t.Errorf("%s", t.story())
+			x.keepReport(t, plain)
 			return false
 		}
 	}
@@ -96,12 +107,25 @@ type explorer struct {
 	scenario func(*Trial)
 }
 
+// keepReport plays a failed trial again, to keep the report of its account.
+func (x explorer) keepReport(t, plain *Trial) {
+	test, isNamed := x.base.failures.TB.(namedTest)
+	if isNamed && test.Failed() {
+		r := t.recipe
+		r.reportTo = test
+		x.run(r, plain)
+	}
+}
+
 // A recipe decides all that varies in a trial.
 type recipe struct {
-	seed uint64
-	turn uint64 // picks other interleavings and row orders than the seed alone would
-	vary Variation
-	off  map[choice]bool // the choices that shrinking has taken back
+	seed    uint64
+	turn    uint64 // picks other interleavings and row orders than the seed alone would
+	vary    Variation
+	patient bool            // each batch waits until the pipeline is idle
+	off     map[choice]bool // the choices that shrinking has taken back
+
+	reportTo namedTest // if set, the test that gets the trial's report
 }
 
 // A choice is one cut, fault or input row, by its number among those of its kind.
@@ -117,6 +141,11 @@ const (
 	faultChoice
 	rowChoice
 	pauseChoice
+	lateChoice
+	delayChoice // how late
+	twiceChoice
+	echoChoice    // where the second delivery comes
+	echoCutChoice // whether it starts a batch
 )
 
 func (r recipe) without(choices []choice) recipe {
@@ -134,6 +163,9 @@ func (x explorer) run(r recipe, plain *Trial) *Trial {
 	t := newTrial(x.base, r)
 	t.play(func() {
 		x.scenario(t)
+		if t.isWatched() {
+			t.RunUntilIdle() // in the trial itself, where faults strike and runs interleave
+		}
 		for i, source := range x.same {
 			read := t.Query
 			if _, err := parse.Name(source); err == nil {
@@ -155,8 +187,8 @@ const (
 	rerolls      = 6
 )
 
-// shrink returns the smallest failing trial that it finds, starting from t.
-func (x explorer) shrink(t, plain *Trial) *Trial {
+// shrink returns the smallest failing trial that it finds, starting from t, and the plain trial of the same input.
+func (x explorer) shrink(t, plain *Trial) (smallest, itsPlain *Trial) {
 	tries := 0
 	try := func(r recipe, fewerRows bool) bool {
 		if tries++; tries > shrinkBudget {
@@ -175,9 +207,13 @@ func (x explorer) shrink(t, plain *Trial) *Trial {
 		}
 		return smaller.problems != nil
 	}
+	// A failure that needs no luck in timing survives the loss of more rows.
+	patient := t.recipe
+	patient.patient = true
+	try(patient, false)
 	for again := true; again; {
 		again = false
-		for _, v := range []Variation{Faults, Interleaving, RowOrder, Batches} {
+		for _, v := range []Variation{Faults, Interleaving, RowOrder, Twice, Late, Batches} {
 			if r := t.recipe; r.vary&v != 0 {
 				r.vary &^= v
 				// A race may need other luck once something else has stopped varying.
@@ -190,7 +226,7 @@ func (x explorer) shrink(t, plain *Trial) *Trial {
 				}
 			}
 		}
-		for _, kind := range []choiceKind{faultChoice, rowChoice, cutChoice} {
+		for _, kind := range []choiceKind{faultChoice, twiceChoice, lateChoice, rowChoice, cutChoice} {
 			for size := len(t.taken[kind]); size > 0; size /= 2 {
 				for chunk := range slices.Chunk(t.taken[kind], size) {
 					again = try(t.recipe.without(chunk), kind == rowChoice) || again
@@ -198,13 +234,19 @@ func (x explorer) shrink(t, plain *Trial) *Trial {
 			}
 		}
 	}
-	return t
+	return t, plain
 }
 
 func (t *Trial) story() string {
 	text := fmt.Sprintf("seed %d fails; run it again with -firn.seed=%d\nshrunk, it varies: %v", t.recipe.seed, t.recipe.seed, t.recipe.vary)
 	if t.items > 0 {
 		text += fmt.Sprintf(", on %d of %s", len(t.taken[rowChoice]), grid.Count(t.items, "input row"))
+	}
+	if late := len(t.taken[lateChoice]); late > 0 {
+		text += fmt.Sprintf(", %d late", late)
+	}
+	if twice := len(t.taken[twiceChoice]); twice > 0 {
+		text += fmt.Sprintf(", %d delivered twice", twice)
 	}
 	// The story is told whole, in place of the short timeline of each assertion.
 	for _, problem := range t.problems {

@@ -142,7 +142,7 @@ func TestFailuresAreReported(t *testing.T) {
 		"is not the name of": func(a *firntest.Account) { a.Rows("t; drop table t") },
 		"no column of":       func(a *firntest.Account) { a.Query("select 1 a").Ignoring("a").Is("") },
 		"needs a scenario":   func(a *firntest.Account) { a.Explore(firntest.Exploration{}, nil) },
-		"known variations":   func(a *firntest.Account) { a.Explore(firntest.Exploration{Vary: 16}, func(*firntest.Trial) {}) },
+		"known variations":   func(a *firntest.Account) { a.Explore(firntest.Exploration{Vary: 128}, func(*firntest.Trial) {}) },
 		"a Chance from 0":    func(a *firntest.Account) { a.Inject(firntest.Fault{Chance: 2}) },
 		"panicked: oops":     func(a *firntest.Account) { a.Explore(firntest.Exploration{}, func(*firntest.Trial) { panic("oops") }) },
 		"was stopped":        func(a *firntest.Account) { a.Explore(firntest.Exploration{}, func(x *firntest.Trial) { x.FailNow() }) },

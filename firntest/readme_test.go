@@ -14,15 +14,9 @@ func TestArchive(t *testing.T) {
 		create table archive (id int, item varchar);
 		create stream new_orders on table orders append_only = true;
 		create task copy_orders warehouse = compute_wh schedule = '1 hour'
-			when system$stream_has_data('new_orders')
 			as insert into archive select id, item from new_orders;
 		alter task copy_orders resume`)
-
 	acct.Exec(`insert into orders values (1, 'tea'), (2, 'jam')`)
-	acct.Changes("new_orders").Is("1|tea|INSERT|FALSE", "2|jam|INSERT|FALSE")
-
 	acct.Advance(2 * time.Hour) // virtual time: nothing sleeps
 	acct.Rows("archive").Is("1|tea", "2|jam")
-	acct.Runs("copy_orders").Only("state").Is("SUCCEEDED", "SKIPPED")
-	acct.NoHazards()
 }

@@ -39,12 +39,22 @@ type Rows struct {
 // Query returns the rows of the last statement of text.
 func (a *Account) Query(text string, args ...any) Rows {
 	a.t.Helper()
+	r, err := a.query(a.t.Context(), text, args...)
+	a.must(err)
+	return r
+}
+
+func (a *Account) query(ctx context.Context, text string, args ...any) (Rows, error) {
 	r := Rows{account: a, what: probe.Brief(text)}
 	statements, err := parse.Script(text)
-	a.must(err)
+	if err != nil {
+		return r, err
+	}
 	values, err := driver.Arguments(args)
-	a.must(err)
-	a.must(a.session(func(ctx context.Context, s *exec.Session) error {
+	if err != nil {
+		return r, err
+	}
+	err = a.probe.OwnSession(ctx, func(s *exec.Session) error {
 		results, err := s.Run(ctx, statements, values)
 		if err != nil {
 			return err
@@ -54,8 +64,8 @@ func (a *Account) Query(text string, args ...any) Rows {
 			r.about = lineage.Describe(tx, exec.ScopeOf(s), &ast.Statement{Stmt: statements[len(statements)-1].Stmt}).Reads
 			return nil
 		})
-	}))
-	return r
+	})
+	return r, err
 }
 
 // Rows returns all that a table or view holds.

@@ -7,11 +7,9 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/firnlib/firn/internal/base/value"
 	"github.com/firnlib/firn/internal/kit/probe"
-	"github.com/firnlib/firn/storage"
 )
 
 // A Trial is one run of a scenario, on an account of its own. It can stand in for
@@ -63,6 +61,10 @@ func (t *Trial) play(body func()) {
 		returned = true
 	}()
 	<-done
+	if t.recipe.reportTo != nil {
+		t.failures.messages = t.problems
+		t.keepReport(t.recipe.reportTo)
+	}
 	for _, cleanup := range slices.Backward(t.cleanups) {
 		cleanup()
 	}
@@ -118,43 +120,4 @@ func (t *Trial) decide(at probe.Point) (blow probe.Blow) {
 		}
 	}
 	return blow
-}
-
-// Split cuts a scenario's input into batches, keeping its order. With nothing varied there is one.
-// While a failure is being shrunk, some items are left out.
-func Split[T any](t *Trial, items []T) (batches [][]T) {
-	cut := true
-	for i, item := range items {
-		t.items++
-		if i > 0 && t.recipe.vary&Batches != 0 && t.choose(choice{cutChoice, t.items}, 1, 2, 3, uint64(len(items)/3+1)) {
-			cut = true
-		}
-		if c := (choice{rowChoice, t.items}); !t.recipe.off[c] {
-			if t.taken[rowChoice] = append(t.taken[rowChoice], c); cut {
-				batches, cut = append(batches, nil), false
-			}
-			batches[len(batches)-1] = append(batches[len(batches)-1], item)
-		}
-	}
-	return batches
-}
-
-var pauses = []time.Duration{0, 20 * time.Second, time.Minute, 5 * time.Minute}
-
-// Feed inserts rows into a table, in the batches of [Split]. Between two batches it
-// lets the pipeline run for a while or until it is idle; after the last it does nothing.
-func (t *Trial) Feed(table string, rows ...storage.Row) {
-	target, err := t.Table(table)
-	t.must(err)
-	for i, batch := range Split(t, rows) {
-		if i > 0 {
-			if n := t.draw(choice{pauseChoice, t.items + i}) % uint64(2*len(pauses)); n < uint64(len(pauses)) {
-				t.Advance(pauses[n])
-			} else {
-				t.RunUntilIdle()
-			}
-		}
-		t.probe.Note("feed %s: %s", table, probe.Brief(fmt.Sprint(batch)))
-		t.must(t.Update(t.t.Context(), func(tx *storage.Tx) error { return tx.Insert(target, batch...) }))
-	}
 }

@@ -52,7 +52,9 @@ func (p *project) check(ctx context.Context) error {
 		}
 	}
 	add(p.probe.OwnSession(ctx, func(s *exec.Session) error {
-		for _, err := range check.Files(ctx, p.probe.Engine, s, p.files) {
+		found, unread := check.Files(ctx, p.probe.Engine, s, p.files)
+		p.silenced = append(p.silenced, hazard.Unread(unread)...)
+		for _, err := range found {
 			add(err)
 		}
 		return nil

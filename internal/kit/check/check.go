@@ -34,6 +34,7 @@ type checker struct {
 	defined  []string // the names of the routines that the files create
 	altered  []string // the names of the objects that bodies create or alter
 	skipped  bool     // whether a PUT was passed over
+	unread   []string
 }
 
 // A body is SQL that runs later, and where it stands in a file.
@@ -45,12 +46,13 @@ type body struct {
 	path   []string // of the task or procedure
 }
 
-// Files runs files in s, and returns their problems in the order of the text.
+// Files runs files in s, and returns their problems in the order of the text,
+// and the words of the statements that did not parse.
 // The account should have local files turned off: PUT and GET are then checked as far as that allows.
-func Files(ctx context.Context, e *exec.Engine, s *exec.Session, files []deploy.File) []*deploy.Error {
+func Files(ctx context.Context, e *exec.Engine, s *exec.Session, files []deploy.File) (problems []*deploy.Error, unread []string) {
 	c := &checker{ctx: ctx, engine: e, session: s}
 	for _, f := range files {
-		text, problems := repair(f.Text, func(text string) error {
+		text, problems := c.repair(f.Text, func(text string) error {
 			_, err := parse.Script(text)
 			return err
 		})
@@ -70,7 +72,7 @@ func Files(ctx context.Context, e *exec.Engine, s *exec.Session, files []deploy.
 	slices.SortStableFunc(c.problems, func(a, b *deploy.Error) int {
 		return slices.Compare([]int{place(a), a.Line, a.Col}, []int{place(b), b.Line, b.Col})
 	})
-	return slices.CompactFunc(c.problems, func(a, b *deploy.Error) bool { return a.File == b.File && a.Pos == b.Pos })
+	return slices.CompactFunc(c.problems, func(a, b *deploy.Error) bool { return a.File == b.File && a.Pos == b.Pos }), c.unread
 }
 
 func (c *checker) report(f deploy.File, problems ...error) {
@@ -157,7 +159,7 @@ func immediateText(stmt *ast.Statement) (string, bool) {
 
 // parseImmediate reports each syntax error in the text of an EXECUTE IMMEDIATE, and returns what is left of it.
 func (c *checker) parseImmediate(f deploy.File, o origin, text string) (statements []ast.Statement, sound bool) {
-	text, problems := repair(text, func(text string) error {
+	text, problems := c.repair(text, func(text string) error {
 		_, err := parse.Script(text)
 		return err
 	})
@@ -178,7 +180,7 @@ func (c *checker) queue(b body, o origin, statements []ast.Statement) {
 // quotedBody queues the body of a procedure, and returns its CREATE with a body that parses.
 func (c *checker) quotedBody(b body, stmt ast.Statement, create ast.Create) *ast.Create {
 	b.origin = b.origin.quoted(stmt, create.Text)
-	text, problems := repair(create.Text, func(text string) error {
+	text, problems := c.repair(create.Text, func(text string) error {
 		_, err := parse.Block(text)
 		return err
 	})

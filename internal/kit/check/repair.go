@@ -74,3 +74,22 @@ func posOf(err error) ast.Pos {
 }
 
 func compare(a, b ast.Pos) int { return slices.Compare([]int{a.Line, a.Col}, []int{b.Line, b.Col}) }
+
+// repair is the function of that name, and also notes the words that it blanks out.
+func (c *checker) repair(text string, parse func(string) error) (string, []error) {
+	mended, problems := repair(text, parse)
+	if problems == nil {
+		return mended, nil
+	}
+	kept := map[string]int{}
+	for _, token := range deploy.Tokens(mended) {
+		kept[token.Text]++
+	}
+	for _, token := range deploy.Tokens(text) {
+		kept[token.Text]--
+		if kept[token.Text] < 0 {
+			c.unread = append(c.unread, token.Text)
+		}
+	}
+	return mended, problems
+}

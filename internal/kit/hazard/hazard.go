@@ -46,8 +46,9 @@ var rules = map[string]rule{
 	"shared-stream":    {(*survey).sharedStreams, "give each consumer a stream of its own"},
 	"split-read":       {(*survey).splitReads, "put the statements between BEGIN TRANSACTION and COMMIT"},
 	"filtered-changes": {(*survey).filteredChanges, "take the other rows in the same transaction, or put the stream on a view that has the filter"},
-	"never-consumed":   {(*survey).neverConsumed, "read the stream in a DML statement, or the task runs every time and the stream goes stale"},
+	"never-consumed":   {(*survey).neverConsumed, "read the stream in a DML statement or with Consume, or the task runs every time and the stream goes stale"},
 	"ignored-action":   {(*survey).ignoredActions, "test METADATA$ACTION and METADATA$ISUPDATE, or make the stream APPEND_ONLY"},
+	"deleted-update":   {(*survey).deletedUpdates, "add AND NOT METADATA$ISUPDATE to the clause that deletes"},
 	"append-only":      {(*survey).appendOnly, "use a standard stream, or only insert into the table"},
 	"stale-stream":     {(*survey).staleStreams, "run the consumer more often, or raise the table's MAX_DATA_EXTENSION_TIME_IN_DAYS"},
 	"replaced-source":  {(*survey).replacedSources, "use CREATE OR ALTER, INSERT OVERWRITE or TRUNCATE, or recreate the stream with its source"},
@@ -123,7 +124,29 @@ func (s Silence) covers(h Hazard) bool {
 	}))
 }
 
+// Unread returns the silences that are due when statements with these words could not be read:
+// they may consume any stream that they name, or any at all if they run other SQL.
+func Unread(words []string) (all []Silence) {
+	const rule = "never-consumed"
+	for _, word := range words {
+		if strings.EqualFold(word, "CALL") || strings.EqualFold(word, "EXECUTE") {
+			return []Silence{{rule: rule}}
+		}
+		if s, err := NewSilence(rule, word); err == nil {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
 var directive = regexp.MustCompile(`(?m)(?:--|//)[ \t]*firn:ignore\b(.*)$`)
+
+// silencedIn reports whether a comment inside a statement turns a rule off for it.
+func silencedIn(statement, rule string) bool {
+	return slices.ContainsFunc(directive.FindAllStringSubmatch(statement, -1), func(m []string) bool {
+		return strings.TrimSpace(m[1]) == rule
+	})
+}
 
 // Silences returns those that files ask for, in comments such as "-- firn:ignore shared-stream orders_changes".
 func Silences(files []deploy.File) (all []Silence, err error) {

@@ -42,6 +42,9 @@ func TestWhatTheSQLSays(t *testing.T) {
 	const (
 		checks = "create task k" + hourly + "when system$stream_has_data('s') as "
 		merge  = "merge into dst using v on dst.n = v.n when not matched then insert values (v.n);"
+		apply  = "create table two (n int, m int); create stream s2 on table two; create task k" + hourly + "as merge into dst using "
+		drop   = " v on dst.n = v.n when matched and metadata$action = 'DELETE'"
+		pipe   = "create stage files; create pipe p as copy into src from @files;"
 		trim   = "create stream ao on table dst append_only = true; create task k" + hourly + "as insert into src select n from ao;"
 	)
 	for _, c := range []struct{ rule, wrong, right string }{
@@ -68,6 +71,16 @@ func TestWhatTheSQLSays(t *testing.T) {
 		{"never-consumed", checks + "select n from s", checks + "execute immediate 'insert into dst ' || 'select n from s'"},
 		{"never-consumed", procedure("select n from s;") + checks + "call p()", procedure(first) + checks + "call p()"},
 		{"ignored-action", "create view v as select n from s;" + task(merge), "create view v as select n from s where metadata$action = 'INSERT';" + task(merge)},
+		{"ignored-action", pipe + "create view v as select n from s;" + task(merge+"truncate table src;"), pipe + "create view v as select n from s;" + task(merge)},
+		{"deleted-update", apply + "s2" + drop + " then delete", apply + "s2" + drop + " and not metadata$isupdate then delete"},
+		{"deleted-update", apply + "(select * from s2)" + drop + " then delete", apply + "(select * from s2 where not metadata$isupdate)" + drop + " then delete"},
+		{"deleted-update", apply + "(select n, metadata$action op, metadata$isupdate upd from s2) v on dst.n = v.n when matched and op = 'DELETE' then delete",
+			apply + "(select n, metadata$action op, metadata$isupdate upd from s2) v on dst.n = v.n when matched and op = 'DELETE' and not upd then delete"},
+		{"deleted-update", apply + "s2" + drop + " then delete",
+			apply + "(select * from s2 qualify row_number() over (partition by n order by metadata$action desc) = 1)" + drop + " then delete"},
+		{"deleted-update", apply + "s2" + drop + " then delete", apply + "s" + drop + " then delete"},
+		{"append-only", trim + "create stream seen on table dst; create task j" + hourly + "as delete from dst where n < 0",
+			trim + "create stream seen on table dst; create task j" + hourly + "as delete from dst where n < 0; create task status" + hourly + "as insert into src select n from seen"},
 		{"append-only", trim + "create task j" + hourly + "as delete from dst where n < 0", trim + "create task j after k as delete from dst where n < 0"},
 		{"shared-stream", task(first) + "create task j" + hourly + "as " + second, task(first) + "create task j" + hourly + "as " + first},
 		{"stale-stream", "create task k schedule = 'using cron 0 0 1 * * UTC' as " + first, "create task k schedule = 'using cron 0 0 * * 1 UTC' as " + first},

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/firnlib/firn/internal/catalog"
 	"github.com/firnlib/firn/internal/kit/grid"
 	"github.com/firnlib/firn/internal/kit/lineage"
 	"github.com/firnlib/firn/internal/kit/probe"
@@ -106,6 +105,7 @@ func (s *survey) filteredChanges() {
 }
 
 func (s *survey) neverConsumed() {
+	s.onlyPeeked()
 	for _, t := range s.Tasks {
 		for _, id := range t.Checks {
 			consumed, opaque := false, false
@@ -130,30 +130,15 @@ func (s *survey) neverConsumed() {
 	}
 }
 
-func (s *survey) ignoredActions() {
+// onlyPeeked finds a Go body that writes what it reads from a stream, while nothing moves the stream on.
+func (s *survey) onlyPeeked() {
+	var consumed []store.ID
+	s.steps(func(_ string, step *lineage.Step) { consumed = append(consumed, step.Consumes...) })
 	s.steps(func(owner string, step *lineage.Step) {
-		if step.Statement == nil {
-			return
-		}
-		if _, merge := step.Statement.Stmt.(*ast.Merge); !merge {
-			return
-		}
-		trees := []any{step.Statement}
-		for _, id := range step.Reads {
-			if o := catalog.Live(s.Tx, id); o != nil && o.Kind == catalog.View {
-				trees = append(trees, lineage.Query(s.Tx, o))
-			}
-		}
-		for column := range ast.Find[ast.Column](trees) {
-			if column.Last() == "METADATA$ACTION" {
-				return
-			}
-		}
-		for _, id := range step.Consumes {
-			// One that reads the source too uses the stream only to learn what to compute afresh.
-			if st := s.Stream(id); st != nil && st.Info.Mode == stream.Standard && !slices.Contains(step.Reads, st.Source) {
-				s.report(st.Info.Name, owner, step.Text(),
-					"a MERGE reads stream %s without looking at METADATA$ACTION, so it takes a deleted row for a new one, and an update for two", st.Info.Name)
+		for _, id := range step.Peeks {
+			if len(step.Writes) > 0 && !slices.Contains(consumed, id) && s.Stream(id) != nil {
+				s.report(s.Name(id), owner, "", "task %s peeks at stream %s and writes %s, and nothing consumes the stream, so each run gets the same changes",
+					owner, s.Name(id), s.Name(step.Writes[0]))
 			}
 		}
 	})
@@ -164,25 +149,22 @@ func (s *survey) appendOnly() {
 		if st.Info.Mode != stream.AppendOnly || st.Properties["INSERT_ONLY"] == "TRUE" {
 			continue
 		}
+		reported := false
 		judge := func(t *lineage.Task, step *lineage.Step) {
 			i := slices.IndexFunc(step.Writes, st.Follows)
-			if i < 0 || !step.Rewrites {
+			if i < 0 || !step.Rewrites || reported || silencedIn(step.Text(), s.rule) {
+				return
+			}
+			table := step.Writes[i]
+			if mayOnlyDelete(step) && (s.seesDeletes(table) || t != nil && s.clearsAway(st, t, step, table)) {
 				return
 			}
 			name := ""
 			if t != nil {
-				// Clearing away rows that have been loaded or archived is what such a stream is for.
-				deletes := step.Statement == nil
-				if !deletes {
-					_, deletes = step.Statement.Stmt.(*ast.Delete)
-				}
-				loads := slices.ContainsFunc(s.consumers(st), func(c *lineage.Task) bool { return c.Root == t.Root })
 				name = t.Name
-				if deletes && (loads || copiesFirst(t, step, step.Writes[i])) {
-					return
-				}
 			}
-			s.report(st.Info.Name, name, step.Text(), "rows of %s are updated or deleted, which append-only stream %s never shows", s.Name(step.Writes[i]), st.Info.Name)
+			reported = true
+			s.report(st.Info.Name, name, step.Text(), "rows of %s are updated or deleted, which append-only stream %s never shows", s.Name(table), st.Info.Name)
 		}
 		for _, t := range s.Tasks {
 			for _, step := range t.Steps {
@@ -195,6 +177,28 @@ func (s *survey) appendOnly() {
 			}
 		}
 	}
+}
+
+// mayOnlyDelete reports whether a step that rewrites rows is not known to update any.
+func mayOnlyDelete(step *lineage.Step) bool {
+	if step.Statement == nil {
+		return !step.Updates
+	}
+	_, deletes := step.Statement.Stmt.(*ast.Delete)
+	return deletes
+}
+
+// seesDeletes reports whether a task is there to take a table's deletes from a standard stream.
+func (s *survey) seesDeletes(table store.ID) bool {
+	return slices.ContainsFunc(s.Streams, func(st *lineage.Stream) bool {
+		return st.Info.Mode == stream.Standard && st.Follows(table) && len(s.consumers(st)) > 0
+	})
+}
+
+// clearsAway reports whether t deletes rows that have been loaded or archived, which is what an append-only stream is for.
+func (s *survey) clearsAway(st *lineage.Stream, t *lineage.Task, step *lineage.Step, table store.ID) bool {
+	loads := slices.ContainsFunc(s.consumers(st), func(c *lineage.Task) bool { return c.Root == t.Root })
+	return loads || copiesFirst(t, step, table)
 }
 
 // copiesFirst reports whether, before step, t inserts from table into another.

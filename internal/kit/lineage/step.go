@@ -17,8 +17,10 @@ type Step struct {
 	Names    []store.ID // the tables, views, streams and stages that it names as sources
 	Reads    []store.ID // those, and all that lies under the views
 	Consumes []store.ID // the streams whose offsets it moves
+	Peeks    []store.ID // the streams that Go code read and left as they were
 	Writes   []store.ID
 	Rewrites bool     // it updates or deletes chosen rows
+	Updates  bool     // Go code was seen to update some
 	Replaces store.ID // the table or view that it drops or replaces
 }
 
@@ -28,6 +30,22 @@ func (s *Step) Text() string {
 		return ""
 	}
 	return s.Statement.Text
+}
+
+// OnlyInserts reports whether s leaves the rows of its targets as they are.
+func (s *Step) OnlyInserts() bool {
+	if s.Statement == nil {
+		return !s.Rewrites
+	}
+	switch n := s.Statement.Stmt.(type) {
+	case *ast.Insert:
+		return !n.Overwrite
+	case *ast.MultiInsert:
+		return !n.Overwrite
+	case *ast.Delete, *ast.Truncate:
+		return false
+	}
+	return !s.Rewrites
 }
 
 // Describe returns what stmt would touch if it ran in scope. Names that do not exist are left out.

@@ -18,6 +18,7 @@ import (
 type activity struct {
 	serial      int
 	writes      map[write]int           // the serial of the last write
+	writers     map[store.ID]Writer     // the last run that wrote each
 	settled     map[task.Task]int       // by root, the serial at the start of its last run, unless that failed
 	finished    map[task.Task]time.Time // by root, when a task of its graph last ended
 	arrival     time.Time               // when the last file that was put will have been taken up
@@ -39,7 +40,8 @@ type failedStatement struct {
 }
 
 func (a *activity) clone() activity {
-	return activity{serial: a.serial, writes: maps.Clone(a.writes), settled: maps.Clone(a.settled), finished: maps.Clone(a.finished), arrival: a.arrival}
+	return activity{serial: a.serial, writes: maps.Clone(a.writes), writers: maps.Clone(a.writers),
+		settled: maps.Clone(a.settled), finished: maps.Clone(a.finished), arrival: a.arrival}
 }
 
 func (a *activity) wrote(r *run, object store.ID) {
@@ -49,6 +51,34 @@ func (a *activity) wrote(r *run, object store.ID) {
 	}
 	a.serial++
 	a.writes[w] = a.serial
+	if r != nil {
+		a.writers[object] = Writer{Run: r.title, Serial: a.serial}
+	}
+}
+
+// A Writer is a run of a task that wrote something.
+type Writer struct {
+	Run    string
+	Serial int // of the write
+}
+
+// Serial returns a number that grows with each write to a table, view or stage.
+func (p *Probe) Serial() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.serial
+}
+
+// LastWriter returns the last run that wrote any of objects, or the zero Writer.
+func (p *Probe) LastWriter(objects []store.ID) (last Writer) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, id := range objects {
+		if p.writers[id].Serial > last.Serial {
+			last = p.writers[id]
+		}
+	}
+	return last
 }
 
 // altered returns what a step changes for those who read it, without writing a row of a table.

@@ -57,6 +57,13 @@ func (p *Probe) RunUntilIdle(ctx context.Context, check func() error) error {
 	return fault.New(fault.ErrLimit, "the pipeline is still busy at %s, after %d steps: %s", Stamp(p.Engine.Store.Now()), maxRounds, strings.Join(busy, "; "))
 }
 
+// IsIdle reports whether [Probe.RunUntilIdle] would have nothing to do.
+func (p *Probe) IsIdle() bool {
+	idle := true
+	p.pending(func(string, time.Time) { idle = false })
+	return idle
+}
+
 // pending reports each piece of work that is left, with its time if that is known.
 func (p *Probe) pending(report func(what string, at time.Time)) {
 	p.mu.Lock()

@@ -38,6 +38,19 @@ type SeenStep struct {
 	Rewrote time.Time // when it last updated or deleted a row
 }
 
+// matters reports whether a step outside any task says something about the pipeline, as a test's inserts do not.
+func (s SeenStep) matters() bool {
+	if s.Consumes != nil || !s.Rewrote.IsZero() {
+		return true
+	}
+	if s.Statement == nil {
+		return false
+	}
+	_, copies := s.Statement.Stmt.(*ast.Load)
+	empties := !s.Rewrites && !s.OnlyInserts()
+	return copies || empties
+}
+
 // A SeenReread is a reread in a run.
 type SeenReread struct {
 	lineage.Reread
@@ -54,10 +67,10 @@ func (s Seen) clone() Seen {
 }
 
 func (s *Seen) add(step SeenStep) {
-	if step.Task == 0 && step.Consumes == nil && step.Rewrote.IsZero() {
+	if step.Task == 0 && !step.matters() {
 		return
 	}
-	key := stepKey{step.Task, fmt.Sprint(step.Text(), step.Consumes, step.Writes)}
+	key := stepKey{step.Task, fmt.Sprint(step.Text(), step.Consumes, step.Peeks, step.Writes, step.Rewrites, step.Updates)}
 	if i, known := s.index[key]; known {
 		if !step.Rewrote.IsZero() {
 			s.Steps[i] = step
@@ -76,7 +89,9 @@ type run struct {
 	*task.Run
 	root   task.Task
 	flow   lineage.Flow
-	failed string // the innermost statement that failed last
+	title  string     // its task and time, for messages
+	peeked []store.ID // the streams that Go code has read without consuming them
+	failed string     // the innermost statement that failed last
 }
 
 func (r *run) id() task.Task {
@@ -114,6 +129,7 @@ type observer struct{ *Probe }
 func (p observer) Run(r *task.Run, body func(*task.Run) error) (err error) {
 	key := attemptOf(r.Record())
 	own := &run{Run: r, root: key.group.Root}
+	own.title = fmt.Sprintf("task %s, run at %s", r.Definition().Name, Stamp(r.Record().Scheduled))
 	p.mu.Lock()
 	p.runs[r] = own
 	if own.root == key.task {
@@ -254,6 +270,19 @@ func (p *Probe) goStatement(tx *store.Tx) error {
 	return nil
 }
 
+// ownLabel marks the transactions in which the probe itself reads streams.
+const ownLabel = "probe"
+
+func (p *Probe) goPeek(tx *store.Tx, stream store.Bookmark) {
+	r := p.running(tx.Context())
+	if r == nil || tx.Label == ownLabel || exec.InStatement(tx.Context()) {
+		return
+	}
+	if !slices.Contains(r.peeked, store.ID(stream)) {
+		r.peeked = append(r.peeked, store.ID(stream))
+	}
+}
+
 func (p *Probe) commit(inner *store.Tx, written []storage.Table, moved []store.Bookmark) error {
 	tx := (*storage.Tx)(inner)
 	r := p.running(tx.Context())
@@ -264,12 +293,13 @@ func (p *Probe) commit(inner *store.Tx, written []storage.Table, moved []store.B
 	if err := p.injectFault(r, Point{Kind: AtCommit}); err != nil {
 		return err
 	}
+	updated := slices.DeleteFunc(slices.Clone(written), func(t storage.Table) bool { return inner.Tally(t).Updated == 0 })
 	tx.OnCommit(func() {
 		if r != nil {
 			r.flow.Commit()
 		}
 		if !exec.InStatement(tx.Context()) {
-			p.goCommitted(r, private.Of(tx).Committed(), written, moved)
+			p.goCommitted(r, private.Of(tx).Committed(), written, updated, moved)
 		}
 		p.mu.Lock()
 		for _, t := range written {
@@ -284,7 +314,7 @@ func (p *Probe) commit(inner *store.Tx, written []storage.Table, moved []store.B
 }
 
 // goCommitted notes a transaction of Go code, a pipe or a refresh as one step.
-func (p *Probe) goCommitted(r *run, version storage.Version, written []storage.Table, moved []store.Bookmark) {
+func (p *Probe) goCommitted(r *run, version storage.Version, written, updated []storage.Table, moved []store.Bookmark) {
 	tx := p.Engine.Store.Begin(context.Background())
 	defer tx.Rollback()
 	whole := SeenStep{Step: &lineage.Step{}, Task: r.id()}
@@ -295,6 +325,9 @@ func (p *Probe) goCommitted(r *run, version storage.Version, written []storage.T
 		}
 	}
 	whole.Names, whole.Reads = whole.Consumes, whole.Consumes
+	if r != nil {
+		whole.Peeks = slices.Clip(r.peeked)
+	}
 	var names []string
 	for _, t := range written {
 		o := catalog.Live(tx, store.ID(t))
@@ -306,7 +339,8 @@ func (p *Probe) goCommitted(r *run, version storage.Version, written []storage.T
 		if info, _ := tx.Info(t); info.Tracked {
 			if w, err := private.Of(tx).Window(t, version-1, version); err == nil && w.After().Len() > 0 {
 				if gone, _ := w.Net(); len(gone) > 0 {
-					steps = append(steps, SeenStep{&lineage.Step{Writes: []store.ID{o.ID}, Rewrites: true}, r.id(), tx.Now()})
+					step := &lineage.Step{Writes: []store.ID{o.ID}, Rewrites: true, Updates: slices.Contains(updated, t)}
+					steps = append(steps, SeenStep{step, r.id(), tx.Now()})
 				}
 			}
 		}

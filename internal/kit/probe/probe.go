@@ -71,13 +71,13 @@ func Attach(a *firn.Account, options Options) *Probe {
 		Engine: EngineOf(a), OwnSession: private.Of(a).OwnSession, options: options,
 		runs: map[*task.Run]*run{}, open: map[*storage.Tx]*reading{},
 		injected: map[attempt]bool{}, backlog: map[store.ID][]Sample{},
-		activity: activity{writes: map[write]int{}, settled: map[task.Task]int{}, finished: map[task.Task]time.Time{}},
+		activity: activity{writes: map[write]int{}, writers: map[store.ID]Writer{}, settled: map[task.Task]int{}, finished: map[task.Task]time.Time{}},
 	}
 	if options.Interleave != 0 {
 		private.Of(p.Engine.Store).Clock().Reseed(options.Interleave)
 	}
 	p.Engine.Observe(observer{p})
-	private.Of(p.Engine.Store).SetHooks(store.Hooks{Statement: p.goStatement, Commit: p.commit, Disorder: options.Disorder})
+	private.Of(p.Engine.Store).SetHooks(store.Hooks{Statement: p.goStatement, Peek: p.goPeek, Commit: p.commit, Disorder: options.Disorder})
 	return p
 }
 
@@ -126,6 +126,7 @@ func (p *Probe) Backlog(stream store.ID) []Sample {
 func (p *Probe) sample(written []storage.Table, moved []store.Bookmark) {
 	tx := p.Engine.Store.Begin(context.Background())
 	defer tx.Rollback()
+	private.Of(tx).Label = ownLabel
 	for o := range catalog.Within(tx, catalog.Root(tx), catalog.Stream) {
 		if o.Kind != catalog.Stream {
 			continue
