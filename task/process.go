@@ -46,8 +46,11 @@ var frame = regexp.MustCompile(`(?m)^(\S.*)\n\t(.+:\d+)(?: \+0x[0-9a-f]+)?$`)
 
 // placeOfPanic returns the first place below the panic that is not the runtime's own.
 func placeOfPanic(stack string) string {
-	_, below, _ := strings.Cut(stack, "\npanic(")
-	for _, found := range frame.FindAllStringSubmatch("panic("+below, -1) {
+	first := strings.LastIndex(stack, "\npanic(") // a panic that is passed on appears again above
+	if first < 0 {
+		return ""
+	}
+	for _, found := range frame.FindAllStringSubmatch(stack[first:], -1) {
 		function, place := found[1], found[2]
 		isRuntime := strings.HasPrefix(function, "panic(") || strings.HasPrefix(function, "runtime.") || strings.HasPrefix(function, "internal/runtime/")
 		if !isRuntime {

@@ -204,11 +204,16 @@ func eraseLanded(v *layout.Vault, s *layout.Stage, affected []*layout.Erasable) 
 	left := layout.Without(s.LandedOf(layout.Without(erased, needed...)), blanked...)
 	switch isErased := sqltext.AnyOf(conditions...); {
 	case len(left) > 0:
-		return []string{"DELETE FROM " + quote(s.Name) + "\n" + sqltext.Where(isErased)}
+		return []string{onPurpose("DELETE FROM " + quote(s.Name) + "\n" + sqltext.Where(isErased))}
 	case len(blanked) > 0:
-		return []string{blank(s.Name, blanked, isErased)}
+		return []string{onPurpose(blank(s.Name, blanked, isErased))}
 	}
 	return nil
+}
+
+// onPurpose tells the hazard checker that the source's append-only streams are meant to miss a statement.
+func onPurpose(statement string) string {
+	return strings.Replace(statement, "\n", " -- firn:ignore append-only\n", 1)
 }
 
 // stagedFromLanded spells a key column of a staging view in terms of the landed columns.
