@@ -355,7 +355,11 @@ func TestDeliveriesSurviveAFaultAtEachStatement(t *testing.T) {
 // With late and repeated rows in a log, ties and all kinds of effectivity, the loaders must still agree.
 // So must a vault whose lists of open links are always lost, and which reads whole histories instead.
 func TestLoadersAgreeOnDisorderlyLogs(t *testing.T) {
+	seeds := []uint64{111, 139} // a delete comes again after its link has reopened at the same applied time
 	for seed := range times(6) {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		ordering := []string{"load_time: at, sequence: n", "applied_time: at"}[seed%2] + []string{"", `, deleted: "state IS NULL"`}[min(seed%6, 1)]
 		late := []string{"correct_late: false", "correct_late: true", "only_newer: true"}[seed/2%3]
 		t.Run(fmt.Sprint(seed, " ", ordering, " ", late), func(t *testing.T) {

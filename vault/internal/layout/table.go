@@ -134,6 +134,9 @@ func (t *Table) Inherited() []string {
 // Pointer returns the columns of a satellite that a PIT stores.
 func (t *Table) Pointer() []string { return slices.Concat(t.Key, t.Order) }
 
+// Moment returns the columns in which a satellite's row equals a second delivery of itself.
+func (t *Table) Moment() []string { return slices.Concat(t.Key, t.Position) }
+
 // FeedsOf returns the feeds that t reads in one of the given ways.
 func (t *Table) FeedsOf(deliveries ...Delivery) []*Feed {
 	return slices.DeleteFunc(slices.Clone(t.Feeds), func(f *Feed) bool { return !slices.Contains(deliveries, f.Delivery) })

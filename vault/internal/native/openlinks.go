@@ -28,13 +28,14 @@ func (l *load) recallLinks(line *timeline, batch, deletes rows) *openLists {
 	for o, p := range l.past() {
 		line.add(origin(o), p.matching(earliest.where(func(k int) bool { return late[k] }), subject))
 	}
-	line.add(stored, l.into.matching(listed, l.Pointer()))
+	// A link's other rows of the same moment tell whether a remembered delete has been applied.
+	line.add(stored, l.into.matching(listed, l.Moment()))
 
 	// A row that closes a link is no change if the link's last row has closed it.
 	open := openness(batch.column(l.EndTime))
 	closed := batch.where(func(i int) bool { return !open.IsTrue(i) })
 	last, _ := l.into.latest(l.Key, closed.columns(l.Key), l.Order, l.Names())
-	line.add(stored, last)
+	line.add(stored, l.into.matching(last, l.Moment()))
 	return lists
 }
 

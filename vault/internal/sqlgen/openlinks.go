@@ -43,7 +43,8 @@ func (t *tableSQL) recallLinks() {
 	columns, satellite := t.columns(), quote(t.Name)+" T"
 	parts := []string{
 		t.part(staged, columns, "STAGED"),
-		t.part(stored, columns, satellite, semiJoin("NEEDED", t.Pointer())),
+		// A link's other rows of the same moment tell whether a remembered delete has been applied.
+		t.part(stored, columns, satellite, semiJoin("NEEDED", t.Moment())),
 		t.part(stored, columns, satellite, semiJoin("LATE", subject)),
 	}
 	if t.Repeats != nil {
