@@ -101,7 +101,7 @@ func (k Kind) IsScheduled() bool { return k == Task || k == Alert }
 
 // namespace returns the kind whose names k shares.
 func (k Kind) namespace() Kind {
-	if k.HasRows() || k.IsView() || k == Stream {
+	if k.HasRows() || k == View || k == MaterializedView || k == Stream { // with IsView, key is not inlined, and allocates
 		return Table
 	}
 	return k
