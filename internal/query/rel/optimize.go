@@ -180,6 +180,8 @@ func (p *pruner) prune(n Node) Node {
 		n.keep = used.among(n.Columns())
 	case *Join:
 		n.keep = used.among(n.Columns())
+	case *Expand:
+		n.keep = used.among(slices.Concat(n.Input.Columns(), n.Out))
 	case *Project:
 		n.Out, n.Exprs = filter(used, n.Out, n.Exprs)
 	case *Aggregate:
