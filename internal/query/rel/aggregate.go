@@ -16,6 +16,13 @@ type Accumulator interface {
 	Value(group int) (value.Value, error)
 }
 
+// A Merger is an Accumulator whose groups can be combined with no change to the result.
+type Merger interface {
+	Accumulator
+	// Merge feeds to group into the rows that group from was fed, after its own. It leaves from as it is.
+	Merge(into, from int)
+}
+
 // An Aggregator is an aggregate function bound to its arguments.
 type Aggregator struct {
 	Name   string

@@ -1,7 +1,6 @@
 package rel
 
 import (
-	"cmp"
 	"slices"
 	"sort"
 
@@ -80,43 +79,6 @@ func (p *WindowRows) bound(i int, b Bound, limits *value.Vector, past int) int {
 		}
 		return c >= past
 	})
-}
-
-// Over returns a as a window function. A frame that only grows is fed once; one that slides, afresh for each row.
-func (a *Aggregator) Over() *WindowFunc {
-	return &WindowFunc{Name: a.Name, Result: a.Result, Args: a.Args, OrderBy: a.OrderBy, Compute: func(x *Exec, p *WindowRows, out *value.Vector) error {
-		var (
-			f      feeder
-			result value.Value
-		)
-		start, fed := -1, -1
-		for i := p.From; i < p.To; i++ {
-			from, to := p.Frame(i)
-			if from != start || to != fed {
-				if from != start {
-					f = a.start(x)
-					start = from
-					fed = from
-					f.Grow(1)
-				}
-				rows := Sequence(to - fed)
-				for j := range rows {
-					rows[j] += int32(fed)
-				}
-				p.within.sort(rows)
-				err := cmp.Or(x.Err(), f.feed(make([]int32, len(rows)), gatherAll(p.Args, rows)))
-				fed = to
-				if err == nil {
-					result, err = f.Value(0)
-				}
-				if err != nil {
-					return err
-				}
-			}
-			out.Append(result)
-		}
-		return nil
-	}}
 }
 
 // A Window adds to its input the results of functions over one partitioning and order.

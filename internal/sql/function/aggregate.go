@@ -57,6 +57,7 @@ var counting = fold[int64]{
 		}
 		return true
 	},
+	merge:  func(into, from *int64) { *into += *from },
 	result: func(n *int64, _ *row) value.Value { return value.NewInt(*n) },
 }
 
@@ -96,6 +97,16 @@ func (t *total) add(v value.Value) {
 	}
 }
 
+// merge adds another total of exact numbers.
+func (t *total) merge(other *total) {
+	count := t.count + other.count
+	t.addWord(other.word)
+	if other.rest != nil {
+		t.spill(other.rest)
+	}
+	t.count = count
+}
+
 // value returns the sum of values of the given type.
 func (t *total) value(of value.Type) (value.Value, error) {
 	switch {
@@ -133,11 +144,23 @@ var summing = fold[total]{
 	},
 }
 
-func sum(c *call) *rel.Aggregator { return summing.bind(c, totalType(c.args[0].Type())) }
+// summingOf is summing for values of type t. Totals of FLOATs do not merge, since their rounding depends on the order.
+func summingOf(t value.Type) fold[total] {
+	f := summing
+	if t.Kind == value.Number {
+		f.merge = (*total).merge
+	}
+	return f
+}
+
+func sum(c *call) *rel.Aggregator {
+	of := c.args[0].Type()
+	return summingOf(of).bind(c, totalType(of))
+}
 
 func average(c *call) *rel.Aggregator {
 	of := c.args[0].Type()
-	f := summing
+	f := summingOf(of)
 	t := of
 	if of.Kind == value.Number {
 		t = quotientType(totalType(of), countType)
@@ -168,6 +191,11 @@ func average(c *call) *rel.Aggregator {
 func extremeAggregate(sign int) func(*call) *rel.Aggregator {
 	f := fold[value.Value]{
 		result: func(best *value.Value, _ *row) value.Value { return *best },
+		merge: func(best, other *value.Value) {
+			if best.IsNull() || !other.IsNull() && sign*value.Compare(*other, *best) > 0 {
+				*best = *other
+			}
+		},
 		column: func(best []value.Value, groups []int32, args []*value.Vector) bool {
 			v := args[0]
 			words := v.IsNarrow() && v.Type().Kind != value.Float
@@ -205,6 +233,10 @@ func tallying(result func(truths) value.Value) fold[truths] {
 		add: func(t *truths, r *row) {
 			t.yes = t.yes + r.args[0].Int()
 			t.no = t.no + 1 - r.args[0].Int()
+		},
+		merge: func(into, from *truths) {
+			into.yes += from.yes
+			into.no += from.no
 		},
 		result: func(t *truths, _ *row) value.Value {
 			if t.yes+t.no == 0 {

@@ -67,6 +67,8 @@ type fold[S any] struct {
 	result func(s *S, r *row) value.Value
 	// column, if set, adds a whole batch at once, or reports that it cannot and changes nothing.
 	column func(states []S, groups []int32, args []*value.Vector) bool
+	// merge, if set, adds to into the rows of from, with exactly the result of adding them one by one.
+	merge func(into, from *S)
 }
 
 // bind returns the call as an aggregate. Rows with a NULL are skipped, as a strict body skips them.
@@ -76,7 +78,11 @@ func (f fold[S]) bind(c *call, t value.Type) *rel.Aggregator {
 	nullable := c.nullable
 	return &rel.Aggregator{Name: name, Result: t, Args: c.args, Distinct: c.syntax.Distinct, OrderBy: c.within,
 		New: func(x *rel.Exec) rel.Accumulator {
-			return &accumulator[S]{fold: f, row: newRow(x, name, t, count), nullable: nullable}
+			a := &accumulator[S]{fold: f, row: newRow(x, name, t, count), nullable: nullable}
+			if f.merge != nil {
+				return merger[S]{a}
+			}
+			return a
 		}}
 }
 
@@ -108,6 +114,11 @@ func (a *accumulator[S]) Value(group int) (value.Value, error) {
 	}
 	return v, a.row.err
 }
+
+// A merger is the accumulator of a fold that has merge.
+type merger[S any] struct{ *accumulator[S] }
+
+func (m merger[S]) Merge(into, from int) { m.merge(&m.states[into], &m.states[from]) }
 
 // reducing combines each value with the result so far. It gives NULL for no values.
 func reducing(combine func(r *row, sofar, next value.Value) value.Value) fold[value.Value] {
