@@ -71,3 +71,23 @@ func ExampleAccount_Explain() {
 	//   it has not run in the last seven days
 	//   it was never resumed: ALTER TASK TEST.PUBLIC.NIGHTLY RESUME
 }
+
+func ExampleAccount_Always() {
+	acct := firntest.New(printer{})
+	acct.Exec(copier)
+	acct.Always("archive", "select id from orders")
+	acct.Exec("insert into orders values (1), (2)")
+	acct.RunUntilIdle() // fails the test if the two differ
+	fmt.Println(acct.Rows("archive").Lines())
+	// Output: [1 2]
+}
+
+func ExampleNewTable() {
+	type Order struct{ ID, Cents int }
+	acct := firntest.New(printer{})
+	orders := firntest.NewTable[Order](acct, "orders")
+	orders.Insert(Order{ID: 1, Cents: 250})
+	orders.Update(storage.Equal("ID", 1), func(o *Order) { o.Cents = 300 })
+	fmt.Println(orders.Rows())
+	// Output: [{1 300}]
+}

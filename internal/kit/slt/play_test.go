@@ -79,3 +79,8 @@ func TestRewriteKeepsLineEnds(t *testing.T) {
 	got := slt.Rewrite(text, []slt.Edit{{Record: records[0], Rows: []string{"1"}}, {Record: records[1], Rows: []string{"4"}}})
 	assert.Equal(t, "query\r\nselect 1\r\n----\r\n1\r\n\r\nquery\r\nselect 4\r\n----\r\n4\r\n", got)
 }
+
+func TestSeparatorMayHaveTrailingBlanks(t *testing.T) {
+	assert.NoError(t, slt.Play(t.Context(), slt.Parse("query\nselect 1\n---- \t\n1"), t.TempDir()))
+	assert.Error(t, slt.Play(t.Context(), slt.Parse("query\nselect 1\n---- \t\n2"), t.TempDir()))
+}
