@@ -39,7 +39,7 @@ type Store struct {
 	counters counters
 	closed   atomic.Bool
 	life     context.Context // ends when the store is closed
-	end      context.CancelFunc
+	end      context.CancelCauseFunc
 	unfit    error // what is wrong with config
 	hooks    atomic.Pointer[Hooks]
 
@@ -74,7 +74,7 @@ func New(c Config) *Store {
 func open(c Config, settings *value.Settings, clk *clock.Clock, r *root) *Store {
 	s := &Store{config: c, settings: settings, clock: clk, locks: map[ID]*lock{}, swept: clk.Now(), unfit: clock.CheckStart(c.Start)}
 	s.link = private.To(s)
-	s.life, s.end = context.WithCancel(context.Background())
+	s.life, s.end = context.WithCancelCause(context.Background())
 	s.root.Store(r)
 	clk.OnAdvance(nil, s.sweep)
 	return s
@@ -92,7 +92,7 @@ func (s *Store) Fork() *Store {
 
 // Close ends whatever is waiting on the store's clock. Later statements fail with [fault.ErrClosed].
 func (s *Store) Close() {
-	s.end()
+	s.end(errClosed())
 	s.clock.Close()
 	s.closed.Store(true)
 }
@@ -101,6 +101,9 @@ func errClosed() error { return fault.New(fault.ErrClosed, "the store is closed"
 
 // UntilClosed returns a context that also ends when s is closed, and the function that releases it.
 func (s *Store) UntilClosed(ctx context.Context) (_ context.Context, release func()) {
+	if ctx == context.Background() { // it has nothing to pass on
+		return s.life, func() {}
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	stop := context.AfterFunc(s.life, func() { cancel(errClosed()) })
 	return ctx, func() {

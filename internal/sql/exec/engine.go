@@ -59,14 +59,18 @@ func New(s *storage.Store, config Config, files ...pipe.Option) *Engine {
 		catalog.Bootstrap(tx, config.Name, config.Role, config.Warehouse, config.Database, config.Schema)
 		return nil
 	})
-	return attach(task.New(s), pipe.New(s, files...), config)
+	e := attach(task.New(s), pipe.New(s, files...), config)
+	e.Log = querylog.New(s.Now)
+	e.Meter = billing.New(s.Now)
+	e.plans = new(plan.Cache)
+	return e
 }
 
 // attach makes the engine of a scheduler and a file service, and hands each what it needs of SQL.
+// The caller gives it a log, a meter and a cache of plans.
 func attach(tasks *task.Scheduler, files *pipe.Service, config Config) *Engine {
 	s := tasks.Store()
-	e := &Engine{Store: s, Tasks: tasks, Files: files, Config: config, Log: querylog.New(s.Now), Meter: billing.New(s.Now), plans: new(plan.Cache)}
-
+	e := &Engine{Store: s, Tasks: tasks, Files: files, Config: config}
 	e.refresher = dynamic.Refresher{Language: language, Store: s, Occupy: e.occupy}
 	private.Of(files).ResolvePipe = e.resolvePipe
 	private.Of(files).ResolveExternal = e.resolveExternal

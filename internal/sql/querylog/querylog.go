@@ -46,7 +46,7 @@ type running struct {
 
 // New returns an empty log that tells the time by now.
 func New(now func() time.Time) *Log {
-	const degree = 16
+	const degree = 4 // small, since a fork's first statement copies a node of each level
 	bySerial := func(a, b entry) bool { return a.serial < b.serial }
 	return &Log{now: now, ended: btree.NewG(degree, bySerial), results: btree.NewG(degree, bySerial)}
 }

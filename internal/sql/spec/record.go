@@ -55,7 +55,11 @@ func Options(tx *storage.Tx, o *catalog.Object) map[string]string {
 
 // IntProperty returns a property of o that was checked to be a whole number, or otherwise if it is not set.
 func IntProperty(o *catalog.Object, name string, otherwise int64) int64 {
-	if n, err := strconv.ParseInt(o.Properties[name], 10, 64); err == nil {
+	text, isSet := o.Properties[name]
+	if !isSet {
+		return otherwise
+	}
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return n
 	}
 	return otherwise
