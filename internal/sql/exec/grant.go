@@ -19,6 +19,9 @@ func namedPrivileges(g *ast.Grant, kind catalog.Kind) ([]string, error) {
 	if len(all) > 0 && slices.Equal(g.Privileges, []string{"ALL"}) {
 		return all, nil
 	}
+	if slices.Equal(g.Privileges, []string{catalog.Ownership}) && g.To.Kind == "DATABASE ROLE" {
+		return nil, fault.Unsupported("a database role as an owner")
+	}
 	// OWNERSHIP stands alone and goes to a role. It can be revoked only from future objects.
 	hasOwner := kind != catalog.Account && kind != catalog.Share
 	mayTransfer := hasOwner && len(g.Privileges) == 1 && g.To.Kind == "ROLE" && (!g.Revoke || g.Bulk == "FUTURE")
