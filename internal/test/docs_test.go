@@ -44,7 +44,8 @@ func TestDocs(t *testing.T) {
 	for _, page := range append(pages, "README.md") {
 		text, err := os.ReadFile(page)
 		require.NoError(t, err)
-		prose := regexp.MustCompile("(?s)```.*?```|`[^`]*`").ReplaceAllString(fenced.ReplaceAllString(string(text), ""), "") // f[T](x) is no link
+		prose := fenced.ReplaceAllString(string(text), "")
+		prose = regexp.MustCompile("`[^`]*`").ReplaceAllString(prose, "") // f[T](x) is no link
 		for _, target := range link.FindAllStringSubmatch(prose, -1) {
 			_, err := os.Stat(filepath.Join(filepath.Dir(page), target[1]))
 			assert.NoError(t, err, "a link in %s", page)
