@@ -100,8 +100,9 @@ func (a *Account) session(fn func(context.Context, *exec.Session) error) error {
 }
 
 // Exec runs one or more statements, and returns how many rows they changed. See [firn.Account.Exec].
-func (a *Account) Exec(text string, args ...any) (n int64) {
+func (a *Account) Exec(text string, args ...any) int64 {
 	a.t.Helper()
+	var n int64
 	a.land(text, func() (err error) {
 		n, err = a.Account.Exec(a.t.Context(), text, args...)
 		return err

@@ -48,7 +48,7 @@ func fieldsOf(t reflect.Type, columns []Column) (fields []field, err error) {
 // InsertStructs adds a row to t for each struct. A field goes to the column
 // named by its `firn:"name"` tag, or else by its own name (OrderID is ORDER_ID);
 // `firn:"-"` leaves it out. Columns with no field get their default.
-func InsertStructs[T any](tx *Tx, t Table, values ...T) error {
+func InsertStructs[T any](tx *Tx, t Table, structs ...T) error {
 	table, err := tx.inner().Live(t)
 	if err != nil {
 		return err
@@ -57,11 +57,11 @@ func InsertStructs[T any](tx *Tx, t Table, values ...T) error {
 	if err != nil {
 		return fault.In(err, table.Name, "", 0)
 	}
-	rows := make([]Row, len(values))
-	for i := range values {
+	rows := make([]Row, len(structs))
+	for i := range structs {
 		rows[i] = slices.Repeat(Row{UseDefault}, len(table.Columns))
 		for _, f := range fields {
-			rows[i][f.column] = reflect.ValueOf(values[i]).FieldByIndex(f.index).Interface()
+			rows[i][f.column] = reflect.ValueOf(structs[i]).FieldByIndex(f.index).Interface()
 		}
 	}
 	return tx.Insert(t, rows...)
