@@ -293,12 +293,16 @@ func (p *Probe) commit(inner *store.Tx, written []storage.Table, moved []store.B
 	if err := p.injectFault(r, Point{Kind: AtCommit}); err != nil {
 		return err
 	}
-	updated := slices.DeleteFunc(slices.Clone(written), func(t storage.Table) bool { return inner.Tally(t).Updated == 0 })
+	inGo := !exec.InStatement(tx.Context())
+	var updated []storage.Table // SQL says itself whether it updates
+	if inGo {
+		updated = slices.DeleteFunc(slices.Clone(written), func(t storage.Table) bool { return inner.Tally(t).Updated == 0 })
+	}
 	tx.OnCommit(func() {
 		if r != nil {
 			r.flow.Commit()
 		}
-		if !exec.InStatement(tx.Context()) {
+		if inGo {
 			p.goCommitted(r, private.Of(tx).Committed(), written, updated, moved)
 		}
 		p.mu.Lock()
